@@ -1,0 +1,57 @@
+import type { Dict } from "../values/dict.js";
+import type { ErrorCode, Span } from "../values/errors.js";
+
+export interface Minion {
+  readonly id: string;
+  /** Never changed by a compile. The `id` grain is taken from `id`. */
+  readonly grains: Dict;
+  /** What the minion sent as `extra_minion_data`, for ext_pillars that ask for it. */
+  readonly extraMinionData?: Dict | undefined;
+  /** Pillar given with the request, which wins over every source. */
+  readonly pillarOverride?: Dict | undefined;
+}
+
+/** An error or a warning, as plain data. It does not name the minion, so equal causes compare equal. */
+export interface Diagnostic {
+  readonly code: ErrorCode;
+  /** Names keys, files and types, and never quotes a value. */
+  readonly message: string;
+  /** Relative to the tree. Null when no file is at fault. */
+  readonly file: string | null;
+  readonly line: number | null;
+  readonly column?: number;
+  readonly length?: number;
+  /** The line as the user wrote it. It may hold a secret, as may `detail`. */
+  readonly source?: string;
+  /** A Python traceback, or the like. */
+  readonly detail?: string;
+  readonly didYouMean?: string;
+  /** Nearest first, ending at the top file entry that selected the SLS. */
+  readonly includedFrom?: readonly Span[];
+  /** The commit that holds `file`, when it comes from git. */
+  readonly commit?: string;
+}
+
+/** Everything outside the config that a result depends on. */
+export interface ReadRecord {
+  /** Files, absent files and listings. `readsAffectedBy` says which of them a change touches. */
+  readonly files: ReadonlySet<string>;
+  /** Top-level grains that were read, present or not, or `all` after iteration over them. */
+  readonly grains: readonly string[] | "all";
+  /** The result may differ with nothing changed, so it is refreshed on a schedule. */
+  readonly volatile: boolean;
+}
+
+interface Outcome {
+  readonly minion: string;
+  readonly warnings: readonly Diagnostic[];
+  readonly reads: ReadRecord;
+}
+
+export type CompileResult =
+  | (Outcome & { readonly ok: true; readonly pillar: Dict; readonly errors?: never })
+  | (Outcome & {
+      readonly ok: false;
+      readonly errors: readonly [Diagnostic, ...Diagnostic[]];
+      readonly pillar?: never;
+    });

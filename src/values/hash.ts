@@ -1,0 +1,29 @@
+import { PyError } from "./errors.js";
+import { Bytes, Float, intFrom, PyObject, Tuple, type Value } from "./value.js";
+
+/** What a hashable value is filed under: two values share a slot exactly when Python finds them equal. */
+export type Slot = string | number | bigint | null | PyObject;
+
+// Composite keys are filed as text. Decoded files hold no lone surrogate, so this marks them apart.
+const COMPOSITE = "\udfff";
+
+const identities = new WeakMap<PyObject, number>();
+let nextIdentity = 0;
+
+export function slotOf(key: Value): Slot {
+  if (typeof key === "boolean") return key ? 1 : 0;
+  if (typeof key !== "object" || key === null) return key;
+  if (key instanceof Float) return Number.isInteger(key.value) ? intFrom(BigInt(key.value)) : key.value;
+  if (key instanceof Tuple) return `${COMPOSITE}(${key.items.map(describeSlot).join()})`;
+  if (key instanceof Bytes) return `${COMPOSITE}b${key.data.join()}`;
+  if (key instanceof PyObject) return key.hashAs ? slotOf(key.hashAs()) : key;
+  throw new PyError("TypeError", `unhashable type: '${Array.isArray(key) ? "list" : "dict"}'`);
+}
+
+function describeSlot(item: Value): string {
+  const slot = slotOf(item);
+  if (typeof slot === "string") return `${slot.length}:${slot}`;
+  if (!(slot instanceof PyObject)) return String(slot);
+  if (!identities.has(slot)) identities.set(slot, nextIdentity++);
+  return `@${identities.get(slot)}`;
+}
