@@ -1,0 +1,36 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Redis } from "ioredis";
+import { afterAll, beforeAll } from "vitest";
+import { startPrivateRedis } from "../../src/store/private-redis.js";
+
+export interface TestRedis {
+  readonly url: string;
+  readonly client: Redis;
+  readonly stop: () => Promise<void>;
+}
+
+/** A real, empty Redis. The caller stops it. */
+export async function startRedis(): Promise<TestRedis> {
+  const dataDir = await mkdtemp(join(tmpdir(), "pillarline-redis-"));
+  const server = await startPrivateRedis({ dataDir });
+  const client = new Redis(server.url, { lazyConnect: true });
+  return {
+    url: server.url,
+    client,
+    async stop() {
+      client.disconnect();
+      await server.stop();
+      await rm(dataDir, { recursive: true, force: true });
+    },
+  };
+}
+
+/** A Redis for this file or `describe` block. Read its fields inside tests and hooks. */
+export function useRedis(): TestRedis {
+  const redis = {} as TestRedis;
+  beforeAll(async () => void Object.assign(redis, await startRedis()));
+  afterAll(() => redis.stop());
+  return redis;
+}
