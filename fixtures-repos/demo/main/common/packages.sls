@@ -1,0 +1,4 @@
+packages:
+  - curl
+  - chrony
+  - {{ "vim-enhanced" if grains.os_family == "RedHat" else "vim" }}

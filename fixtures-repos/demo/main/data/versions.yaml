@@ -1,0 +1,2 @@
+shop: 4.2.1
+postgres: 16

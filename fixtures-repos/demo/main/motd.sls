@@ -1,0 +1,1 @@
+motd: Managed by Salt

@@ -1,0 +1,2 @@
+shop: 4.3.0-rc1
+postgres: 17

@@ -1,0 +1,1 @@
+motd: Staging. Anything here may be wiped.
