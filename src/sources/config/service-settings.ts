@@ -1,0 +1,17 @@
+import { z } from "zod";
+
+const seconds = z.number().positive().max(2_000_000);
+const count = z.int().positive();
+
+/** The keys under `pillarline:` that tune the service. None can change a result. See docs/service.md. */
+export const serviceSettings = {
+  serve_last_good: z.boolean().default(false),
+  batch_size: count.default(250),
+  volatile_refresh_seconds: seconds.default(300),
+  worker_wait_seconds: seconds.default(30),
+  idle_environment_seconds: seconds.default(86_400),
+  on_demand_environments: count.default(100),
+  run_history: count.default(200),
+};
+
+export type ServiceSettings = z.infer<z.ZodObject<typeof serviceSettings>>;
