@@ -87,6 +87,13 @@ export class PyError extends RenderError {
   }
 }
 
+export const typeError = (message: string): PyError => new PyError("TypeError", message);
+export const valueError = (message: string): PyError => new PyError("ValueError", message);
+
+/** Valid Python that has no counterpart here. No `except` clause that Salt has may swallow it. */
+export const unsupported = (what: string): RenderError =>
+  new RenderError("template-error", `${what} is not supported`);
+
 /** Text that is not valid YAML or JSON. Whoever rendered the text turns `offset` into a span. */
 export class DataError extends RenderError {
   constructor(

@@ -63,6 +63,16 @@ class Meter {
     if (this.steps > this.nextCheck) this.checkAllowance();
   }
 
+  /** Charges for one native pass over a text. */
+  stepText(length: number): void {
+    this.step(length >>> 8);
+  }
+
+  /** Charges for one native pass over a list, such as a copy or a search. */
+  stepItems(count: number): void {
+    this.step(count >>> 4);
+  }
+
   get millisecondsLeft(): number {
     return this.deadline - performance.now();
   }

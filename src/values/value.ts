@@ -7,6 +7,9 @@ import type { Dict } from "./dict.js";
 export type Value =
   null | boolean | number | bigint | string | Float | Value[] | Tuple | Dict | Bytes | PyObject;
 
+export type Int = number | bigint;
+export type Operator = "+" | "-" | "*" | "/" | "//" | "%" | "**";
+
 export type Keywords = ReadonlyMap<string, Value>;
 export const NO_KEYWORDS: Keywords = new Map();
 
@@ -43,6 +46,10 @@ export abstract class PyObject {
   contains?(item: Value): boolean;
   isTruthy?(): boolean;
   equals?(other: Value): boolean;
+  /** Orders this against `other` as `compare` does, or returns `undefined` when they have no order. */
+  compareTo?(other: Value): number | undefined;
+  /** `this <operator> other`, or the reverse when `reflected`. Returns `undefined` when unsupported. */
+  operate?(operator: Operator, other: Value, reflected: boolean): Value | undefined;
   /** The plain value that this one equals as a dict key. Without it, the object is its own key. */
   hashAs?(): Value;
   toText?(): string;
