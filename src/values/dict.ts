@@ -36,6 +36,11 @@ export class Dict {
     return this.slots.size;
   }
 
+  get hasOnlyTextKeys(): boolean {
+    this.touchAll();
+    return !this.originalKeys?.size;
+  }
+
   get(key: Value): Value | undefined {
     const slot = typeof key === "string" ? key : slotOf(key);
     this.touch(slot);
