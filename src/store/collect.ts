@@ -1,0 +1,42 @@
+import type { Redis } from "ioredis";
+import { execute } from "./connection.js";
+import { keys } from "./keys.js";
+import { discardRun } from "./runs.js";
+import { counted, runScript } from "./script.js";
+import { manifestIdsOf, parseHeads, readManifestText, type StoredSnapshot } from "./trees.js";
+
+/** Deletes what dead runs staged, and the manifests and blobs that no head, publish or open run uses. */
+export async function collectGarbage(
+  redis: Redis,
+  blobIdsOf: (manifest: string) => Iterable<string>,
+): Promise<void> {
+  for (const id of await redis.hkeys(keys.runs)) {
+    if (!(await redis.exists(keys.run(id)))) await discardRun(redis, id);
+  }
+
+  const [rootChanges, scopes, heads, open, manifests] = await execute<
+    [string | null, string[], Record<string, string>, string[], string[]]
+  >(
+    redis
+      .multi()
+      .hget(keys.meta, "root-changes")
+      .hkeys(keys.scopes)
+      .hgetall(keys.heads)
+      .hvals(keys.runs)
+      .hkeys(keys.manifests),
+  );
+  // Read after the open runs, so that a run which publishes meanwhile is seen as one or the other.
+  const published = await Promise.all(scopes.map((scope) => redis.hget(keys.of(scope, "state"), "snapshot")));
+  const snapshots = [...open, ...published].map((text) => JSON.parse(text ?? "{}") as StoredSnapshot);
+  for (const head of parseHeads(heads).values()) snapshots.push(head.trees);
+
+  const used = new Set(snapshots.flatMap(manifestIdsOf));
+  const unused = manifests.filter((id) => !used.has(id));
+  if (unused.length === 0) return;
+
+  const unusedBlobs = new Set(await redis.hkeys(keys.blobs));
+  for (const id of used) {
+    for (const blobId of blobIdsOf(await readManifestText(redis, id))) unusedBlobs.delete(blobId);
+  }
+  await runScript(redis, "sweep", [rootChanges ?? "0", ...counted(unused), ...counted([...unusedBlobs])]);
+}

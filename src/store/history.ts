@@ -1,0 +1,40 @@
+import type { Redis } from "ioredis";
+import { execute } from "./connection.js";
+import { keys } from "./keys.js";
+
+export interface RunSummary {
+  readonly run: number;
+  readonly startedAt: string;
+  readonly durationMs: number;
+  readonly commits: readonly string[];
+  readonly outcome: "published" | "lost";
+  /** Why a run was lost. */
+  readonly reason?: string;
+  readonly recompiled?: number;
+  /** Records that were written. */
+  readonly rewritten?: number;
+  /** Minions that have a new pillar. */
+  readonly changed?: number;
+  /** Minions that are failing after the run. */
+  readonly failed?: number;
+}
+
+export async function recordRun(
+  redis: Redis,
+  scope: string,
+  summary: RunSummary,
+  limit: number,
+): Promise<void> {
+  const history = keys.of(scope, "history");
+  await execute(
+    redis
+      .multi()
+      .lpush(history, JSON.stringify(summary))
+      .ltrim(history, 0, limit - 1),
+  );
+}
+
+/** Newest first. */
+export async function readHistory(redis: Redis, scope: string): Promise<RunSummary[]> {
+  return (await redis.lrange(keys.of(scope, "history"), 0, -1)).map((text) => JSON.parse(text) as RunSummary);
+}

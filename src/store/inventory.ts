@@ -1,0 +1,100 @@
+import type { Redis } from "ioredis";
+import { UsageError } from "../values/usage-error.js";
+import { chunks, execute } from "./connection.js";
+import { digest } from "./digest.js";
+import { keys } from "./keys.js";
+import { runScript } from "./script.js";
+import { wakeFetchers } from "./signals.js";
+import { revokeMinions } from "./tokens.js";
+
+export interface StoredMinion {
+  readonly id: string;
+  /** An encoded mapping. */
+  readonly grains: string;
+  /** `extra_minion_data`, encoded. */
+  readonly extra?: string | undefined;
+}
+
+export const NO_EXTRA = "{}";
+const MINIONS_AT_ONCE = 500;
+
+/** Whether the text can name a minion or an environment: it has a UTF-8 form, and fits in a key. */
+export function isValidName(text: string): boolean {
+  return text.length > 0 && text.length <= 1024 && text.isWellFormed();
+}
+
+/** Adds or updates minions, and has a running service compile them. Returns how many changed. */
+export async function putMinions(redis: Redis, minions: readonly StoredMinion[]): Promise<number> {
+  const changed = await storeMinions(redis, minions);
+  if (changed > 0) await wakeFetchers(redis);
+  return changed;
+}
+
+/** As `putMinions`, for a caller that wakes the service itself. */
+export async function storeMinions(
+  redis: Redis,
+  minions: readonly (StoredMinion & { readonly seed?: string })[],
+): Promise<number> {
+  const invalid = minions.find(({ id }) => !isValidName(id));
+  if (invalid) throw new UsageError(`${JSON.stringify(invalid.id.slice(0, 80))} cannot be a minion id`);
+  let changed = 0;
+  for (const piece of chunks(minions, MINIONS_AT_ONCE)) {
+    const args = piece.flatMap(({ id, grains, extra, seed }) => [id, grains, extra ?? "", seed ?? ""]);
+    changed += await runScript<number>(redis, "put-minions", args);
+  }
+  return changed;
+}
+
+/**
+ * Applies what has changed in the inventory file since it was last applied, so that a restart does not
+ * undo what requests have taught. A minion that left the file is removed, unless it was updated since.
+ */
+export async function seedInventory(redis: Redis, minions: readonly StoredMinion[]): Promise<void> {
+  const seeded = new Map(Object.entries(await redis.hgetall(keys.seeded)));
+  const seeds = minions.map((minion) => ({ ...minion, seed: digest(minion.grains) }));
+  await storeMinions(
+    redis,
+    seeds.filter(({ id, seed }) => seeded.get(id) !== seed),
+  );
+
+  for (const { id } of minions) seeded.delete(id);
+  const dropped = await readMinions(redis, [...seeded.keys()]);
+  const untouched = dropped.filter(({ id, grains }) => digest(grains) === seeded.get(id));
+  await removeMinions(
+    redis,
+    untouched.map(({ id }) => id),
+  );
+}
+
+/** Removes minions with their records, tokens and Redis users. Returns the ids that were in the inventory. */
+export async function removeMinions(redis: Redis, ids: readonly string[]): Promise<string[]> {
+  // Access goes first: a minion that still had its token could add itself back.
+  await revokeMinions(redis, ids);
+  const removed: string[] = [];
+  for (const piece of chunks(ids, MINIONS_AT_ONCE)) {
+    removed.push(...(await runScript<string[]>(redis, "remove-minions", piece)));
+  }
+  return removed;
+}
+
+export async function listMinions(redis: Redis): Promise<string[]> {
+  return (await redis.hkeys(keys.inventory)).sort();
+}
+
+/** Leaves out the ids that are not in the inventory. */
+export async function readMinions(redis: Redis, ids: readonly string[]): Promise<StoredMinion[]> {
+  const minions: StoredMinion[] = [];
+  for (const piece of chunks(ids, MINIONS_AT_ONCE)) {
+    const [grains, extras] = await execute<[(string | null)[], (string | null)[]]>(
+      redis
+        .multi()
+        .hmget(keys.inventory, ...piece)
+        .hmget(keys.extras, ...piece),
+    );
+    piece.forEach((id, n) => {
+      const found = grains[n];
+      if (found) minions.push({ id, grains: found, extra: extras[n] ?? NO_EXTRA });
+    });
+  }
+  return minions;
+}

@@ -1,0 +1,19 @@
+-- Says that what is published is still right, or why it is stale. Does nothing if the caller's look at
+-- the scope is out of date.
+-- ARGV: identity, scope, the claimed and published numbers seen, then "fresh" and the time of the
+--       check, or "stale" and the reason. Returns 1 if it applied.
+local identity, scope, claimed, published, verdict, value = unpack(ARGV)
+
+if not inForce(identity) or call('HEXISTS', SCOPES, scope) == 0
+  or runNumber(scope, 'claimed') ~= tonumber(claimed) or runNumber(scope, 'published') ~= tonumber(published) then
+  return 0
+end
+if verdict == 'fresh' then
+  -- A run that is still open is for commits that were since pushed away, so it must not publish.
+  call('HSET', key('state', scope), 'settled', claimed)
+  markFresh(scope, value)
+else
+  call('HSET', key('environment', scope), 'format', FORMAT, 'stale', value)
+  call('HSETNX', key('environment', scope), 'stale_since', now())
+end
+return 1

@@ -1,0 +1,2 @@
+-- Closes a run and deletes what it staged. ARGV: run id.
+discardRun(ARGV[1])

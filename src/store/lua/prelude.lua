@@ -1,0 +1,136 @@
+-- Shared by every script. Every key starts with "pillarline:".
+--
+--   meta                 hash    format, epoch, identity (the config in force), clock, and counters
+--   scopes               hash    scope -> "ahead", or when an on-demand scope expires
+--   inventory, extras    hash    minion -> grains, extra_minion_data
+--   seeded               hash    minion -> digest of its grains in the inventory file
+--   heads                hash    source -> what its last fetch found
+--   manifests, blobs     hash    id -> content
+--   runs                 hash    open run -> its snapshot
+--   run:<id>             hash    progress. It expires unless the run's owner keeps it alive
+--   run:<id>:*                   what the run has staged: entries, causes, listings, record:<minion>
+--
+-- For each scope, besides the public record:<minion>:<scope> and environment:<scope>:
+--
+--   state                hash    claimed, settled and published run numbers; the published snapshot
+--   index                hash    minion -> entry (see index-entry.ts)
+--   members              set     the minions of an on-demand scope
+--   pending              zset    minions to compile again, by the clock tick at which that became so
+--   volatile, listings   set     minions to refresh on a schedule; directory listings that were read
+--   failed, warned       hash    minion -> cause ids
+--   causes, cause-since, cause-uses    hash    cause id -> diagnostic, first run, number of minions
+--   history              list    the latest runs
+--
+-- Scripts do not roll back, so each checks everything before its first write.
+
+local call = redis.call
+local META, SCOPES = 'pillarline:meta', 'pillarline:scopes'
+
+local function key(part, name)
+  return 'pillarline:' .. part .. ':' .. name
+end
+
+local function percent(character)
+  return string.format('%%%02X', character:byte())
+end
+
+local function recordKey(minion, scope)
+  return key('record', minion:gsub('[^A-Za-z0-9%-._~]', percent) .. ':' .. scope)
+end
+
+local function now()
+  local time = call('TIME')
+  return time[1] * 1000 + math.floor(time[2] / 1000)
+end
+
+local function tick()
+  return call('HINCRBY', META, 'clock', 1)
+end
+
+local function inForce(identity)
+  return call('HGET', META, 'identity') == identity
+end
+
+local function runNumber(scope, field)
+  return tonumber(call('HGET', key('state', scope), field)) or 0
+end
+
+local function isRunOpen(scope)
+  return runNumber(scope, 'claimed') > runNumber(scope, 'settled')
+end
+
+local function forEachField(hash, visit)
+  local flat = call('HGETALL', hash)
+  for i = 1, #flat, 2 do visit(flat[i], flat[i + 1]) end
+end
+
+-- Returns the record's digest, the pillar's digest, the volatile flag, error ids and warning ids.
+local function parseEntry(entry)
+  return (entry or '     '):match('^(%S*) (%S*) (%S*) (%S*) (%S*) ')
+end
+
+local function moveCauses(scope, part, minion, old, new)
+  if old == new then return end
+  local uses = key('cause-uses', scope)
+  for id in new:gmatch('[^,]+') do call('HINCRBY', uses, id, 1) end
+  for id in old:gmatch('[^,]+') do call('HINCRBY', uses, id, -1) end
+  if new == '' then call('HDEL', key(part, scope), minion) else call('HSET', key(part, scope), minion, new) end
+end
+
+-- Replaces a minion's entry, or removes it if `new` is nil, along with all that is derived from it.
+local function setEntry(scope, minion, old, new)
+  local _, _, wasVolatile, oldErrors, oldWarnings = parseEntry(old)
+  local _, _, volatile, errors, warnings = parseEntry(new)
+  if volatile ~= wasVolatile then call(volatile == '' and 'SREM' or 'SADD', key('volatile', scope), minion) end
+  moveCauses(scope, 'failed', minion, oldErrors, errors)
+  moveCauses(scope, 'warned', minion, oldWarnings, warnings)
+  if new then call('HSET', key('index', scope), minion, new) else call('HDEL', key('index', scope), minion) end
+end
+
+local function forget(scope, minion)
+  setEntry(scope, minion, call('HGET', key('index', scope), minion), nil)
+  call('UNLINK', recordKey(minion, scope))
+end
+
+local function noteCause(scope, id, diagnostic, since)
+  call('HSET', key('causes', scope), id, diagnostic)
+  call('HSETNX', key('cause-since', scope), id, since)
+  call('HINCRBY', key('cause-uses', scope), id, 0)
+end
+
+local function dropUnusedCauses(scope)
+  forEachField(key('cause-uses', scope), function(id, uses)
+    if tonumber(uses) > 0 then return end
+    for _, part in ipairs({ 'causes', 'cause-since', 'cause-uses' }) do call('HDEL', key(part, scope), id) end
+  end)
+end
+
+local function firstSeen(run, commits)
+  return string.format('{"run":%d,"at":%d,"commits":%s}', run, now(), commits)
+end
+
+-- Reads ARGV from `first` on: a count, then that many values.
+local function counted(first)
+  local last = first + tonumber(ARGV[first])
+  local values = {}
+  for i = first + 1, last do values[#values + 1] = ARGV[i] end
+  return values, last + 1
+end
+
+local function writeHash(hash, fields)
+  call('UNLINK', hash)
+  call('HSET', hash, unpack(fields))
+end
+
+local function discardRun(id)
+  local run = key('run', id)
+  for _, minion in ipairs(call('SMEMBERS', run .. ':records')) do call('UNLINK', run .. ':record:' .. minion) end
+  call('UNLINK', run, run .. ':entries', run .. ':records', run .. ':causes', run .. ':listings')
+  call('HDEL', 'pillarline:runs', id)
+end
+
+local function markFresh(scope, checkedAt)
+  local environment = key('environment', scope)
+  call('HSET', environment, 'checked_at', checkedAt)
+  call('HDEL', environment, 'stale', 'stale_since')
+end

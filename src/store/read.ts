@@ -1,0 +1,41 @@
+import type { Redis } from "ioredis";
+import { checkFormat, chunks, execute, milliseconds } from "./connection.js";
+import { keys } from "./keys.js";
+import type { StoredEnvironment, StoredRecord } from "./record.js";
+
+/** Records and their environment, as they all stood under one publish. */
+export interface Reading {
+  /** In the order asked for. */
+  readonly records: readonly (StoredRecord | undefined)[];
+  readonly environment: StoredEnvironment;
+  readonly now: number;
+}
+
+const RECORDS_AT_ONCE = 500;
+
+/**
+ * Reads in pieces, to keep Redis responsive and its output buffer small. If a publish comes between two
+ * pieces, it reads everything again in one.
+ */
+export async function readRecords(redis: Redis, scope: string, minions: readonly string[]): Promise<Reading> {
+  const pieces: Reading[] = [];
+  for (const piece of chunks(minions, RECORDS_AT_ONCE)) pieces.push(await readAtOnce(redis, scope, piece));
+  const last = pieces.at(-1);
+  if (!last || pieces.some(({ environment }) => environment.run !== last.environment.run)) {
+    return readAtOnce(redis, scope, minions);
+  }
+  return { ...last, records: pieces.flatMap(({ records }) => records) };
+}
+
+async function readAtOnce(redis: Redis, scope: string, minions: readonly string[]): Promise<Reading> {
+  const transaction = redis.multi().time().hgetall(keys.environment(scope));
+  for (const minion of minions) transaction.hgetall(keys.record(minion, scope));
+  const [time, environment, ...hashes] =
+    await execute<[string[], StoredEnvironment, ...StoredRecord[]]>(transaction);
+  for (const hash of [environment, ...hashes]) checkFormat(hash.format);
+  return {
+    records: hashes.map((hash) => (hash.format ? hash : undefined)),
+    environment,
+    now: milliseconds(time),
+  };
+}

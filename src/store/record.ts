@@ -1,0 +1,80 @@
+import type { Diagnostic, ReadRecord } from "../compile/result.js";
+import { decodeValue, encodeValue } from "../values/codec.js";
+import { Dict } from "../values/dict.js";
+
+/** A minion's hash, field for field as docs/record-format.md gives it. */
+export interface StoredRecord {
+  readonly format: string;
+  readonly status: "ok" | "failed" | "last-good";
+  readonly pillar?: string;
+  readonly errors?: string;
+  readonly warnings?: string;
+  readonly last_good?: string;
+  readonly grains: string;
+  readonly absent_grains?: string;
+  readonly all_grains?: string;
+  readonly extra?: string;
+}
+
+export interface StoredEnvironment {
+  readonly format?: string;
+  readonly commits?: string;
+  /** The commit of each tree that the scope uses, or null for a folder. */
+  readonly tree_commits?: string;
+  readonly run?: string;
+  readonly published_at?: string;
+  readonly checked_at?: string;
+  readonly stale?: string;
+  readonly stale_since?: string;
+  readonly renew_at?: string;
+}
+
+export interface LastGood {
+  readonly commits: readonly string[];
+  readonly at: number;
+}
+
+/** It names a tree in place of a commit, so that it stays right when a push leaves it untouched. */
+export type StoredDiagnostic = Omit<Diagnostic, "commit"> & { readonly tree?: number };
+
+export function parseList<Item = string>(json: string | null | undefined): Item[] {
+  return json ? (JSON.parse(json) as Item[]) : [];
+}
+
+export function restoreDiagnostic(
+  { tree, ...diagnostic }: StoredDiagnostic,
+  environment: StoredEnvironment,
+): Diagnostic {
+  const commit = tree === undefined ? undefined : parseList<string | null>(environment.tree_commits)[tree];
+  return commit ? { ...diagnostic, commit } : diagnostic;
+}
+
+export type GrainFields = Pick<StoredRecord, "grains" | "absent_grains" | "all_grains">;
+
+/** The fields that let a reader tell whether a record was compiled from its own grains. */
+export function grainFields(grains: Dict, read: ReadRecord["grains"]): GrainFields {
+  if (read === "all") {
+    const all = grains.copy();
+    all.delete("id");
+    return { grains: encodeValue(all), all_grains: "1" };
+  }
+  const found = new Dict();
+  const absent: string[] = [];
+  for (const name of [...new Set(read)].sort()) {
+    if (name === "id") continue;
+    const value = grains.get(name);
+    if (value === undefined) absent.push(name);
+    else found.set(name, value);
+  }
+  return { grains: encodeValue(found), ...(absent.length > 0 && { absent_grains: JSON.stringify(absent) }) };
+}
+
+export function grainsReadBy(record: GrainFields): ReadRecord["grains"] {
+  if (record.all_grains) return "all";
+  return [...((decodeValue(record.grains) as Dict).keys() as string[]), ...parseList(record.absent_grains)];
+}
+
+export function matchesGrains(record: GrainFields, grains: Dict): boolean {
+  const current = grainFields(grains, grainsReadBy(record));
+  return current.grains === record.grains && current.absent_grains === record.absent_grains;
+}

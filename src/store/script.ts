@@ -1,0 +1,26 @@
+import { readFileSync } from "node:fs";
+import type { Redis } from "ioredis";
+import { FORMAT } from "./keys.js";
+
+type Argument = string | number;
+type Defined = Record<string, ((args: readonly Argument[]) => Promise<unknown>) | undefined>;
+
+function source(name: string): string {
+  return readFileSync(new URL(`lua/${name}.lua`, import.meta.url), "utf8");
+}
+
+/** Runs lua/<name>.lua, after the prelude that all scripts share. Each file's header gives its contract. */
+export function runScript<Reply>(redis: Redis, name: string, args: readonly Argument[]): Promise<Reply> {
+  const command = `pillarline:${name}`;
+  const defined = redis as unknown as Defined;
+  if (!defined[command]) {
+    const lua = `local FORMAT = '${FORMAT}'\n${source("prelude")}\n${source(name)}`;
+    redis.defineCommand(command, { lua, numberOfKeys: 0 });
+  }
+  return defined[command]?.(args) as Promise<Reply>;
+}
+
+/** A list as the scripts' `counted` reads it. */
+export function counted(values: readonly Argument[]): Argument[] {
+  return [values.length, ...values];
+}

@@ -1,0 +1,96 @@
+import type { Redis } from "ioredis";
+import { execute, milliseconds } from "./connection.js";
+import { keys, scopeNamed } from "./keys.js";
+import { parseList, type StoredEnvironment } from "./record.js";
+import { listScopes } from "./scopes.js";
+
+export interface EnvironmentStatus {
+  readonly pillarenv: string | null;
+  readonly saltenv: string | null;
+  readonly commits: readonly string[];
+  readonly compiled: number;
+  readonly failed: number;
+  readonly recompiled: number;
+  readonly stale: string | null;
+  readonly staleSeconds: number | null;
+  readonly run: number | null;
+  readonly publishedAt: string | null;
+  readonly checkedAt: string | null;
+  readonly pending: number;
+  readonly onDemand: boolean;
+}
+
+export interface Status {
+  readonly environments: readonly EnvironmentStatus[];
+}
+
+export interface Staleness {
+  readonly reason: string;
+  readonly seconds: number;
+}
+
+/** A fetcher promises to check again within this time. `sync` promises nothing, and clears it. */
+export async function promiseChecks(redis: Redis, withinMs: number | undefined): Promise<void> {
+  await (withinMs === undefined
+    ? redis.hdel(keys.meta, "check-within")
+    : redis.hset(keys.meta, "check-within", withinMs));
+}
+
+export async function readCheckPromise(redis: Redis): Promise<number> {
+  return Number((await redis.hget(keys.meta, "check-within")) ?? Number.POSITIVE_INFINITY);
+}
+
+/** A service that has died cannot mark anything, so a check that is overdue counts as stale too. */
+export function stalenessOf(
+  environment: StoredEnvironment,
+  now: number,
+  checkWithin: number,
+): Staleness | undefined {
+  const since = (time: number) => Math.max(0, Math.round((now - time) / 1000));
+  if (environment.stale)
+    return { reason: environment.stale, seconds: since(Number(environment.stale_since)) };
+  const due = Number(environment.checked_at) + checkWithin;
+  if (now > due)
+    return { reason: "the sources are overdue for a check: is a fetcher running?", seconds: since(due) };
+  return undefined;
+}
+
+export async function readStatus(redis: Redis): Promise<Status> {
+  const [scopes, checkWithin] = await Promise.all([listScopes(redis), readCheckPromise(redis)]);
+  return {
+    environments: await Promise.all(scopes.map((scope) => readScopeStatus(redis, scope, checkWithin))),
+  };
+}
+
+async function readScopeStatus(redis: Redis, scope: string, checkWithin: number): Promise<EnvironmentStatus> {
+  const [time, environment, recompiled, minions, failed, pending] = await execute<
+    [string[], StoredEnvironment, string | null, number, number, number]
+  >(
+    redis
+      .multi()
+      .time()
+      .hgetall(keys.environment(scope))
+      .hget(keys.of(scope, "state"), "recompiled")
+      .hlen(keys.of(scope, "index"))
+      .hlen(keys.of(scope, "failed"))
+      .zcard(keys.of(scope, "pending")),
+  );
+  const { pillarenv = null, saltenv = null } = scopeNamed(scope);
+  const staleness = stalenessOf(environment, milliseconds(time), checkWithin);
+  const date = (field: string | undefined) => (field ? new Date(Number(field)).toISOString() : null);
+  return {
+    pillarenv,
+    saltenv,
+    commits: parseList(environment.commits),
+    compiled: minions - failed,
+    failed,
+    recompiled: Number(recompiled),
+    stale: staleness?.reason ?? (environment.run ? null : "nothing has been published yet"),
+    staleSeconds: staleness?.seconds ?? null,
+    run: environment.run ? Number(environment.run) : null,
+    publishedAt: date(environment.published_at),
+    checkedAt: date(environment.checked_at),
+    pending,
+    onDemand: environment.renew_at !== undefined,
+  };
+}

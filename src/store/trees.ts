@@ -1,0 +1,106 @@
+import type { Redis } from "ioredis";
+import type { Fault } from "../compile/worktree.js";
+import { chunks, execute, milliseconds } from "./connection.js";
+import { keys } from "./keys.js";
+import { runScript } from "./script.js";
+
+export interface StoredTree {
+  /** A digest of the manifest's text. Commits with the same files share one. */
+  readonly manifest: string;
+  readonly commit?: string | undefined;
+}
+
+/** What each tree request gave, by its key. Null is a folder that is absent. */
+export type StoredSnapshot = Readonly<Record<string, StoredTree | Fault | null>>;
+
+/** Orders fetches by when they began. */
+export interface FetchStart {
+  readonly tick: number;
+  readonly at: number;
+}
+
+/** What the latest fetch of a source found. After a failure, `trees` is empty. */
+export interface Head extends FetchStart {
+  readonly trees: StoredSnapshot;
+  readonly failure?: string;
+}
+
+export function isStoredTree(tree: StoredSnapshot[string] | undefined): tree is StoredTree {
+  return !!tree && "manifest" in tree;
+}
+
+export function manifestIdsOf(snapshot: StoredSnapshot): string[] {
+  return Object.values(snapshot).flatMap((tree) => (isStoredTree(tree) ? [tree.manifest] : []));
+}
+
+export function parseHeads(hash: Record<string, string>): Map<string, Head> {
+  return new Map(Object.entries(hash).map(([source, head]) => [source, JSON.parse(head) as Head]));
+}
+
+export async function readHead(redis: Redis, source: string): Promise<Head | undefined> {
+  const head = await redis.hget(keys.heads, source);
+  return head ? (JSON.parse(head) as Head) : undefined;
+}
+
+export async function startFetch(redis: Redis): Promise<FetchStart> {
+  const [tick, time] = await execute<[number, string[]]>(redis.multi().hincrby(keys.meta, "clock", 1).time());
+  return { tick, at: milliseconds(time) };
+}
+
+/**
+ * Runs `upload`, which stores what the head needs, then records the head. A sweep in between may have
+ * taken blobs that the upload found present or had just written, so then it starts again.
+ */
+export async function setHead(
+  redis: Redis,
+  { identity, source, head }: { identity: string; source: string; head: Head },
+  upload?: () => Promise<void>,
+): Promise<void> {
+  for (;;) {
+    const sweeps = upload ? ((await redis.hget(keys.meta, "sweeps")) ?? "0") : "";
+    await upload?.();
+    if ((await runScript(redis, "set-head", [identity, source, JSON.stringify(head), sweeps])) !== "swept")
+      return;
+  }
+}
+
+const BLOBS_AT_ONCE = 200;
+
+export async function hasManifest(redis: Redis, id: string): Promise<boolean> {
+  return (await redis.hexists(keys.manifests, id)) === 1;
+}
+
+/** The blobs go first, so a manifest that is present is complete. */
+export async function putManifest(
+  redis: Redis,
+  { id, text, blobIds }: { id: string; text: string; blobIds: readonly string[] },
+  readBlob: (id: string) => Promise<Uint8Array>,
+): Promise<void> {
+  for (const piece of chunks(blobIds, BLOBS_AT_ONCE)) {
+    const present = await Promise.all(piece.map((blobId) => redis.hexists(keys.blobs, blobId)));
+    const blobs = new Map<string, Buffer>();
+    for (const blobId of piece.filter((_, n) => !present[n]))
+      blobs.set(blobId, Buffer.from(await readBlob(blobId)));
+    if (blobs.size > 0) await redis.hset(keys.blobs, blobs);
+  }
+  await redis.hset(keys.manifests, id, text);
+}
+
+export async function readManifestText(redis: Redis, id: string): Promise<string> {
+  const text = await redis.hget(keys.manifests, id);
+  if (text === null) throw new Error(`manifest ${id} is no longer in Redis`);
+  return text;
+}
+
+export async function readBlobs(redis: Redis, ids: readonly string[]): Promise<Map<string, Uint8Array>> {
+  const blobs = new Map<string, Uint8Array>();
+  for (const piece of chunks(ids, BLOBS_AT_ONCE)) {
+    const contents = await redis.hmgetBuffer(keys.blobs, ...piece);
+    piece.forEach((id, n) => {
+      const content = contents[n];
+      if (!content) throw new Error(`blob ${id} is no longer in Redis`);
+      blobs.set(id, content);
+    });
+  }
+  return blobs;
+}
