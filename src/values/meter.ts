@@ -12,6 +12,8 @@ export const DEFAULT_LIMITS = {
   yaml_nodes: 2_000_000,
   steps: 10_000_000,
   seconds: 5,
+  python_seconds: 15,
+  gpg_seconds: 15,
 };
 
 export type Limits = Readonly<typeof DEFAULT_LIMITS>;

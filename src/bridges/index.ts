@@ -1,0 +1,19 @@
+import type { Bridges } from "../compile/bridges.js";
+import type { CompileConfig } from "../compile/config.js";
+import { Gpg } from "./gpg.js";
+import { PythonBridge } from "./python.js";
+
+/** Keep one for the life of a process: it holds the Python child and what gpg has decrypted. */
+export function createBridges(config: Pick<CompileConfig, "folder" | "gpgKeydir" | "limits">): Bridges {
+  const gpg = new Gpg(config.gpgKeydir, config.limits);
+  const python = new PythonBridge(config.folder);
+  return {
+    python,
+    decrypt: (block) => gpg.decrypt(block),
+    keyringId: () => gpg.keyringId(),
+    close() {
+      python.stop();
+      gpg.close();
+    },
+  };
+}

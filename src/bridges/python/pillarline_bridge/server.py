@@ -1,0 +1,116 @@
+"""Takes requests one at a time, and turns any exception into a report."""
+
+from __future__ import annotations
+
+import inspect
+import os
+import re
+import traceback
+from collections.abc import Callable
+
+from .channel import ERROR_NUMBER, Channel, Message
+from .codec import NotDataError, decode, encode
+from .installed_salt import SaltMissingError
+from .session import NoRunError, Session
+from .supervisor import fork_worker
+
+#: Their texts are ours, and hold no value.
+_OWN_ERRORS = (NoRunError, NotDataError, SaltMissingError)
+_OWN_FOLDER = os.path.dirname(__file__)
+_MOST_FRAMES = 50
+
+
+def serve() -> None:
+    fork_worker()
+    Channel(_Server().handle).serve()
+
+
+class _Server:
+    def __init__(self) -> None:
+        self._session: Session | None = None
+
+    def handle(self, channel: Channel, request: Message) -> Message:
+        session = self._session
+        if session is None or session.number != request["session"]:
+            if session is not None:
+                session.importer.close()
+            session = self._session = Session(channel, request["session"])
+        session.refresh()
+        try:
+            return _ACTIONS[request["do"]](session, request)
+        except BaseException as error:  # `sys.exit()` too fails only this minion.
+            return {"failure": _describe(error, session.importer.paths)}
+
+
+def _load(session: Session, request: Message) -> Message:
+    exports = session.load(request["file"])
+    return {"value": encode(exports if isinstance(exports, str) else list(exports))}
+
+
+def _salt_has(session: Session, request: Message) -> Message:
+    return {"value": encode(request["name"] in session.salt.functions)}
+
+
+def _render(session: Session, request: Message) -> Message:
+    return {"value": encode(session.render(request["file"], decode(request["value"])))}
+
+
+def _call(session: Session, request: Message) -> Message:
+    function = session.function(request["name"], request.get("file"))
+    args, keywords = arguments = decode(request["value"])
+    return _result_and_changes(lambda: function(*args, **keywords), arguments)
+
+
+def _ext_pillar(session: Session, request: Message) -> Message:
+    function = session.function(request["name"], request["file"])
+    minion_id, pillar, config, extra_minion_data = decode(request["value"])
+    args = [] if isinstance(config, dict) else config if isinstance(config, list) else [config]
+    keywords = config if isinstance(config, dict) else {}
+    parameter = inspect.signature(function).parameters.get("extra_minion_data")
+    if extra_minion_data and parameter and parameter.kind is parameter.POSITIONAL_OR_KEYWORD:
+        keywords["extra_minion_data"] = extra_minion_data
+    return _result_and_changes(lambda: function(minion_id, pillar, *args, **keywords), pillar)
+
+
+def _result_and_changes(call: Callable[[], object], inputs: object) -> Message:
+    before = encode(inputs)
+    result = {"value": encode(call())}
+    after = encode(inputs)
+    return result if after == before else {**result, "changed": after}
+
+
+_ACTIONS = {
+    "load": _load,
+    "salt_has": _salt_has,
+    "render": _render,
+    "call": _call,
+    "ext_pillar": _ext_pillar,
+}
+
+
+def _describe(error: BaseException, user_paths: set[str]) -> Message:
+    report = traceback.TracebackException.from_exception(error)
+    report.stack[:] = [
+        frame for frame in report.stack if not frame.filename.startswith(_OWN_FOLDER)
+    ]
+    places = [(frame.filename, frame.lineno) for frame in report.stack]
+    if isinstance(error, SyntaxError):
+        places.append((error.filename or "", error.lineno))
+    frames = [{"file": path, "line": line or 1} for path, line in places if path in user_paths]
+    return {
+        "summary": _summary(error),
+        "traceback": "".join(report.format()),
+        "frames": frames[::-1][:_MOST_FRAMES],
+        "cause": getattr(error, ERROR_NUMBER, None),
+    }
+
+
+def _summary(error: BaseException) -> str:
+    """An exception's own text may quote a secret, so only the traceback has it."""
+    if isinstance(error, _OWN_ERRORS):
+        return f"failed: {error}"
+    if isinstance(error, SystemExit):
+        return "called exit()"
+    if isinstance(error, ModuleNotFoundError) and re.fullmatch(r"[\w.]+", error.name or ""):
+        return f"failed: this Python has no module '{error.name}' (see PILLARLINE_PYTHON)"
+    return f"raised {type(error).__name__}"

@@ -1,0 +1,277 @@
+import { posix } from "node:path";
+import { decodeValue, encodeExactly } from "../../values/codec.js";
+import { Dict } from "../../values/dict.js";
+import { RenderError } from "../../values/errors.js";
+import { globMatcher } from "../../values/fnmatch.js";
+import { PyFunction } from "../../values/function.js";
+import { typeName, isTruthy } from "../../values/inspect.js";
+import { withSuggestion } from "../../values/suggest.js";
+import { Bytes, type Value } from "../../values/value.js";
+import type { CompileConfig } from "../config.js";
+import type { TreeRequest } from "../worktree.js";
+import { type Arguments, applyChanges, keywordsOf, packArguments } from "./arguments.js";
+import {
+  type CodeFile,
+  type CodeKind,
+  codeFolders,
+  findModuleFile,
+  moduleFileNames,
+  readCode,
+  shownPath,
+} from "./code-folders.js";
+import type { PythonHost } from "./host.js";
+import { isSaltFunction, isSaltModule, listedSaltFunctions } from "./salt-names.js";
+import { carrying, type Message, MissingKey, type PythonSession, valueOf } from "./session.js";
+import { possibleVirtualNames } from "./virtual-names.js";
+
+/** Who would run a function. `refused` is one of Salt's that `allow_functions` does not name. */
+type Provider = CodeFile | PyFunction | "salt" | "refused";
+
+/** What a module gave when it loaded: its functions' full names, or why `__virtual__` declined. */
+type Exports = string[] | string;
+
+export interface ExtPillarResult {
+  /** The pillar so far, with any changes that the module made to it in place. */
+  readonly pillar: Dict;
+  /** What to merge over it. */
+  readonly data: Dict;
+}
+
+/**
+ * The functions behind `salt[…]`, `#!py` files and custom ext_pillars, for one minion.
+ * Python starts only when the answer is in a custom module or an installed Salt.
+ */
+export class PythonCode {
+  constructor(
+    private readonly config: CompileConfig,
+    private readonly session: PythonSession,
+    private readonly host: PythonHost,
+  ) {}
+
+  has(name: string): boolean {
+    return this.providerOf(name) !== undefined;
+  }
+
+  /** The custom, native or allowed function of this name. `missing` explains an `undefined`. */
+  get(name: string): PyFunction | undefined {
+    const provider = this.providerOf(name);
+    if (provider === undefined) return undefined;
+    if (provider instanceof PyFunction) return this.withSaltBeyondTree(name, provider);
+    if (provider === "refused") return refusal(name);
+    return this.remoteFunction(name, provider === "salt" ? undefined : provider);
+  }
+
+  /** Whether `salt.<module>` means anything. It runs no code. */
+  hasModule(module: string): boolean {
+    const prefix = `${module}.`;
+    if (isSaltModule(module)) return true;
+    for (const name of this.host.nativeNames()) if (name.startsWith(prefix)) return true;
+    if (this.config.allowFunctions.some((glob) => globMatcher(glob.split(".")[0] as string)(module)))
+      return true;
+    return !this.candidates("modules", module).next().done;
+  }
+
+  missing(name: string): RenderError {
+    const [module] = splitName(name);
+    const known = [...this.host.nativeNames(), ...listedSaltFunctions()];
+    for (const file of this.candidates("modules", module)) {
+      const exports = this.load(file);
+      if (typeof exports === "string") {
+        const message = `there is no function '${name}': __virtual__() in ${shownPath(file)} declined to load it`;
+        return Object.assign(new RenderError("unknown-function", message), { detail: exports });
+      }
+      known.push(...exports);
+    }
+    const fileNames = moduleFileNames(this.host, codeFolders(this.config, this.host, "modules"));
+    known.push(...fileNames.map((other) => other + name.slice(module.length)));
+    const advice = this.allows(name)
+      ? ", in a custom module or in the installed Salt"
+      : known.some((other) => other !== name && other.startsWith(`${module}.`))
+        ? ""
+        : ". Put a custom module in _modules, or name a function of an installed Salt in pillarline.allow_functions";
+    return withSuggestion(
+      new RenderError("unknown-function", `there is no function '${name}'${advice}`),
+      name,
+      known,
+    );
+  }
+
+  /** Runs a `#!py` file. `variables` become its globals: `saltenv`, `sls`, and an include's defaults. */
+  renderPy(tree: TreeRequest, path: string, variables: Dict): Value {
+    const file = this.session.handleOf({ folder: { tree, prefix: "", shownAs: "" }, path });
+    return valueOf(this.request(`run() in ${path}`, { do: "render", file, ...carrying(variables) }));
+  }
+
+  /** Whether a custom module gives this ext_pillar. Only a file of the same name replaces a built-in one. */
+  hasExtPillar(name: string, isBuiltIn: boolean): boolean {
+    return this.definingFile("pillar", `${name}.ext_pillar`, isBuiltIn) !== undefined;
+  }
+
+  /** Calls an ext_pillar that `hasExtPillar` has found. `pillar` is never changed. */
+  callExtPillar(
+    name: string,
+    minionId: string,
+    pillar: Dict,
+    config: Value,
+    extraMinionData?: Dict,
+  ): ExtPillarResult {
+    const fullName = `${name}.ext_pillar`;
+    const file = this.session.handleOf(this.definingFile("pillar", fullName, false) as CodeFile);
+    const inputs = carrying([minionId, pillar, config, extraMinionData ?? null]);
+    const result = this.request(`the ext_pillar '${name}'`, {
+      do: "ext_pillar",
+      name: fullName,
+      file,
+      ...inputs,
+    });
+    const data = valueOf(result);
+    if (isTruthy(data) && !(data instanceof Dict)) {
+      const message = `the ext_pillar '${name}' returned a ${typeName(data)}, where a dict is needed`;
+      throw Object.assign(new RenderError("ext-pillar-failed", message), {
+        span: { file: file.path, line: 1 },
+      });
+    }
+    return {
+      pillar: result.changed === undefined ? pillar : (decodeValue(result.changed) as Dict),
+      data: data instanceof Dict ? data : new Dict(),
+    };
+  }
+
+  private providerOf(name: string): Provider | undefined {
+    const native = this.host.nativeFunction(name);
+    const provider = this.definingFile("modules", name, native !== undefined) ?? native;
+    if (provider !== undefined) return provider;
+    if (!this.allows(name)) return isSaltFunction(name) ? "refused" : undefined;
+    return valueOf(this.request(name, { do: "salt_has", name })) === true ? "salt" : undefined;
+  }
+
+  private allows(name: string): boolean {
+    return this.config.allowFunctions.some((glob) => globMatcher(glob)(name));
+  }
+
+  private definingFile(kind: CodeKind, name: string, isBuiltIn: boolean): CodeFile | undefined {
+    const [module, member] = splitName(name);
+    if (member === "") return undefined;
+    for (const file of this.candidates(kind, module, !isBuiltIn)) {
+      const exports = this.load(file);
+      if (typeof exports !== "string" && exports.includes(name)) return file;
+    }
+    return undefined;
+  }
+
+  /** The files that may define a module, in the order that Salt tries them. Each is read only when reached. */
+  private *candidates(kind: CodeKind, module: string, orVirtual = true): Generator<CodeFile> {
+    const folders = codeFolders(this.config, this.host, kind);
+    const named = module.startsWith("_") ? undefined : findModuleFile(this.host, folders, module);
+    if (named !== undefined) yield named;
+    if (!orVirtual) return;
+    const others = moduleFileNames(this.host, folders).filter((name) => name !== module);
+    others.sort((a, b) => Number(b.includes(module)) - Number(a.includes(module)));
+    for (const name of others) {
+      const file = findModuleFile(this.host, folders, name) as CodeFile;
+      if (possibleVirtualNames(readCode(this.host, file)).has(module)) yield file;
+    }
+  }
+
+  private load(file: CodeFile): Exports {
+    const handle = this.session.handleOf(file);
+    return valueOf(this.request(`loading ${handle.path}`, { do: "load", file: handle })) as Exports;
+  }
+
+  private remoteFunction(name: string, file: CodeFile | undefined): PyFunction {
+    return new PyFunction(name, (args, keywords) => {
+      const packed = packArguments(args, keywords);
+      const result = this.request(name, {
+        do: "call",
+        name,
+        file: file && this.session.handleOf(file),
+        ...carrying(packed),
+      });
+      if (result.changed !== undefined) applyChanges(packed, decodeValue(result.changed) as Arguments);
+      return valueOf(result);
+    });
+  }
+
+  /** A native function such as `file.file_exists` sees only the trees. Where allowed, Salt's sees the rest. */
+  private withSaltBeyondTree(name: string, native: PyFunction): PyFunction {
+    if (!this.allows(name)) return native;
+    return new PyFunction(name, (args, keywords) => {
+      try {
+        return native.call(args, keywords);
+      } catch (error) {
+        if (!(error instanceof RenderError && error.code === "outside-tree")) throw error;
+        return this.remoteFunction(name, undefined).call(args, keywords);
+      }
+    });
+  }
+
+  private request(what: string, message: Message): Message {
+    return this.session.request(what, message, (question) => this.answer(question));
+  }
+
+  private answer(question: Message): Message {
+    const { name = "", scope } = question;
+    switch (question.ask) {
+      case "item":
+        return carrying(this.host[scope as "grains" | "opts" | "pillar"].get(valueOf(question)));
+      case "items":
+        return carrying(this.host[scope as "grains" | "opts" | "pillar"]);
+      case "find":
+        return scope === "utils" ? this.located(this.definingFile("utils", name, false)) : this.find(name);
+      case "names":
+        return carrying([...this.host.nativeNames()]);
+      case "native":
+        return this.callFromPython(name, question);
+      case "source":
+        return carrying(new Bytes(readCode(this.host, this.session.fileOf(question.file))));
+      default:
+        return this.located(this.importedFile(name, this.session.fileOf(question.file), scope === "package"));
+    }
+  }
+
+  private located(file: CodeFile | undefined): Message {
+    return { file: file && this.session.handleOf(file) };
+  }
+
+  /** Python calls its own functions directly, so any object and any exception passes between them. */
+  private find(name: string): Message {
+    const provider = this.providerOf(name);
+    if (provider === undefined) throw new MissingKey(this.missing(name));
+    if (provider === "salt") return { scope: "salt" };
+    return provider === "refused" || provider instanceof PyFunction
+      ? { scope: "native" }
+      : this.located(provider);
+  }
+
+  private callFromPython(name: string, question: Message): Message {
+    const packed = valueOf(question) as Arguments;
+    const before = encodeExactly(packed);
+    const result = (this.get(name) as PyFunction).call(packed[0].items, keywordsOf(packed));
+    const after = encodeExactly(packed);
+    return { ...carrying(result), changed: after === before ? undefined : after };
+  }
+
+  /** An `import` finds a file beside the one that asks, then one in a utils folder. */
+  private importedFile(name: string, from: CodeFile, inPackage: boolean): CodeFile | undefined {
+    const beside = {
+      ...from.folder,
+      prefix: inPackage ? from.path.slice(0, -posix.basename(from.path).length) : from.folder.prefix,
+    };
+    const folders = inPackage ? [beside] : [beside, ...codeFolders(this.config, this.host, "utils")];
+    return findModuleFile(this.host, folders, name);
+  }
+}
+
+function splitName(name: string): [module: string, member: string] {
+  const dot = name.indexOf(".");
+  return dot < 0 ? [name, ""] : [name.slice(0, dot), name.slice(dot + 1)];
+}
+
+function refusal(name: string): PyFunction {
+  return new PyFunction(name, () => {
+    throw new RenderError(
+      "function-not-allowed",
+      `'${name}' is not built in. To run it through an installed Salt, add it to pillarline.allow_functions`,
+    );
+  });
+}
