@@ -1,0 +1,99 @@
+import { toFloat, toInt } from "../values/convert.js";
+import { PyError } from "../values/errors.js";
+import { boundedInt } from "../values/integer.js";
+import { Bytes, Float, type Value } from "../values/value.js";
+
+/** Gives `undefined` for text that is not of the tag's type. */
+export type Converter = (text: string) => Value | undefined;
+
+const BOOLEANS = new Map([
+  ["yes", true],
+  ["true", true],
+  ["on", true],
+  ["no", false],
+  ["false", false],
+  ["off", false],
+]);
+
+const MOST_BASE_60_PLACES = 1000;
+
+/** The scalar tags that Salt's loader knows. It leaves a timestamp as it was written. */
+export const CONVERTERS: ReadonlyMap<string, Converter> = new Map<string, Converter>([
+  ["!!str", (text) => text],
+  ["!!python/unicode", (text) => text],
+  ["!!timestamp", (text) => text],
+  ["!!null", () => null],
+  ["!!bool", (text) => BOOLEANS.get(text.toLowerCase())],
+  ["!!int", (text) => unlessInvalid(readInt, withoutLeadingZeros(text))],
+  ["!!float", (text) => unlessInvalid(readFloat, text)],
+  ["!!binary", readBinary],
+]);
+
+/** Salt's way to keep a file mode such as 0644 from being read as octal. A sign defeats it. */
+export function withoutLeadingZeros(text: string): string {
+  return /^0[^bx]/.test(text) ? text.replace(/^0+/, "") || "0" : text;
+}
+
+export function unlessInvalid(read: Converter, text: string): Value | undefined {
+  try {
+    return read(text);
+  } catch (error) {
+    if (error instanceof PyError) return undefined;
+    throw error;
+  }
+}
+
+function splitSign(text: string): { isNegative: boolean; digits: string } {
+  const bare = text.replaceAll("_", "");
+  return { isNegative: bare.startsWith("-"), digits: bare.replace(/^[-+]/, "") };
+}
+
+function readInt(text: string): Value | undefined {
+  const { isNegative, digits } = splitSign(text);
+  const size = readNatural(digits);
+  return size === undefined ? undefined : boundedInt(isNegative ? -size : size);
+}
+
+function readNatural(digits: string): bigint | undefined {
+  if (digits.startsWith("0b")) return BigInt(toInt(digits.slice(2), 2));
+  if (digits.startsWith("0x")) return BigInt(toInt(digits.slice(2), 16));
+  if (digits.startsWith("0")) return BigInt(toInt(digits, 8));
+  const places = digits.split(":");
+  if (places.length > MOST_BASE_60_PLACES) return undefined;
+  return places.reduce((total, place) => total * 60n + BigInt(toInt(place)), 0n);
+}
+
+function readFloat(text: string): Value | undefined {
+  const { isNegative, digits } = splitSign(text.toLowerCase());
+  if (digits === ".nan") return new Float(Number.NaN);
+  const size = digits === ".inf" ? Number.POSITIVE_INFINITY : sumPlaces(digits.split(":"));
+  return size === undefined ? undefined : new Float(isNegative ? -size : size);
+}
+
+/** Adds from the smallest place up, which decides how the sum rounds. */
+function sumPlaces(places: string[]): number | undefined {
+  let total = -0;
+  let weight = 1n;
+  for (const place of places.reverse()) {
+    if (!Number.isFinite(Number(weight))) return undefined;
+    total += toFloat(place).value * Number(weight);
+    weight *= 60n;
+  }
+  return total;
+}
+
+/** Python's lenient base64: it skips foreign characters and stray padding, and ends at full padding. */
+function readBinary(text: string): Value | undefined {
+  if (/[^\0-\x7f]/.test(text)) return undefined;
+  let digits = "";
+  for (const [, run, padding = ""] of text.replace(/[^A-Za-z\d+/=]/g, "").matchAll(/([^=]+)(=*)/g)) {
+    digits += run;
+    const spare = digits.length % 4;
+    if (spare >= 2 && spare + padding.length >= 4) return decodeBase64(digits);
+  }
+  return digits.length % 4 === 0 ? decodeBase64(digits) : undefined;
+}
+
+function decodeBase64(digits: string): Bytes {
+  return new Bytes(new Uint8Array(Buffer.from(digits, "base64")));
+}

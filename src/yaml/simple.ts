@@ -1,0 +1,330 @@
+import { Dict, type DictKind } from "../values/dict.js";
+import { meter } from "../values/meter.js";
+import type { Value } from "../values/value.js";
+import { CONVERTERS } from "./convert-scalar.js";
+import { UNESCAPED } from "./escapes.js";
+import { LONGEST_KEY } from "./parse.js";
+import { implicitTag } from "./resolve.js";
+
+const NEWLINE = 0x0a;
+const SPACE = 0x20;
+const DOUBLE_QUOTE = 0x22;
+const HASH = 0x23;
+const SINGLE_QUOTE = 0x27;
+const COMMA = 0x2c;
+const DASH = 0x2d;
+const COLON = 0x3a;
+const OPEN_BRACKET = 0x5b;
+const BACKSLASH = 0x5c;
+const CLOSE_BRACKET = 0x5d;
+const OPEN_BRACE = 0x7b;
+const BAR = 0x7c;
+const CLOSE_BRACE = 0x7d;
+
+/** Tabs, control characters, byte order marks and every line break but "\n". */
+const UNUSUAL_CHARACTER = /[^\n -~\xa0-\u2027\u202a-\ufefe\uff00-\ufffd]/;
+const SHORT_DECIMAL = /^[1-9]\d{0,14}$/;
+
+const NEVER_STARTS_PLAIN = tableOf(" \n?:,[]{}#&*!|>'\"%@`");
+const MAY_END_BLOCK_PLAIN = tableOf("\n:#");
+const MAY_END_FLOW_PLAIN = tableOf("\n:#?,[]{}");
+
+// Made once, since filling in a stack trace costs more than reading a small file.
+const NOT_SIMPLE = new Error("not simple YAML");
+
+/**
+ * Reads the YAML that most pillar files keep to, in one pass and with no nodes: block mappings and
+ * lists, `|` blocks, and scalars and brackets that fit on a line. At anything else, errors included,
+ * it gives `undefined` and leaves the text to the full parser. test/yaml/fuzz.test.ts compares the two.
+ */
+export function readSimpleYaml(text: string, kind: DictKind): Value | undefined {
+  if (UNUSUAL_CHARACTER.test(text) || !text.isWellFormed()) return undefined;
+  try {
+    return new SimpleReader(text, kind).document();
+  } catch (error) {
+    if (error === NOT_SIMPLE) return undefined;
+    throw error;
+  }
+}
+
+class SimpleReader {
+  /** Ends in a line break, so that no scan of a line has to watch for the end of the text. */
+  private readonly text: string;
+  private readonly writtenLength: number;
+  private offset = 0;
+  /** The column of the line's first token, or -1 at the end of the text. */
+  private indent = 0;
+  private nodesLeft = meter.limits.yaml_nodes;
+
+  constructor(
+    text: string,
+    private readonly kind: DictKind,
+  ) {
+    this.text = text.endsWith("\n") ? text : `${text}\n`;
+    this.writtenLength = text.length;
+  }
+
+  document(): Value {
+    this.seekContent(0);
+    if (this.indent === 0 && this.text.startsWith("---\n", this.offset)) this.seekContent(this.offset + 4);
+    if (this.indent === -1) return null;
+    const root = this.blockNode(this.indent, this.indent - 1, 1);
+    if (this.indent !== -1 || this.nodesLeft < 1) throw NOT_SIMPLE;
+    return root;
+  }
+
+  /** Reads the node at `column`, inside the block at column `parent`. */
+  private blockNode(column: number, parent: number, depth: number): Value {
+    if (this.atItem()) return this.sequence(column, depth);
+    const start = this.offset;
+    const first = this.code();
+    if (first === OPEN_BRACKET || first === OPEN_BRACE) return this.lineValue(parent, depth);
+    if (first === BAR && depth > 1) return this.literal(parent);
+    const scalar = this.keyOrScalar(column);
+    if (this.code() === COLON) return this.mapping(column, scalar, start, depth);
+    this.finishLine();
+    return scalar;
+  }
+
+  private mapping(column: number, firstKey: Value, firstStart: number, depth: number): Dict {
+    const dict = this.newDict(depth);
+    for (let key = firstKey, start = firstStart; ; ) {
+      this.skipColon(start);
+      this.put(dict, key, this.mappingValue(column, depth + 1));
+      if (this.indent < column) return dict;
+      if (this.indent > column) throw NOT_SIMPLE;
+      start = this.offset;
+      key = this.keyOrScalar(column);
+    }
+  }
+
+  private mappingValue(column: number, depth: number): Value {
+    if (!this.atLineEnd()) return this.lineValue(column, depth);
+    this.finishLine();
+    if (this.indent > column) return this.blockNode(this.indent, column, depth);
+    return this.indent === column && this.atItem() ? this.sequence(column, depth) : null;
+  }
+
+  private sequence(column: number, depth: number): Value[] {
+    const list = this.newList(depth);
+    do {
+      const dash = this.offset++;
+      this.skipSpaces();
+      if (this.atLineEnd()) {
+        this.finishLine();
+        this.append(list, this.indent > column ? this.blockNode(this.indent, column, depth + 1) : null);
+      } else this.append(list, this.blockNode(column + this.offset - dash, column, depth + 1));
+    } while (this.indent === column && this.atItem());
+    if (this.indent > column) throw NOT_SIMPLE;
+    return list;
+  }
+
+  /** Reads a value that takes the rest of its line. */
+  private lineValue(parent: number, depth: number): Value {
+    if (this.code() === BAR) return this.literal(parent);
+    const value = this.inline(MAY_END_BLOCK_PLAIN, depth);
+    this.finishLine();
+    return value;
+  }
+
+  private keyOrScalar(column: number): Value {
+    const { text, offset } = this;
+    if (column === 0 && (text.startsWith("---", offset) || text.startsWith("...", offset))) throw NOT_SIMPLE;
+    return this.scalar(MAY_END_BLOCK_PLAIN);
+  }
+
+  private inline(enders: Uint8Array, depth: number): Value {
+    const first = this.code();
+    if (first === OPEN_BRACKET) return this.flowSequence(depth);
+    return first === OPEN_BRACE ? this.flowMapping(depth) : this.scalar(enders);
+  }
+
+  private flowSequence(depth: number): Value[] {
+    const list = this.newList(depth);
+    while (this.nextFlowEntry(list.length === 0, CLOSE_BRACKET))
+      this.append(list, this.inline(MAY_END_FLOW_PLAIN, depth + 1));
+    return list;
+  }
+
+  private flowMapping(depth: number): Dict {
+    const dict = this.newDict(depth);
+    while (this.nextFlowEntry(dict.size === 0, CLOSE_BRACE)) {
+      const start = this.offset;
+      const key = this.scalar(MAY_END_FLOW_PLAIN);
+      this.skipColon(start);
+      this.put(dict, key, this.inline(MAY_END_FLOW_PLAIN, depth + 1));
+    }
+    return dict;
+  }
+
+  /** Moves over the opener or a comma, and says whether an entry follows. If not, moves over the closer. */
+  private nextFlowEntry(isFirst: boolean, closer: number): boolean {
+    if (isFirst || this.code() === COMMA) {
+      this.offset++;
+      this.skipSpaces();
+      if (this.code() !== closer) return true;
+    } else if (this.code() !== closer) throw NOT_SIMPLE;
+    this.offset++;
+    this.skipSpaces();
+    return false;
+  }
+
+  /** Stops on the token that follows. */
+  private scalar(enders: Uint8Array): Value {
+    const { text, offset: start } = this;
+    const first = text.charCodeAt(start);
+    if (first === SINGLE_QUOTE || first === DOUBLE_QUOTE) return this.quoted(first);
+    if (isIn(NEVER_STARTS_PLAIN, first) || this.atItem()) throw NOT_SIMPLE;
+    let end = start + 1;
+    for (; ; end++) {
+      const code = text.charCodeAt(end);
+      if (!isIn(enders, code)) continue;
+      if (code === HASH && text.charCodeAt(end - 1) !== SPACE) continue;
+      if (code !== COLON) break;
+      const next = text.charCodeAt(end + 1);
+      if (next === SPACE || isIn(enders, next)) break;
+    }
+    this.offset = end;
+    while (text.charCodeAt(end - 1) === SPACE) end--;
+    return plainValue(text.slice(start, end));
+  }
+
+  private quoted(quote: number): string {
+    const { text } = this;
+    let value = "";
+    let start = this.offset + 1;
+    let end = start;
+    for (; ; end++) {
+      const code = text.charCodeAt(end);
+      if (code === NEWLINE) throw NOT_SIMPLE;
+      if (code === quote && (quote === DOUBLE_QUOTE || text.charCodeAt(end + 1) !== quote)) break;
+      if (code !== (quote === DOUBLE_QUOTE ? BACKSLASH : SINGLE_QUOTE)) continue;
+      const meaning = quote === DOUBLE_QUOTE ? UNESCAPED.get(text.charAt(end + 1)) : "'";
+      if (meaning === undefined) throw NOT_SIMPLE;
+      value += text.slice(start, end) + meaning;
+      start = ++end + 1;
+    }
+    this.offset = end + 1;
+    this.skipSpaces();
+    return value + text.slice(start, end);
+  }
+
+  /** Reads a `|` or `|-` block whose text starts on the next line. */
+  private literal(parent: number): string {
+    const { text } = this;
+    const strips = text.charCodeAt(++this.offset) === DASH;
+    if (strips) this.offset++;
+    if (this.code() !== NEWLINE) throw NOT_SIMPLE;
+    let line = ++this.offset;
+    this.skipSpaces();
+    const margin = this.offset - line;
+    if (margin <= parent || this.code() === NEWLINE || line === text.length) throw NOT_SIMPLE;
+    let value = "";
+    let breaks = "";
+    let lastEnd = line;
+    for (; line < text.length; line = this.offset + 1) {
+      this.offset = line;
+      while (this.offset < line + margin && this.code() === SPACE) this.offset++;
+      if (this.code() === NEWLINE) breaks += "\n";
+      else if (this.offset < line + margin) break;
+      else {
+        lastEnd = this.offset = text.indexOf("\n", line);
+        value += breaks + text.slice(line + margin, lastEnd);
+        breaks = "\n";
+      }
+    }
+    this.seekContent(line);
+    return strips || lastEnd === this.writtenLength ? value : `${value}\n`;
+  }
+
+  private skipColon(keyStart: number): void {
+    if (this.code() !== COLON || this.offset++ - keyStart > LONGEST_KEY) throw NOT_SIMPLE;
+    if (this.code() !== SPACE && this.code() !== NEWLINE) throw NOT_SIMPLE;
+    this.skipSpaces();
+  }
+
+  private finishLine(): void {
+    if (this.code() === NEWLINE) this.seekContent(this.offset + 1);
+    else if (this.code() === HASH) this.seekContent(this.text.indexOf("\n", this.offset) + 1);
+    else throw NOT_SIMPLE;
+  }
+
+  /** From the start of a line, moves to the first token that is not a comment. */
+  private seekContent(from: number): void {
+    const { text } = this;
+    for (let line = from; line < text.length; ) {
+      let offset = line;
+      let code = text.charCodeAt(offset);
+      while (code === SPACE) code = text.charCodeAt(++offset);
+      if (code !== NEWLINE && code !== HASH) {
+        this.offset = offset;
+        this.indent = offset - line;
+        return;
+      }
+      line = (code === HASH ? text.indexOf("\n", offset) : offset) + 1;
+    }
+    this.indent = -1;
+  }
+
+  private code(): number {
+    return this.text.charCodeAt(this.offset);
+  }
+
+  private skipSpaces(): void {
+    while (this.code() === SPACE) this.offset++;
+  }
+
+  private atLineEnd(): boolean {
+    const code = this.code();
+    return code === NEWLINE || code === HASH;
+  }
+
+  private atItem(): boolean {
+    if (this.code() !== DASH) return false;
+    const next = this.text.charCodeAt(this.offset + 1);
+    return next === SPACE || next === NEWLINE;
+  }
+
+  private newDict(depth: number): Dict {
+    meter.checkDepth(depth);
+    const dict = new Dict();
+    dict.kind = this.kind;
+    return dict;
+  }
+
+  private newList(depth: number): Value[] {
+    meter.checkDepth(depth);
+    return [];
+  }
+
+  private put(dict: Dict, key: Value, value: Value): void {
+    const { size } = dict;
+    dict.set(key, value);
+    this.nodesLeft -= 2;
+    if (dict.size === size || this.nodesLeft < 0) throw NOT_SIMPLE;
+  }
+
+  private append(list: Value[], value: Value): void {
+    meter.checkList(list.push(value));
+    if (--this.nodesLeft < 0) throw NOT_SIMPLE;
+  }
+}
+
+function plainValue(text: string): Value {
+  const tag = implicitTag(text);
+  if (tag === "!!str") return text;
+  if (SHORT_DECIMAL.test(text)) return Number(text);
+  const value = CONVERTERS.get(tag)?.(text);
+  if (value === undefined) throw NOT_SIMPLE;
+  return value;
+}
+
+function tableOf(characters: string): Uint8Array {
+  const table = new Uint8Array(128);
+  for (const character of characters) table[character.charCodeAt(0)] = 1;
+  return table;
+}
+
+function isIn(table: Uint8Array, code: number): boolean {
+  return code < 128 && table[code] === 1;
+}
