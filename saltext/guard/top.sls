@@ -1,0 +1,3 @@
+{{ saltenv | tojson }}:
+  "*":
+    - pillarline_guard

@@ -1,0 +1,534 @@
+"""An ext_pillar that serves what pillarline has compiled: a whole pillar, or an exception.
+
+    ext_pillar:
+      - pillarline:
+          redis_url: redis://salt:PASSWORD@redis.example.com
+          api_url: https://pillarline.example.com
+          api_token: TOKEN
+
+Installing can be copying this one file, so it holds all that it needs and imports only the standard
+library: Salt skips an ext_pillar that fails to import, and runs states without its data.
+"""
+
+from __future__ import annotations
+
+import base64
+import datetime
+import http.client
+import json
+import logging
+import math
+import os
+import socket
+import ssl
+import sys
+import types
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
+
+if TYPE_CHECKING:
+    __opts__: Mapping[str, Any]
+    __grains__: Mapping[str, Any]
+
+log = logging.getLogger(__name__)
+
+FORMAT = "1"
+TAG = "$pillarline:"
+LABEL_KEY = "_pillarline"
+DIFFERENCES_LOGGED = 20
+
+
+class PillarlineError(Exception):
+    """Its message reaches the minion, so it holds no value, password or token."""
+
+
+class Settings(NamedTuple):
+    redis_url: str = ""
+    api_url: str = ""
+    api_token: str = ""
+    api_ca_file: str = ""
+    timeout: float = 2
+    compile_timeout: float = 30
+    max_age: float = 0
+    stale_after: float = 900
+    tls_ca_file: str = ""
+    tls_cert_file: str = ""
+    tls_key_file: str = ""
+    sentinel_username: str = ""
+    sentinel_password: str = ""
+    shadow: bool = False
+    shadow_ignore: Sequence[str] = ()
+
+
+def read_settings(options: Mapping[str, Any]) -> Settings:
+    kinds: dict[type, tuple[tuple[type, ...], str]] = {
+        str: ((str,), "text"),
+        int: ((int, float), "a number of seconds"),
+        bool: ((bool,), "true or false"),
+        tuple: ((list, tuple), "a list"),
+    }
+    given = {name: value for name, value in options.items() if value is not None}
+    for name, value in given.items():
+        if name not in Settings._fields:
+            raise PillarlineError(f"unknown option {name}; the options are {', '.join(Settings._fields)}")
+        accepted, description = kinds[type(Settings._field_defaults[name])]
+        if not isinstance(value, accepted) or (isinstance(value, (int, float)) and value < 0):
+            raise PillarlineError(f"the option {name} must be {description}")
+    if not given.get("redis_url"):
+        raise PillarlineError("the option redis_url is required")
+    return Settings(**given)
+
+
+def tls_context(ca_file: str, cert_file: str = "", key_file: str = "") -> ssl.SSLContext:
+    context = ssl.create_default_context(cafile=ca_file or None)
+    if cert_file:
+        context.load_cert_chain(cert_file, key_file or None)
+    return context
+
+
+# Redis
+
+
+Command = Sequence[str]
+
+
+class RedisRefusal(Exception):
+    """An error reply."""
+
+
+class RedisAddress(NamedTuple):
+    path: str
+    hosts: list[tuple[str, int]]
+    tls: bool
+    sentinel_master: str
+    username: str
+    password: str
+    database: str
+
+
+def parse_redis_url(url: str) -> RedisAddress:
+    # The parser's own messages quote the URL, and so its password.
+    problem = PillarlineError("redis_url must be a redis://, rediss://, redis+sentinel:// or unix:// URL")
+    try:
+        parts = urlsplit(url)
+        is_sentinel = parts.scheme in ("redis+sentinel", "rediss+sentinel")
+        authorities = [urlsplit(f"//{host}") for host in parts.netloc.rpartition("@")[2].split(",")]
+        hosts = [(a.hostname or "localhost", a.port or (26379 if is_sentinel else 6379)) for a in authorities]
+    except ValueError:
+        raise problem from None
+    path, master, database = "", "", parts.path[1:]
+    if parts.scheme == "unix" or url.startswith("/"):
+        path, database = unquote(parts.path), ""
+    elif is_sentinel:
+        master, _, database = database.partition("/")
+    if not (path or master or parts.scheme in ("redis", "rediss")):
+        raise problem
+    query = dict(parse_qsl(parts.query))
+    return RedisAddress(
+        path=path,
+        hosts=hosts,
+        tls=parts.scheme.startswith("rediss"),
+        sentinel_master=unquote(master),
+        username=unquote(parts.username or "") or query.get("username", ""),
+        password=unquote(parts.password or "") or query.get("password", ""),
+        database=database or query.get("db", ""),
+    )
+
+
+def read_reply(stream: BinaryIO) -> Any:
+    line = stream.readline()
+    if not line.endswith(b"\r\n"):
+        raise ConnectionError("the connection closed")
+    kind, rest = line[:1], line[1:-2]
+    if kind == b"+":
+        return rest.decode()
+    if kind == b"-":
+        raise RedisRefusal(rest.decode())
+    if kind not in (b":", b"$", b"*"):
+        raise ConnectionError("the server does not speak Redis's protocol")
+    number = int(rest)
+    if kind == b":":
+        return number
+    if number < 0:
+        return None
+    if kind == b"*":
+        return [read_reply(stream) for _ in range(number)]
+    data = stream.read(number + 2)
+    if len(data) < number + 2:
+        raise ConnectionError("the connection closed")
+    return data[:-2].decode()
+
+
+def exchange(connection: socket.socket, commands: Sequence[Command]) -> list[Any]:
+    request = bytearray()
+    for command in commands:
+        request += b"*%d\r\n" % len(command)
+        for word in map(str.encode, command):
+            request += b"$%d\r\n%b\r\n" % (len(word), word)
+    connection.sendall(request)
+    with connection.makefile("rb") as stream:
+        return [read_reply(stream) for _ in commands]
+
+
+def as_hash(flat: Sequence[Any]) -> dict[str, Any]:
+    return dict(zip(flat[::2], flat[1::2]))
+
+
+def sign_in(username: str, password: str) -> list[Command]:
+    if username:
+        return [("AUTH", username, password)]
+    return [("AUTH", password)] if password else []
+
+
+class Redis:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.address = parse_redis_url(settings.redis_url)
+        self.tls_files = (settings.tls_ca_file, settings.tls_cert_file, settings.tls_key_file)
+        # Salt runs this file anew for each request, so idle connections wait outside it.
+        # A forked child must not share its parent's.
+        keeper = sys.modules.setdefault("_pillarline_connections", types.ModuleType("connections"))
+        pools: dict[Any, list[socket.socket]] = vars(keeper).setdefault("pools", {})
+        self.idle = pools.setdefault((os.getpid(), settings.redis_url, self.tls_files), [])
+
+    def read(self, *commands: Command, blocks_for: float = 0) -> list[Any]:
+        """One round trip. The commands may be sent twice, so they must change nothing."""
+        try:
+            try:
+                return self._use(self.idle.pop(), [], commands, blocks_for)
+            except (IndexError, OSError, RedisRefusal):
+                pass  # None was idle, or Redis has restarted or failed over since.
+            greeting = sign_in(self.address.username, self.address.password)
+            greeting += [("SELECT", self.address.database)] if self.address.database else []
+            return self._use(self._connect(), greeting, commands, blocks_for)
+        except OSError as error:
+            raise PillarlineError(f"cannot reach Redis at {self._place()}: {error}") from None
+        except RedisRefusal as error:
+            raise PillarlineError(f"Redis at {self._place()} refused: {error}") from None
+
+    def _use(
+        self, connection: socket.socket, greeting: list[Command], commands: Sequence[Command], wait: float
+    ) -> list[Any]:
+        # After a failover the old master answers as a replica, whose data may be behind.
+        role_check: list[Command] = [("HELLO",)] if self.address.sentinel_master else []
+        try:
+            connection.settimeout(self.settings.timeout + wait)
+            replies = exchange(connection, [*greeting, *role_check, *commands])[len(greeting) :]
+            if role_check and as_hash(replies.pop(0))["role"] != "master":
+                raise ConnectionError("the server that Sentinel named is no longer the master")
+        except BaseException:
+            connection.close()
+            raise
+        self.idle.append(connection)
+        return replies
+
+    def _connect(self) -> socket.socket:
+        if not self.address.path:
+            return self._dial(
+                self._ask_sentinels() if self.address.sentinel_master else self.address.hosts[0]
+            )
+        connection = socket.socket(socket.AF_UNIX)
+        try:
+            connection.settimeout(self.settings.timeout)
+            connection.connect(self.address.path)
+        except OSError:
+            connection.close()
+            raise
+        return connection
+
+    def _dial(self, host: tuple[str, int]) -> socket.socket:
+        context = tls_context(*self.tls_files) if self.address.tls else None
+        connection = socket.create_connection(host, self.settings.timeout)
+        return context.wrap_socket(connection, server_hostname=host[0]) if context else connection
+
+    def _ask_sentinels(self) -> tuple[str, int]:
+        question = sign_in(self.settings.sentinel_username, self.settings.sentinel_password)
+        question.append(("SENTINEL", "get-master-addr-by-name", self.address.sentinel_master))
+        problems = []
+        for sentinel in self.address.hosts:
+            try:
+                with self._dial(sentinel) as connection:
+                    master = exchange(connection, question)[-1]
+                if master:
+                    return master[0], int(master[1])
+                problems.append(f"no master is named {self.address.sentinel_master}")
+            except (OSError, RedisRefusal) as error:
+                problems.append(str(error))
+        raise ConnectionError(f"no Sentinel gave the master's address ({'; '.join(problems)})")
+
+    def _place(self) -> str:
+        return self.address.path or ",".join(f"{host}:{port}" for host, port in self.address.hosts)
+
+
+# Values
+
+
+def looks_tagged(mapping: Mapping[Any, Any]) -> bool:
+    return len(mapping) == 1 and str(next(iter(mapping))).startswith(TAG)
+
+
+def with_tags(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        if all(isinstance(key, str) for key in value) and not looks_tagged(value):
+            return {key: with_tags(item) for key, item in value.items()}
+        return {f"{TAG}dict": with_tags(list(value.items()))}
+    if isinstance(value, (list, tuple, set)):
+        return [with_tags(item) for item in value]
+    if isinstance(value, bytes):
+        return {f"{TAG}bytes": base64.b64encode(value).decode()}
+    if isinstance(value, float) and not math.isfinite(value):
+        return {f"{TAG}float": repr(value)}
+    return value
+
+
+def as_key(key: Any) -> Any:
+    return tuple(map(as_key, key)) if isinstance(key, list) else key
+
+
+def without_tag(mapping: dict[str, Any]) -> Any:
+    if not looks_tagged(mapping):
+        return mapping
+    ((tag, content),) = mapping.items()
+    if tag == f"{TAG}dict":
+        return {as_key(key): item for key, item in content}
+    if tag == f"{TAG}bytes":
+        return base64.b64decode(content, validate=True)
+    if tag == f"{TAG}float":
+        return float(content)
+    raise PillarlineError(f"this adapter does not know the tag {tag}: upgrade it")
+
+
+def encode(value: Any) -> str:
+    return json.dumps(with_tags(value), default=str)
+
+
+def decode(text: str) -> Any:
+    return json.loads(text, object_hook=without_tag)
+
+
+# Records
+
+
+class Request(NamedTuple):
+    minion: str
+    pillarenv: str | None
+    saltenv: str | None
+    grains: Mapping[str, Any]
+    extra: Mapping[str, Any]
+    learn: bool
+
+
+class Published(NamedTuple):
+    record: Mapping[str, str]
+    environment: Mapping[str, str]
+    now_ms: int
+
+
+def redis_key(kind: str, *parts: str | None) -> str:
+    return ":".join(["pillarline", kind, *(quote(str(part or ""), safe="") for part in parts)])
+
+
+def check_format(*hashes: Mapping[str, str]) -> None:
+    for fields in hashes:
+        if fields and fields.get("format") != FORMAT:
+            found = fields.get("format")
+            raise PillarlineError(f"Redis holds format {found} and this adapter reads {FORMAT}: upgrade it")
+
+
+def read_stored(settings: Settings, request: Request) -> Published:
+    record, environment, (seconds, microseconds) = Redis(settings).read(
+        ("MULTI",),
+        ("HGETALL", redis_key("record", request.minion, request.pillarenv, request.saltenv)),
+        ("HGETALL", redis_key("environment", request.pillarenv, request.saltenv)),
+        ("TIME",),
+        ("EXEC",),
+    )[-1]
+    return Published(as_hash(record), as_hash(environment), int(seconds) * 1000 + int(microseconds) // 1000)
+
+
+def reason_to_compile(stored: Published, request: Request) -> str | None:
+    record, environment, now_ms = stored
+    if not record or not environment:
+        return "nothing is stored for it"
+    read = decode(record["grains"])
+    names = [*read, *json.loads(record.get("absent_grains", "[]"))]
+    names += request.grains if record.get("all_grains") else []
+    for name in names:
+        # As text, since Python holds 1, 1.0 and True equal and templates do not.
+        then, now = (encode(grains[name]) if name in grains else None for grains in (read, request.grains))
+        if then != now and name != "id":
+            return f"its grain {name} has changed"
+    if "extra" in record and encode(decode(record["extra"])) != encode(request.extra):
+        return "its extra_minion_data has changed"
+    if int(environment.get("renew_at", now_ms)) < now_ms:
+        return "its environment is due for renewal"
+    return None
+
+
+def compile_now(settings: Settings, request: Request, reason: str) -> Published:
+    failure = f"{request.minion} must be compiled now, as {reason}, but"
+    url = urlsplit(settings.api_url)
+    if url.scheme not in ("http", "https") or "@" in url.netloc:
+        raise PillarlineError(f"{failure} api_url is not set to an http:// or https:// URL with no password")
+    body = {**request._asdict(), "grains": encode(request.grains), "extra": encode(request.extra)}
+    headers = {"Authorization": f"Bearer {settings.api_token.strip()}", "Content-Type": "application/json"}
+    # Not urllib: its proxies and redirects would hand the token to others.
+    try:
+        connection = (
+            http.client.HTTPSConnection(
+                url.netloc, timeout=settings.timeout, context=tls_context(settings.api_ca_file)
+            )
+            if url.scheme == "https"
+            else http.client.HTTPConnection(url.netloc, timeout=settings.timeout)
+        )
+        try:
+            connection.request("POST", f"{url.path.rstrip('/')}/api/v1/compile", json.dumps(body), headers)
+            connection.sock.settimeout(settings.compile_timeout)
+            response = connection.getresponse()
+            text = response.read()
+        finally:
+            connection.close()
+    except (OSError, http.client.HTTPException) as error:
+        raise PillarlineError(f"{failure} the service at {url.netloc} did not answer: {error}") from None
+    try:
+        answer = json.loads(text)
+        if response.status == 200:
+            return Published(answer["record"], answer["environment"], answer["now"])
+        explanation = answer["error"]
+    except (ValueError, KeyError, TypeError):
+        explanation = "the answer is not pillarline's"
+    raise PillarlineError(f"{failure} the service answered {response.status}: {explanation}")
+
+
+def describe_errors(record: Mapping[str, str], *, with_messages: bool) -> str:
+    descriptions = []
+    for error in json.loads(record["errors"]):
+        place = ":".join(str(error[part]) for part in ("file", "line") if error.get(part))
+        # With no file to point at, only the message says what is wrong, and no template wrote it.
+        message = error["message"] if with_messages or not place else ""
+        descriptions.append(": ".join(filter(None, [place, error["code"], message])))
+    return "; ".join(descriptions)
+
+
+def timestamp(milliseconds: str | int) -> str:
+    moment = datetime.datetime.fromtimestamp(int(milliseconds) // 1000, datetime.timezone.utc)
+    return moment.isoformat()
+
+
+def age_label(published: Published, settings: Settings) -> dict[str, Any] | None:
+    """Says why the pillar may not be the newest. Raises if it is too old to serve."""
+    record, environment, now_ms = published
+    right_at = int(environment.get("checked_at", now_ms))
+    commits = json.loads(environment.get("commits", "[]"))
+    reason = environment.get("stale")
+    if record["status"] == "last-good":
+        last_good = json.loads(record["last_good"])
+        right_at, commits = min(right_at, last_good["at"]), last_good["commits"]
+        reason = f"the newest compile failed: {describe_errors(record, with_messages=False)}"
+    age = (now_ms - right_at) / 1000
+    if settings.max_age and age > settings.max_age:
+        why = f" ({reason})" if reason else ""
+        raise PillarlineError(f"the pillar is {age:.0f} s old, and max_age is {settings.max_age} s{why}")
+    if not reason and settings.stale_after and age > settings.stale_after:
+        reason = "the service has not checked the sources lately"
+    return {"stale": reason, "as_of": timestamp(right_at), "commits": commits} if reason else None
+
+
+def fetch_pillar(
+    settings: Settings, request: Request, *, with_messages: bool
+) -> tuple[dict[Any, Any], dict[str, Any] | None]:
+    """The minion's pillar, and a label if it is stale."""
+    published = read_stored(settings, request)
+    check_format(published.record, published.environment)
+    reason = reason_to_compile(published, request)
+    if reason:
+        published = compile_now(settings, request, reason)
+        check_format(published.record, published.environment)
+    if published.record["status"] not in ("ok", "last-good"):
+        errors = describe_errors(published.record, with_messages=with_messages)
+        raise PillarlineError(f"the pillar of {request.minion} failed to compile: {errors}")
+    label = age_label(published, settings)
+    pillar = decode(published.record["pillar"])
+    if not isinstance(pillar, dict):
+        raise PillarlineError(f"the record of {request.minion} holds no mapping")
+    return pillar, label
+
+
+# Shadow mode
+
+
+def differences(salts: Any, ours: Any, path: str = "") -> Iterator[str]:
+    """Names keys, never values."""
+    if isinstance(salts, Mapping) and isinstance(ours, Mapping):
+        prefix = f"{path}:" if path else ""
+        for key in {**salts, **ours}:
+            if key in salts and key in ours:
+                yield from differences(salts[key], ours[key], f"{prefix}{key}")
+            else:
+                yield f"{prefix}{key} (only in {'Salt' if key in salts else 'pillarline'})"
+        if [key for key in salts if key in ours] != [key for key in ours if key in salts]:
+            yield f"{path or '(top level)'} (key order)"
+    elif isinstance(salts, list) and isinstance(ours, list) and len(salts) == len(ours):
+        for index, pair in enumerate(zip(salts, ours)):
+            yield from differences(*pair, f"{path}:{index}")
+    elif encode(salts) != encode(ours):
+        yield f"{path} (value)"
+
+
+def log_comparison(settings: Settings, request: Request, salts: Mapping[Any, Any]) -> None:
+    ours, _ = fetch_pillar(settings, request, with_messages=True)
+    salts, ours = (
+        {k: v for k, v in side.items() if k not in settings.shadow_ignore} for side in (salts, ours)
+    )
+    found = list(differences(salts, ours))
+    if found:
+        shown = ", ".join(found[:DIFFERENCES_LOGGED])
+        log.warning("pillarline shadow: %s differs at %d keys: %s", request.minion, len(found), shown)
+    else:
+        log.info("pillarline shadow: %s matches", request.minion)
+
+
+# Salt's entry point
+
+
+def current_request(minion_id: str, extra_minion_data: Mapping[str, Any] | None) -> Request:
+    grains = dict(__grains__)
+    # A runner makes grains up or overrides them, and the master also asks for a pillar of its own.
+    is_masters_own = __opts__.get("__role") == "master" and minion_id == __opts__.get("id")
+    is_minions = grains.get("id") == minion_id and __opts__.get("__cli") != "salt-run" and not is_masters_own
+    pillarenv, saltenv = (str(__opts__.get(name) or "") or None for name in ("pillarenv", "saltenv"))
+    return Request(minion_id, pillarenv, saltenv, grains, extra_minion_data or {}, learn=is_minions)
+
+
+def report_link(settings: Settings, minion_id: str) -> str:
+    if not settings.api_url or "@" in settings.api_url:
+        return "`pillarline failures`"
+    return f"{settings.api_url.rstrip('/')}/api/v1/failures?minion={quote(minion_id, safe='')}"
+
+
+def ext_pillar(
+    minion_id: str,
+    pillar: Mapping[Any, Any],
+    extra_minion_data: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> dict[Any, Any]:
+    """Raises on any failure: that alone stops a state run whatever the later sources return."""
+    if options.get("shadow") is True:
+        try:
+            log_comparison(read_settings(options), current_request(minion_id, extra_minion_data), pillar)
+        except Exception as error:  # Nothing here may change what Salt serves.
+            log.warning("pillarline shadow: %s could not be compared: %s", minion_id, error)
+        return {}
+
+    settings = read_settings(options)
+    request = current_request(minion_id, extra_minion_data)
+    with_messages = not __opts__.get("pillar_safe_render_error", True)
+    try:
+        compiled, label = fetch_pillar(settings, request, with_messages=with_messages)
+    except PillarlineError as error:
+        raise PillarlineError(f"{error}. See {report_link(settings, minion_id)}") from None
+    if label:
+        log.warning("pillarline: the pillar of %s is as of %s: %s", minion_id, label["as_of"], label["stale"])
+        compiled[LABEL_KEY] = label
+    return compiled

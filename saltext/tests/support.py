@@ -1,0 +1,61 @@
+import importlib.util
+import socket
+import time
+
+from saltext.pillarline.pillar import pillarline as adapter
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_for(check):
+    deadline = time.monotonic() + 60
+    while time.monotonic() < deadline:
+        try:
+            if check():
+                return
+        except (OSError, adapter.RedisRefusal):
+            pass
+        time.sleep(0.02)
+    raise TimeoutError
+
+
+def ms_ago(seconds):
+    return int((time.time() - seconds) * 1000)
+
+
+class Server:
+    def __init__(self, process, port, path):
+        self.process, self.port, self.path = process, port, path
+        self.url = f"redis://127.0.0.1:{port}"
+
+    def call(self, *words):
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.connect(self.path)
+            return adapter.exchange(connection, [[str(word) for word in words]])[0]
+
+    def statistic(self, name):
+        return dict(line.split(":", 1) for line in self.call("INFO").split() if ":" in line)[name]
+
+    def store(self, minion="web1", environment=":", state=(), **fields):
+        """Writes the two hashes of docs/record-format.md. The key parts are already encoded."""
+        record = {"format": 1, "status": "ok", "pillar": '{"stored": true}', "grains": "{}", **fields}
+        state = {"format": 1, "commits": '["abc"]', "checked_at": ms_ago(0), **dict(state)}
+        for key, hash_ in ((f"record:{minion}:{environment}", record), (f"environment:{environment}", state)):
+            self.call("HSET", f"pillarline:{key}", *(word for pair in hash_.items() for word in pair))
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+def ask(redis_url, minion="web1", grains=(), opts=(), pillar=(), **options):
+    """Calls the adapter as Salt does: the lone file, run anew, with Salt's globals put into it."""
+    spec = importlib.util.spec_from_file_location("salt.loaded.ext.pillar.pillarline", adapter.__file__)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.__grains__ = {"id": minion, **dict(grains)}
+    module.__opts__ = dict(opts)
+    return module.ext_pillar(minion, dict(pillar), redis_url=redis_url, **{"timeout": 20, **options})
