@@ -34,8 +34,6 @@ export class Cursor {
     if (forbidden)
       this.fail("YAML allows a control character only as an escape in double quotes", forbidden.index);
     if (text.startsWith(BYTE_ORDER_MARK)) this.offset = this.lineStart = 1;
-    // libyaml drops a second mark too, but counts it as a column.
-    if (this.peek() === BYTE_ORDER_MARK) this.offset++;
   }
 
   get column(): number {
@@ -98,6 +96,8 @@ export class Cursor {
       const character = this.peek();
       if (character === " ") this.offset++;
       else if (character === "#") this.takeRestOfLine();
+      // libyaml drops a mark at the start of any line, but counts it as a column.
+      else if (character === BYTE_ORDER_MARK && this.column === 0) this.offset++;
       else if (character === "\t") {
         if (this.flowDepth === 0 && this.entryMayStart) this.failOnTab();
         this.offset++;

@@ -12,9 +12,9 @@ export type ScalarStyle = "'" | '"' | "|" | ">";
 
 /**
  * Which of Salt's dumpers to follow. `utils` is behind the `yaml` filter: it writes NULL for a type that it
- * does not know, where the two serializers fail. `serializer` alone sorts an OrderedDict.
+ * does not know, and keeps an OrderedDict's order. `serializer` fails on the one and sorts the other.
  */
-export type Dumper = "utils" | "serializer" | "yamlex";
+export type Dumper = "utils" | "serializer";
 
 export interface RepresentOptions {
   readonly dumper: Dumper;
