@@ -17,7 +17,6 @@ const LONGEST_BARE_KEY_BYTES = 128;
 export class Emitter {
   private readonly output: Output;
   private readonly anchored = new Set<Item>();
-  private keepsEmptyLines = false;
 
   constructor(private readonly options: EmitOptions) {
     this.output = new Output(options.width);
@@ -28,13 +27,12 @@ export class Emitter {
     if (options.explicitStart) output.word("---");
     this.item(root, undefined, false, "item");
     output.moveTo(0);
-    return options.explicitEnd || this.keepsEmptyLines ? `${output.text}...\n` : output.text;
+    return options.explicitEnd || output.isOpenEnded ? `${output.text}...\n` : output.text;
   }
 
   /** `parent` is the column of the enclosing collection's entries. */
   private item(item: Item, parent: number | undefined, inFlow: boolean, role: Role): void {
     const { output, options } = this;
-    this.keepsEmptyLines = false;
     if (this.anchored.has(item)) return output.word(`*${item.anchor}${role === "bare key" ? " " : ""}`);
     if (item.anchor !== undefined) {
       this.anchored.add(item);
@@ -43,8 +41,7 @@ export class Emitter {
     const indent = (parent ?? 0) + options.indent;
     if (item.kind === "scalar") {
       const place = { inFlow, isBareKey: role === "bare key", indent };
-      this.keepsEmptyLines = writeScalar(output, item, place, options);
-      return;
+      return writeScalar(output, item, place, options);
     }
     if (item.kind === "set") output.word("!!set");
     if (inFlow || item.isFlow || item.children.length === 0) return this.flow(item, indent);

@@ -9,6 +9,8 @@ export class Output {
   column = 0;
   /** The line holds only indentation, which a `-`, `?` or `:` that opens a block entry counts as. */
   inMargin = true;
+  /** The last block scalar kept its empty lines, so the document must mark its end. */
+  isOpenEnded = false;
   private needsSpace = false;
 
   constructor(readonly width: number) {}

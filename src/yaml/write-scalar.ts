@@ -34,24 +34,20 @@ const LINES = /([^\n\u2028\u2029]*)([\n\u2028\u2029]*)/g;
 const ENDS_IN_BREAK = /[\n\u2028\u2029]$/;
 const ENDS_IN_EMPTY_LINE = /(?:^|[\n\u2028\u2029])[\n\u2028\u2029]$/;
 
-/** Writes a scalar in the style that libyaml picks. Says whether it is a block that keeps empty lines. */
-export function writeScalar(output: Output, item: ScalarItem, place: Place, options: ScalarOptions): boolean {
+/** Writes a scalar in the style that libyaml picks. */
+export function writeScalar(output: Output, item: ScalarItem, place: Place, options: ScalarOptions): void {
   const { text, tag } = item;
   const style = chooseStyle(item, place, options);
   if (tag !== "!!str" && implicitTag(text) !== tag) output.word(tag);
   else if (tag !== "!!str" && style !== null) output.word("!");
 
-  if (style === "|" || style === ">") {
-    writeBlock(output, text, style, place, options);
-    return ENDS_IN_EMPTY_LINE.test(text);
-  }
-  if (style === '"') writeDoubleQuoted(output, text, place, options);
+  if (style === "|" || style === ">") writeBlock(output, text, style, place, options);
+  else if (style === '"') writeDoubleQuoted(output, text, place, options);
   else if (style === "'") writeSingleQuoted(output, text, place);
   else {
     output.word("");
     writeWrapped(output, text, place);
   }
-  return false;
 }
 
 export function escapeForDoubleQuotes(text: string, allowUnicode: boolean): string {
@@ -125,7 +121,8 @@ function writeBlock(
   options: ScalarOptions,
 ): void {
   const step = /^[ \n\u2028\u2029]/.test(text) ? options.indent : "";
-  const chomping = ENDS_IN_EMPTY_LINE.test(text) ? "+" : ENDS_IN_BREAK.test(text) ? "" : "-";
+  output.isOpenEnded = ENDS_IN_EMPTY_LINE.test(text);
+  const chomping = output.isOpenEnded ? "+" : ENDS_IN_BREAK.test(text) ? "" : "-";
   output.word(`${style}${step}${chomping}`);
   output.endLine();
   for (const { 0: whole, 1: line = "", 2: breaks = "", index } of text.matchAll(LINES)) {

@@ -35,8 +35,6 @@ def describe(value: Any, seen: list[Any]) -> Any:
     if isinstance(value, (list, tuple)):
         kind = "tuple" if isinstance(value, tuple) else mark + "list"
         return [kind, *(describe(item, seen) for item in value)]
-    if isinstance(value, yaml.Node):
-        raise TypeError("!!python/unicode on a collection leaks the parser's objects")
     if isinstance(value, set):
         return ["set", len(value)]
     if isinstance(value, bytes):
@@ -48,9 +46,20 @@ def describe(value: Any, seen: list[Any]) -> Any:
     return [type(value).__name__, str(value)]
 
 
+def walk(value: Any) -> None:
+    """Fails where Salt does after loading: on a cycle, and on parser objects that a tag leaked."""
+    if isinstance(value, yaml.Node):
+        raise TypeError("a node cannot be serialised")
+    if isinstance(value, (dict, list, tuple)):
+        for item in value.values() if isinstance(value, dict) else value:
+            walk(item)
+
+
 def load(text: str, ordered: bool = True) -> Any:
     kind = OrderedDict if ordered else dict
-    return salt.utils.yaml.load(text, lambda s: salt.utils.yaml.SaltYamlSafeLoader(s, dictclass=kind))
+    data = salt.utils.yaml.load(text, lambda s: salt.utils.yaml.SaltYamlSafeLoader(s, dictclass=kind))
+    walk(data)
+    return data
 
 
 def answer(mode: str, text: str, ordered: bool = True, dumper: str = "", **options: Any) -> Any:
