@@ -17,6 +17,8 @@ export interface GitRemote {
   readonly mountpoint: string;
   readonly fallback: string | undefined;
   readonly allSaltenvs: string | undefined;
+  /** Absent for Salt's default: every branch and tag, under its own name. */
+  readonly refspecs?: readonly string[] | undefined;
   /** Whether Python code from this remote may run. */
   readonly trusted: boolean;
 }

@@ -1,0 +1,97 @@
+import type { GitRemote } from "../compile/config.js";
+import type { Fault, TreeRequest } from "../compile/worktree.js";
+import type { Config } from "./config/load.js";
+import { FolderSource } from "./folder-source.js";
+import type { FetchOptions } from "./git/repository.js";
+import type { CommitInfo, GitRequest, GitSource, ResolveOptions } from "./git/source.js";
+import type { Manifest } from "./manifest.js";
+
+/**
+ * Turns requests into manifests and blobs, for git remotes and folders alike. Keep one for the life of
+ * the process, since it remembers what it has read. Several processes may share a data folder. A method
+ * that cannot reach or read its source throws a `SourceError`, whose message holds no secret.
+ *
+ *     await fetcher.fetch(remote);
+ *     const manifest = (await fetcher.resolve([request])).get(request.key);
+ *     const blobs = await fetcher.readBlobs(request, manifest, blobsOf(manifest));
+ */
+export class Fetcher {
+  private readonly remotes = new Map<string, GitSource>();
+  private readonly folders = new Map<string, FolderSource>();
+
+  constructor(
+    private readonly config: Config,
+    private readonly dataDir: string,
+  ) {}
+
+  /** Brings the clone up to date, and gives its refs by full name. Remotes with one `id` need one fetch. */
+  async fetch(remote: GitRemote, options: FetchOptions = {}): Promise<ReadonlyMap<string, string>> {
+    return (await this.gitSource(remote)).fetch(options);
+  }
+
+  /**
+   * By request key. A remote is read as this fetcher last fetched it, or else as it is on disk; only one
+   * with no sound clone is fetched. A folder is scanned now, and has no entry if it is absent.
+   */
+  async resolve(
+    requests: readonly TreeRequest[],
+    options: ResolveOptions = {},
+  ): Promise<Map<string, Manifest | Fault>> {
+    const manifests = new Map<string, Manifest | Fault>();
+    for (const [remote, group] of byRemote(requests)) {
+      for (const [key, manifest] of await (await this.gitSource(remote)).resolve(group, options))
+        manifests.set(key, manifest);
+    }
+    for (const request of requests) {
+      const manifest = request.kind === "folder" ? await this.folderSource(request.path).scan() : undefined;
+      if (manifest !== undefined) manifests.set(request.key, manifest);
+    }
+    return manifests;
+  }
+
+  /** The content of some of `blobsOf(manifest)`, by id. If a folder has changed since, resolve it again. */
+  async readBlobs(
+    request: TreeRequest,
+    manifest: Manifest,
+    ids: readonly string[],
+    options: FetchOptions = {},
+  ): Promise<Map<string, Uint8Array>> {
+    if (request.kind === "folder") return this.folderSource(request.path).readBlobs(manifest, ids);
+    return (await this.gitSource(request.remote)).readBlobs(ids, options);
+  }
+
+  /** `revision` is a branch, a tag, `HEAD` or a commit id, and may end in `~N` or `^N`. */
+  async describeCommit(
+    remote: GitRemote,
+    revision: string,
+    options: FetchOptions = {},
+  ): Promise<CommitInfo | undefined> {
+    return (await this.gitSource(remote)).describe(remote, revision, options);
+  }
+
+  /** isomorphic-git takes longer to load than a small compile takes to run, so it waits for a remote. */
+  private async gitSource(remote: GitRemote): Promise<GitSource> {
+    const loaded = await import("./git/source.js");
+    const source = this.remotes.get(remote.id) ?? new loaded.GitSource(remote, this.config, this.dataDir);
+    this.remotes.set(remote.id, source);
+    return source;
+  }
+
+  private folderSource(path: string): FolderSource {
+    const source = this.folders.get(path) ?? new FolderSource(path, this.config, this.dataDir);
+    this.folders.set(path, source);
+    return source;
+  }
+}
+
+/** The git requests, grouped by repository. */
+export function byRemote(requests: readonly TreeRequest[]): [GitRemote, GitRequest[]][] {
+  const groups = new Map<string, [GitRemote, GitRequest[]]>();
+  for (const request of requests) {
+    if (request.kind !== "git") continue;
+    const group = groups.get(request.remote.id) ?? [request.remote, []];
+    group[1].push(request);
+    groups.set(request.remote.id, group);
+  }
+  return [...groups.values()];
+}

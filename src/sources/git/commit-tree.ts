@@ -1,0 +1,153 @@
+import { type Fault, isFault } from "../../compile/worktree.js";
+import { type Entry, listFiles } from "../listing.js";
+import { type Manifest, makeManifest, tooLarge } from "../manifest.js";
+import type { Packs, TreeItem } from "./packs.js";
+
+const MOST_LINKS = 40;
+const MOST_REMEMBERED = 300_000;
+/** Git never writes these, but a crafted tree can hold them. */
+const UNSAFE_NAME = /^(|\.|\.\.|\.git)$|\//;
+
+/** Where a path leads: to a folder (by its real path), a file (by its blob id), outside, or nowhere. */
+type Destination = { readonly kind: "folder" | "file"; readonly target: string } | "outside" | undefined;
+
+/** Makes manifests of commits. It remembers trees and blob sizes by id, so a push costs what it changed. */
+export class CommitLister {
+  private readonly trees = new Map<string, readonly TreeItem[]>();
+  private readonly sizes = new Map<string, number>();
+  private remembered = 0;
+
+  constructor(private readonly fileBytes: number) {}
+
+  /** Gives `undefined` when `root` is not a folder. Every blob in the manifest has been read once. */
+  async manifest(
+    packs: Packs,
+    commit: string,
+    tree: string,
+    root: string,
+  ): Promise<Manifest | Fault | undefined> {
+    if (this.remembered > MOST_REMEMBERED) this.forget();
+    const walker = new TreeWalker(
+      tree,
+      (id) => this.tree(packs, id),
+      (id) => packs.blob(id),
+    );
+    const start = await walker.follow("", root);
+    if (start === "outside") return leavesRepository(root);
+    if (start?.kind !== "folder") return undefined;
+    const listing = await listFiles(start.target, (folder) => walker.entriesOf(folder));
+    if (isFault(listing)) return listing;
+
+    const contents = [...listing.targets];
+    for (const [index, id] of listing.targets.entries()) {
+      if (typeof id !== "string") continue;
+      const size = this.sizes.get(id) ?? (await this.measure(packs, id));
+      if (size > this.fileBytes) contents[index] = tooLarge(listing.paths[index] as string, this.fileBytes);
+    }
+    return makeManifest(listing.paths, contents, commit);
+  }
+
+  private forget(): void {
+    this.trees.clear();
+    if (this.sizes.size > MOST_REMEMBERED) this.sizes.clear();
+    this.remembered = 0;
+  }
+
+  private async tree(packs: Packs, id: string): Promise<readonly TreeItem[]> {
+    let items = this.trees.get(id);
+    if (items === undefined) {
+      items = (await packs.tree(id)).filter(({ name }) => !UNSAFE_NAME.test(name));
+      this.trees.set(id, items);
+      this.remembered += items.length;
+    }
+    return items;
+  }
+
+  private async measure(packs: Packs, id: string): Promise<number> {
+    const { length } = await packs.blob(id);
+    this.sizes.set(id, length);
+    return length;
+  }
+}
+
+/** Sees one commit as its checkout would look: links are followed, and a submodule is an empty folder. */
+class TreeWalker {
+  /** By real path, for every folder met so far. A folder is always met after its parent. */
+  private readonly treeIds: Map<string, string>;
+  private readonly byName = new Map<string, Map<string, TreeItem>>();
+
+  constructor(
+    rootTree: string,
+    private readonly readTree: (id: string) => Promise<readonly TreeItem[]>,
+    private readonly readBlob: (id: string) => Promise<Buffer>,
+  ) {
+    this.treeIds = new Map([["", rootTree]]);
+  }
+
+  async entriesOf(folder: string): Promise<Entry[]> {
+    const entries: Entry[] = [];
+    for (const item of await this.itemsOf(folder)) {
+      const { name } = item;
+      const found = item.kind === "link" ? await this.follow(folder, name) : this.enter(folder, item);
+      // What lies outside is never looked at, so only the name can tell a file from a folder.
+      if (found === "outside")
+        entries.push({
+          name,
+          kind: name.endsWith(".sls") ? "bad-file" : "bad-folder",
+          fault: leavesRepository,
+        });
+      else if (found !== undefined) entries.push({ name, kind: found.kind, target: found.target });
+    }
+    return entries;
+  }
+
+  async follow(from: string, path: string): Promise<Destination> {
+    let here: Destination = { kind: "folder", target: from };
+    const ahead = path.split("/");
+    for (let links = 0, name = ahead.shift(); name !== undefined; name = ahead.shift()) {
+      if (here?.kind !== "folder") return undefined;
+      const folder: string = here.target;
+      if (name === "" || name === ".") continue;
+      if (name === "..") {
+        if (folder === "") return "outside";
+        here = { kind: "folder", target: folder.slice(0, folder.lastIndexOf("/")) };
+        continue;
+      }
+      const item = await this.find(folder, name);
+      if (item?.kind !== "link") {
+        here = item && this.enter(folder, item);
+        continue;
+      }
+      if (++links > MOST_LINKS) return undefined;
+      const target = (await this.readBlob(item.id)).toString("utf8", 0, 4096);
+      if (target.startsWith("/")) return "outside";
+      ahead.unshift(...target.split("/"));
+    }
+    return here;
+  }
+
+  private enter(folder: string, item: TreeItem): Exclude<Destination, "outside" | undefined> {
+    if (item.kind === "file") return { kind: "file", target: item.id };
+    const target = `${folder}/${item.name}`;
+    if (item.kind === "folder") this.treeIds.set(target, item.id);
+    return { kind: "folder", target };
+  }
+
+  private async itemsOf(folder: string): Promise<readonly TreeItem[]> {
+    const id = this.treeIds.get(folder);
+    return id === undefined ? [] : this.readTree(id);
+  }
+
+  private async find(folder: string, name: string): Promise<TreeItem | undefined> {
+    let items = this.byName.get(folder);
+    if (items === undefined) {
+      items = new Map((await this.itemsOf(folder)).map((item) => [item.name, item]));
+      this.byName.set(folder, items);
+    }
+    return items.get(name);
+  }
+}
+
+function leavesRepository(path: string): Fault {
+  return { code: "outside-tree", message: `${path} is a link that leads out of the repository` };
+}

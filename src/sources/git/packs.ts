@@ -1,0 +1,110 @@
+import * as disk from "node:fs/promises";
+import { join } from "node:path";
+import git, { type CommitObject, type PromiseFsClient } from "isomorphic-git";
+
+export interface TreeItem {
+  readonly name: string;
+  readonly kind: "file" | "folder" | "link" | "submodule";
+  readonly id: string;
+}
+
+export const PACK_FOLDER = "objects/pack";
+
+const ID_BYTES = 20;
+const NO_LOOSE_OBJECTS = Object.assign(new Error("only packs are stored"), { code: "ENOENT" });
+
+/**
+ * Reads objects from a fixed list of packs. Other packs in the folder are not seen, so that what another
+ * process is writing or deleting there does not matter.
+ */
+export class Packs {
+  private readonly context: { fs: PromiseFsClient; gitdir: string; cache: object };
+
+  constructor(
+    gitdir: string,
+    readonly names: readonly string[],
+    earlier?: Packs,
+  ) {
+    // The cache holds each pack and every object read, so it is dropped when any of its packs is.
+    const cache = earlier?.names.every((name) => names.includes(name)) ? earlier.context.cache : {};
+    this.context = { fs: viewOf(gitdir, names), gitdir, cache };
+  }
+
+  async blob(id: string): Promise<Buffer> {
+    const { object } = await git.readObject({ ...this.context, oid: id, format: "content" });
+    const { buffer, byteOffset, length } = object as Uint8Array;
+    return Buffer.from(buffer, byteOffset, length);
+  }
+
+  /** Parsed here, since isomorphic-git refuses a whole tree for one name that Windows could misread. */
+  async tree(id: string): Promise<TreeItem[]> {
+    const bytes = await this.blob(id);
+    const items: TreeItem[] = [];
+    for (let at = 0; at < bytes.length; ) {
+      const space = bytes.indexOf(0x20, at);
+      const end = bytes.indexOf(0, space);
+      if (space === -1 || end === -1) throw new Error(`the tree ${id} is malformed`);
+      const kind = kindOf(bytes.toString("latin1", at, space));
+      at = end + 1 + ID_BYTES;
+      items.push({
+        name: bytes.toString("utf8", space + 1, end),
+        kind,
+        id: bytes.toString("hex", end + 1, at),
+      });
+    }
+    return items;
+  }
+
+  /** Follows annotated tags. Gives `undefined` when the object is not a commit. */
+  async commit(id: string): Promise<{ id: string; commit: CommitObject } | undefined> {
+    try {
+      const { oid, commit } = await git.readCommit({ ...this.context, oid: id });
+      return { id: oid, commit };
+    } catch (error) {
+      if (error instanceof git.Errors.ObjectTypeError) return undefined;
+      throw error;
+    }
+  }
+
+  /** The one object whose id starts so, if there is just one. */
+  async expand(prefix: string): Promise<string | undefined> {
+    try {
+      return await git.expandOid({ ...this.context, oid: prefix });
+    } catch (error) {
+      if (error instanceof git.Errors.NotFoundError || error instanceof git.Errors.AmbiguousError)
+        return undefined;
+      throw error;
+    }
+  }
+
+  async pack(ids: string[]): Promise<Buffer> {
+    const { packfile = [] } = await git.packObjects({ ...this.context, oids: ids });
+    return Buffer.from(packfile);
+  }
+}
+
+/** Writes the index of a pack beside it, and gives the ids of its objects. */
+export async function indexPack(folder: string, file: string): Promise<string[]> {
+  return (await git.indexPack({ fs: { promises: disk }, dir: folder, gitdir: folder, filepath: file })).oids;
+}
+
+function kindOf(mode: string): TreeItem["kind"] {
+  if (mode.startsWith("10")) return "file";
+  return mode === "120000" ? "link" : mode === "160000" ? "submodule" : "folder";
+}
+
+/** For each object, isomorphic-git stats the folder, looks for a loose file and lists the packs. Spare the disk that. */
+function viewOf(gitdir: string, names: readonly string[]): PromiseFsClient {
+  const indexes = names.map((name) => `${name}.idx`);
+  const folder = { isDirectory: () => true, isFile: () => false };
+  const packFolder = join(gitdir, PACK_FOLDER);
+  return {
+    promises: {
+      ...disk,
+      stat: () => Promise.resolve(folder),
+      readdir: (path: string) => Promise.resolve(path === packFolder ? [...indexes] : []),
+      readFile: (path?: string) =>
+        path?.startsWith(packFolder) ? disk.readFile(path) : Promise.reject(NO_LOOSE_OBJECTS),
+    },
+  };
+}

@@ -1,0 +1,121 @@
+import { createHash } from "node:crypto";
+import type { Fault, Worktree } from "../compile/worktree.js";
+
+/** What a tree holds, without the content. Plain data that survives JSON, and never changes. */
+export interface Manifest {
+  /** Equal for equal files, whatever the commit. */
+  readonly digest: string;
+  /** Absent for a folder. */
+  readonly commit?: string | undefined;
+  /** Sorted. */
+  readonly paths: readonly string[];
+  /** The git blob id of each path. */
+  readonly ids: readonly string[];
+  /** Files that cannot be had, by the id that stands in for their content. No blob has such an id. */
+  readonly faults: Readonly<Record<string, Fault>>;
+}
+
+export interface FileChange {
+  readonly path: string;
+  readonly kind: "added" | "removed" | "modified";
+}
+
+/**
+ * A folder that cannot be entered is listed as this one file inside it, so that a glob over the folder
+ * fails instead of matching nothing. Looking up any other name inside gives the same fault.
+ */
+export const CLOSED_FOLDER = "/*.sls";
+
+export function blobIdOf(content: Uint8Array): string {
+  return createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
+}
+
+export function faultIdOf(fault: Fault): string {
+  return createHash("sha1").update(`fault ${fault.code} ${fault.message}`).digest("hex");
+}
+
+export function tooLarge(path: string, limit: number): Fault {
+  return {
+    code: "limit-exceeded",
+    message: `the size of ${path} is over the limit of ${limit} (pillarline.limits.file_bytes)`,
+  };
+}
+
+/** `contents` has a blob id or a fault for each of the sorted `paths`. */
+export function makeManifest(
+  paths: readonly string[],
+  contents: readonly (string | Fault)[],
+  commit?: string,
+): Manifest {
+  const faults: Record<string, Fault> = {};
+  const ids = contents.map((content) => {
+    if (typeof content === "string") return content;
+    const id = faultIdOf(content);
+    faults[id] = content;
+    return id;
+  });
+  const digest = createHash("sha1").update(paths.join("\0")).update(ids.join("")).digest("hex");
+  return { digest, ...(commit === undefined ? {} : { commit }), paths, ids, faults };
+}
+
+/** The blobs that a worktree of this manifest needs, each once. */
+export function blobsOf(manifest: Manifest): string[] {
+  const ids = new Set(manifest.ids);
+  for (const id of Object.keys(manifest.faults)) ids.delete(id);
+  return [...ids];
+}
+
+/** Gives `all` when a folder that cannot be entered came or went, since any look-up may have met it. */
+export function changesBetween(older: Manifest, newer: Manifest): FileChange[] | "all" {
+  if (older.digest === newer.digest) return [];
+  const changes: FileChange[] = [];
+  const gone = new Map(older.paths.map((path, index) => [path, older.ids[index]]));
+  newer.paths.forEach((path, index) => {
+    const before = gone.get(path);
+    if (before !== newer.ids[index])
+      changes.push({ path, kind: before === undefined ? "added" : "modified" });
+    gone.delete(path);
+  });
+  for (const path of gone.keys()) changes.push({ path, kind: "removed" });
+  return changes.some(({ path }) => path.endsWith(CLOSED_FOLDER)) ? "all" : changes;
+}
+
+/** Finds a path in a sorted listing, or the closed folder that it lies in. Gives -1 for neither. */
+export function pathFinder(
+  paths: readonly string[],
+  isFault: (index: number) => boolean,
+): (path: string) => number {
+  const closed: [folder: string, index: number][] = [];
+  paths.forEach((path, index) => {
+    if (path.endsWith(CLOSED_FOLDER) && isFault(index))
+      closed.push([path.slice(0, 1 - CLOSED_FOLDER.length), index]);
+  });
+  return (path) => {
+    let [low, high] = [0, paths.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if ((paths[middle] as string) < path) low = middle + 1;
+      else high = middle;
+    }
+    return paths[low] === path ? low : (closed.find(([folder]) => path.startsWith(folder))?.[1] ?? -1);
+  };
+}
+
+export function notListed(path: string): Fault {
+  return { code: "file-unreadable", message: `${path} is not in the tree` };
+}
+
+export function manifestWorktree(manifest: Manifest, readBlob: (id: string) => Uint8Array): Worktree {
+  const { commit, paths, ids, faults } = manifest;
+  const find = pathFinder(paths, (index) => (ids[index] as string) in faults);
+  return {
+    commit,
+    paths: () => paths,
+    has: (path) => find(path) !== -1,
+    blobId: (path) => ids[find(path)] ?? faultIdOf(notListed(path)),
+    read(path) {
+      const id = ids[find(path)];
+      return id === undefined ? notListed(path) : (faults[id] ?? readBlob(id));
+    },
+  };
+}

@@ -1,0 +1,89 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { GitRemote } from "../compile/config.js";
+import { type Fault, isFault, type Snapshot, type TreeRequest, type Worktree } from "../compile/worktree.js";
+import type { Config } from "./config/load.js";
+import { byRemote, Fetcher } from "./fetcher.js";
+import { openFolder } from "./folder.js";
+import type { ResolveOptions } from "./git/source.js";
+import { blobsOf, type Manifest, manifestWorktree } from "./manifest.js";
+import { SourceError } from "./source-error.js";
+
+/** Git trees with their content. It survives a structured clone, so other processes can have the same commits. */
+export interface GitTrees {
+  readonly manifests: Map<string, Manifest | Fault>;
+  readonly blobs: Map<string, Uint8Array>;
+}
+
+export interface SnapshotOptions extends ResolveOptions {
+  /** Where clones are kept. Without it they go in a temporary folder, which is gone on return. */
+  readonly dataDir?: string | undefined;
+  /** From `fetchGitTrees`. With it, nothing is fetched. */
+  readonly git?: GitTrees | undefined;
+}
+
+/** The files for a compile that runs once. A source that cannot be had is a fault in the result. */
+export async function openSnapshot(
+  config: Config,
+  requests: readonly TreeRequest[],
+  options: SnapshotOptions = {},
+): Promise<Snapshot> {
+  const { manifests, blobs } = options.git ?? (await fetchGitTrees(config, requests, options));
+  const snapshot = new Map<string, Worktree | Fault>();
+  for (const [key, manifest] of manifests)
+    snapshot.set(
+      key,
+      isFault(manifest) ? manifest : manifestWorktree(manifest, (id) => blobs.get(id) as Uint8Array),
+    );
+  for (const request of requests) {
+    if (request.kind !== "folder" || snapshot.has(request.key)) continue;
+    const worktree = await openFolder(request.path, config, options.dataDir);
+    if (worktree !== undefined) snapshot.set(request.key, worktree);
+  }
+  return snapshot;
+}
+
+/** Fetches each remote among `requests` once, and reads its trees whole. Folder requests are left out. */
+export async function fetchGitTrees(
+  config: Config,
+  requests: readonly TreeRequest[],
+  options: SnapshotOptions = {},
+): Promise<GitTrees> {
+  const trees: GitTrees = { manifests: new Map(), blobs: new Map() };
+  const groups = byRemote(requests);
+  if (groups.length === 0) return trees;
+  const dataDir = options.dataDir ?? (await mkdtemp(join(tmpdir(), "pillarline-")));
+  try {
+    const fetcher = new Fetcher(config, dataDir);
+    await Promise.all(groups.map(([remote, group]) => addTrees(trees, fetcher, remote, group, options)));
+    return trees;
+  } finally {
+    if (options.dataDir === undefined) await rm(dataDir, { recursive: true, force: true });
+  }
+}
+
+async function addTrees(
+  trees: GitTrees,
+  fetcher: Fetcher,
+  remote: GitRemote,
+  requests: readonly TreeRequest[],
+  options: ResolveOptions,
+): Promise<void> {
+  try {
+    await fetcher.fetch(remote, options);
+    const manifests = await fetcher.resolve(requests, options);
+    for (const request of requests) {
+      const manifest = manifests.get(request.key) as Manifest | Fault;
+      trees.manifests.set(request.key, manifest);
+      if (isFault(manifest)) continue;
+      const lacking = blobsOf(manifest).filter((id) => !trees.blobs.has(id));
+      for (const [id, blob] of await fetcher.readBlobs(request, manifest, lacking, options))
+        trees.blobs.set(id, blob);
+    }
+  } catch (error) {
+    if (!(error instanceof SourceError)) throw error;
+    for (const { key } of requests)
+      trees.manifests.set(key, { code: "fetch-failed", message: error.message });
+  }
+}
