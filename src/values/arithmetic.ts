@@ -175,18 +175,15 @@ export const power = binary("**", raiseInt, raiseFloat);
 export function negate(value: Value): Value {
   if (value instanceof Float) return new Float(-value.value);
   const int = asInt(value);
-  if (int === undefined) return scaleObject(value, -1, "-");
+  if (int === undefined) return hasNoSign(value, "-");
   return typeof int === "number" ? 0 - int : -int;
 }
 
 export function positive(value: Value): Value {
-  return value instanceof Float ? value : (asInt(value) ?? scaleObject(value, 1, "+"));
+  return value instanceof Float ? value : (asInt(value) ?? hasNoSign(value, "+"));
 }
 
-/** Whatever can be multiplied by a number, such as a timedelta, also has a sign. */
-function scaleObject(value: Value, factor: number, sign: string): Value {
+function hasNoSign(value: Value, sign: string): never {
   if (value instanceof Undefined) value.fail();
-  const result = value instanceof PyObject ? value.operate?.("*", factor, false) : undefined;
-  if (result === undefined) throw typeError(`bad operand type for unary ${sign}: '${typeName(value)}'`);
-  return result;
+  throw typeError(`bad operand type for unary ${sign}: '${typeName(value)}'`);
 }

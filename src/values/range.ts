@@ -30,6 +30,10 @@ export class Range extends PyObject {
     return items;
   }
 
+  override getAttribute(name: string): Value | undefined {
+    return name === "start" || name === "stop" || name === "step" ? this[name] : undefined;
+  }
+
   override getItem(key: Value): Value | undefined {
     const index = asInt(key);
     if (typeof index !== "number" || index >= this.count || index < -this.count) return undefined;

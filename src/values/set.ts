@@ -55,6 +55,15 @@ export class PySet extends PyObject {
     return new PySet(this.iterate().filter((item) => !other.has(item)));
   }
 
+  /** Removes `items` from this set itself, and returns it. */
+  without(items: Iterable<Value>): this {
+    for (const item of items) {
+      meter.step();
+      this.delete(item);
+    }
+    return this;
+  }
+
   symmetricDifference(other: PySet): PySet {
     return other.difference(this).union(this.difference(other));
   }
