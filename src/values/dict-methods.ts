@@ -53,7 +53,8 @@ function get(dict: Dict, key: Value, fallback: Value = null): Value {
 }
 
 function pop(dict: Dict, key: Value, fallback: Value | undefined): Value {
-  const value = dict.get(key);
+  // An empty dict does not hash the key, so it takes even a list.
+  const value = typeof key === "object" && dict.size === 0 ? undefined : dict.get(key);
   if (value !== undefined) dict.delete(key);
   else if (fallback === undefined) throw keyError(dict, key);
   return value === undefined ? (fallback as Value) : value;
