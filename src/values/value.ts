@@ -38,6 +38,8 @@ export abstract class PyObject {
 
   /** Returns `undefined` when there is no such attribute. */
   getAttribute?(name: string): Value | undefined;
+  /** The names to suggest when a template asks for an attribute or an item that is not there. */
+  attributeNames?(): Iterable<string>;
   /** Returns `undefined` when there is no such item. */
   getItem?(key: Value): Value | undefined;
   call?(args: readonly Value[], keywords: Keywords): Value;

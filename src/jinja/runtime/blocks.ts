@@ -1,0 +1,57 @@
+import { PyError } from "../../values/errors.js";
+import { Markup } from "../../values/markup.js";
+import { type Keywords, PyObject, type Value } from "../../values/value.js";
+import type { Context } from "./context.js";
+import { descend } from "./depth.js";
+import { missing } from "./lookup.js";
+import { Output } from "./output.js";
+
+/** `self`: the template's blocks by name. */
+export class TemplateReference extends PyObject {
+  readonly typeName = "TemplateReference";
+
+  constructor(private readonly context: Context) {
+    super();
+  }
+
+  override attributeNames(): string[] {
+    return [...this.context.blocks.keys()];
+  }
+
+  override getItem(name: Value): Value | undefined {
+    if (typeof name !== "string" || !this.context.blocks.has(name)) return undefined;
+    return blockAt(this.context, name, 0);
+  }
+}
+
+/** The definition of a block that is `level` steps up from the most derived one. */
+export function blockAt(context: Context, name: string, level: number): Value {
+  if (context.blocks.get(name)?.[level]) return new BlockReference(context, name, level);
+  return missing(context.program.settings.strictUndefined, `no parent template has a block "${name}"`);
+}
+
+class BlockReference extends PyObject {
+  readonly typeName = "BlockReference";
+
+  constructor(
+    private readonly context: Context,
+    private readonly name: string,
+    private readonly level: number,
+  ) {
+    super();
+  }
+
+  override getAttribute(name: string): Value | undefined {
+    if (name === "super") return blockAt(this.context, this.name, this.level + 1);
+    return name === "name" ? this.name : undefined;
+  }
+
+  override call(args: readonly Value[], keywords: Keywords): Value {
+    if (args.length + keywords.size > 0) throw new PyError("TypeError", "a block takes no arguments");
+    const { context } = this;
+    const output = new Output(context.program.source);
+    descend(() => context.blocks.get(this.name)?.[this.level]?.(context, output));
+    context.session.lastCapture = output;
+    return context.autoescape ? new Markup(output.text) : output.text;
+  }
+}
