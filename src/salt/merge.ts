@@ -1,8 +1,9 @@
-import { equals } from "../values/compare.js";
 import { deepCopy } from "../values/copy.js";
 import { Dict } from "../values/dict.js";
 import { meter } from "../values/meter.js";
-import { AggregateList, type Value } from "../values/value.js";
+import type { Value } from "../values/value.js";
+import { aggregate } from "../yaml/yamlex.js";
+import { ValueBag } from "./value-bag.js";
 
 export interface UpdateOptions {
   /** Whether dicts under the same key are merged or replaced. On unless `false`. */
@@ -38,7 +39,7 @@ function updateRecursively(dest: Dict, update: Dict, mergeLists: boolean, depth:
       const target = existing.frozen ? existing.copy() : existing;
       dest.set(key, updateRecursively(target, value, mergeLists, depth + 1));
     } else if (mergeLists && Array.isArray(existing) && Array.isArray(value)) {
-      dest.set(key, appendMissing(deepCopy(existing) as Value[], value));
+      dest.set(key, appendMissing(deepCopy(existing), value));
     } else {
       dest.set(key, value);
     }
@@ -48,18 +49,8 @@ function updateRecursively(dest: Dict, update: Dict, mergeLists: boolean, depth:
 
 /** Adds the items that `list` did not have at the start, so repeats within `additions` all stay. */
 export function appendMissing(list: Value[], additions: readonly Value[]): Value[] {
-  const texts = new Set<Value>();
-  const others: Value[] = [];
-  for (const item of list) {
-    if (typeof item === "string") texts.add(item);
-    else others.push(item);
-  }
-  meter.step(list.length + additions.length * (1 + others.length));
-  const missing = additions.filter((addition) =>
-    typeof addition === "string"
-      ? !texts.has(addition) && !others.some((item) => equals(item, addition))
-      : !list.some((item) => equals(item, addition)),
-  );
+  const present = new ValueBag(list);
+  const missing = additions.filter((addition) => !present.has(addition));
   meter.checkList(list.length + missing.length);
   for (const item of missing) list.push(item);
   return list;
@@ -82,7 +73,7 @@ export function merge(a: Dict, b: Dict, strategy = "smart", options: MergeOption
     case "list":
       return pairSharedKeys(a, b);
     case "aggregate":
-      return aggregateDicts(asAggregate(a), asAggregate(b), 0);
+      return aggregate(asAggregate(a), asAggregate(b)) as Dict;
     default:
       // `none`, and any name that Salt does not know, recurse without merging lists.
       return mergeIntoCopy(a, b, false);
@@ -90,7 +81,7 @@ export function merge(a: Dict, b: Dict, strategy = "smart", options: MergeOption
 }
 
 function mergeIntoCopy(a: Dict, b: Dict, mergeLists: boolean): Dict {
-  return updateRecursively(deepCopy(a) as Dict, b, mergeLists, 0);
+  return updateRecursively(deepCopy(a), b, mergeLists, 0);
 }
 
 function overwriteSharedKeys(a: Dict, b: Dict): Dict {
@@ -112,23 +103,4 @@ function asAggregate(dict: Dict): Dict {
   const marked = dict.copy();
   marked.kind = "aggregate";
   return marked;
-}
-
-/** yamlex's merge: two values combine only if both are tagged `!aggregate`. Otherwise `b` wins. */
-export function aggregate(a: Value, b: Value, depth = 0): Value {
-  if (a instanceof Dict && b instanceof Dict) return aggregateDicts(a, b, depth);
-  if (a instanceof AggregateList && b instanceof AggregateList) return appendMissing(a.slice(), b);
-  if (b instanceof Dict) return b.copy();
-  return Array.isArray(b) ? b.slice() : b;
-}
-
-function aggregateDicts(a: Dict, b: Dict, depth: number): Dict {
-  meter.checkDepth(depth);
-  meter.step(b.size);
-  const result = a.kind === "aggregate" && b.kind === "aggregate" ? a.copy() : b.copy();
-  b.forEach((value, key) => {
-    const earlier = a.get(key);
-    result.set(key, earlier === undefined ? value : aggregate(earlier, value, depth + 1));
-  });
-  return result;
 }

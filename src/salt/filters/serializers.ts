@@ -1,0 +1,102 @@
+import { stripSpace } from "../../values/code-points.js";
+import { Dict } from "../../values/dict.js";
+import { decodeBytes, encodeText } from "../../values/encoding.js";
+import { pyFunction } from "../../values/function.js";
+import { asItems, asText, isTruthy } from "../../values/inspect.js";
+import { parseJson } from "../../values/json-read.js";
+import { dumpJson } from "../../values/json-write.js";
+import { Markup } from "../../values/markup.js";
+import { meter } from "../../values/meter.js";
+import { toList } from "../../values/sequence.js";
+import { escapeMatches, toText } from "../../values/text.js";
+import { Bytes, PyObject, type Value } from "../../values/value.js";
+import { prettyPrint } from "../../jinja/builtins/pretty-print.js";
+import { doubleQuoteYaml, dumpYaml, encodeYamlScalar, singleQuoteYaml } from "../../yaml/dump.js";
+import { loadYaml } from "../../yaml/load.js";
+import { expectDict, expectTextOrBytes, renamed } from "../arguments.js";
+import { jsonOptions, keywordsOf } from "../json-options.js";
+import { itertoolsFilters } from "./itertools.js";
+import { toXml } from "./xml.js";
+
+function formatYaml(value: Value, flowStyle: Value = true): Markup {
+  const text = stripSpace(dumpYaml(value, { flowStyle: flowStyle === null ? null : isTruthy(flowStyle) }));
+  return new Markup(text.endsWith("\n...") ? text.slice(0, -4) : text);
+}
+
+function formatJson(value: Value, sortKeys: Value = true, indent: Value = null): Markup {
+  const keywords = new Map([
+    ["sort_keys", sortKeys],
+    ["indent", indent],
+  ]);
+  return new Markup(dumpJson(value, jsonOptions(keywords, false)));
+}
+
+/** Safe inside HTML, like Jinja's own, but unsorted and a plain string. */
+function toJson(value: Value, indent: Value = null, options: Value): string {
+  const text = dumpJson(value, jsonOptions(keywordsOf(options).set("indent", indent), true));
+  return escapeMatches(text, /[<>&']/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
+}
+
+/** `import_yaml` and its kin hand over the imported template, which stands for its output. */
+function unwrapImport(value: Value): Value {
+  return value instanceof PyObject && value.typeName === "TemplateModule" ? toText(value) : value;
+}
+
+/** A copy with plain dicts, lists for tuples, nothing shared, and every key and leaf converted. */
+function rebuild(value: Value, convert: (leaf: Value) => Value, depth = 0): Value {
+  meter.checkDepth(depth);
+  if (!(value instanceof Dict))
+    return asItems(value)?.map((item) => rebuild(item, convert, depth + 1)) ?? convert(value);
+  meter.stepItems(16 + value.size * 4);
+  const copy = new Dict();
+  value.forEach((item, key) => copy.set(convert(key), rebuild(item, convert, depth + 1)));
+  return copy;
+}
+
+const decodeLeaf = (leaf: Value) => (leaf instanceof Bytes ? decodeBytes(leaf) : leaf);
+
+function encodeLeaf(leaf: Value): Value {
+  meter.step();
+  const text = asText(leaf);
+  return text === undefined ? leaf : encodeText(text);
+}
+
+/** What Salt's `SerializerExtension` adds, which is all that PillarStack's templates have beyond Jinja's. */
+export const serializerExtensionFilters = [
+  pyFunction("yaml", "value, flow_style?", formatYaml),
+  pyFunction("json", "value, sort_keys?, indent?", formatJson),
+  pyFunction("xml", "value", (value) => new Markup(toXml(value))),
+  pyFunction("python", "value", (value) => new Markup(stripSpace(prettyPrint(value)))),
+  pyFunction("load_yaml", "value", (value) =>
+    rebuild(loadYaml(expectTextOrBytes(unwrapImport(value), "the input of load_yaml")), decodeLeaf),
+  ),
+  pyFunction("load_json", "value", (value) =>
+    parseJson(expectTextOrBytes(unwrapImport(value), "the input of load_json")),
+  ),
+  pyFunction("load_text", "value", unwrapImport),
+  pyFunction("dict_to_sls_yaml_params", "value, flow_style?", (value, flowStyle = false) =>
+    formatYaml(
+      expectDict(value, "the input of dict_to_sls_yaml_params")
+        .entries()
+        .map((entry) => Dict.from([entry])),
+      flowStyle,
+    ),
+  ),
+  ...itertoolsFilters,
+];
+
+const encodeDict = pyFunction("json_encode_dict", "data", (data) =>
+  rebuild(expectDict(data, "the input"), encodeLeaf),
+);
+const encodeList = pyFunction("json_encode_list", "data", (data) => rebuild(toList(data), encodeLeaf));
+
+export const encodingFilters = [
+  pyFunction("tojson", "val, indent?, **options", toJson),
+  pyFunction("yaml_dquote", "text", (value) => doubleQuoteYaml(toText(value))),
+  pyFunction("yaml_squote", "text", (value) => singleQuoteYaml(toText(value))),
+  pyFunction("yaml_encode", "data", encodeYamlScalar),
+  encodeDict,
+  encodeList,
+  renamed("json_decode_dict", encodeDict),
+  renamed("json_decode_list", encodeList),
+];

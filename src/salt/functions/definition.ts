@@ -1,0 +1,29 @@
+import { PyFunction, Signature } from "../../values/function.js";
+import type { Value } from "../../values/value.js";
+import type { SaltContext } from "../context.js";
+
+export type SaltFunction = (context: SaltContext) => PyFunction;
+export type Definition = readonly [name: string, bind: SaltFunction];
+
+/** Like `pyFunction`, for a body that takes the context first. */
+export function define(
+  name: string,
+  parameters: string,
+  body: (context: SaltContext, ...args: Value[]) => Value,
+): Definition {
+  const signature = new Signature(name, parameters);
+  return [
+    name,
+    (context) => new PyFunction(name, (args, keywords) => body(context, ...signature.bind(args, keywords))),
+  ];
+}
+
+/** A function that needs nothing but its arguments. */
+export function definePure(name: string, parameters: string, body: (...args: Value[]) => Value): Definition {
+  return define(name, parameters, (_context, ...args) => body(...args));
+}
+
+/** A filter under the name that it has as a function. */
+export function defineAs(name: string, filter: PyFunction): Definition {
+  return [name, () => filter];
+}
