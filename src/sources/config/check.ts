@@ -67,6 +67,5 @@ function toPlain(value: Value): unknown {
   if (value instanceof Float) return value.value;
   if (Array.isArray(value)) return value.map(toPlain);
   if (!(value instanceof Dict)) return value;
-  const given = value.entries().filter(([, item]) => item !== null);
-  return Object.fromEntries(given.map(([key, item]) => [toText(key), toPlain(item)]));
+  return Object.fromEntries(value.entries().map(([key, item]) => [toText(key), toPlain(item) ?? undefined]));
 }

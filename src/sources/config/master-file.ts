@@ -98,15 +98,28 @@ export class MasterFile {
   /** The last file that gave the option its value or, failing that, any part of it. */
   private placeOf(option: OptionPath): string {
     for (let length = option.length; length > 0; length--) {
-      const path = option.slice(0, length);
-      const inForce = valueAt(this.options, path);
-      const holders = this.files.filter((file) => valueAt(file.options, path) !== undefined);
-      const file =
-        holders.findLast((holder) => equals(valueAt(holder.options, path) ?? null, inForce ?? null)) ??
-        holders.at(-1);
-      if (file !== undefined) return placeInFile(file, path);
+      const merged = option.slice(0, length);
+      const inForce = valueAt(this.options, merged) ?? null;
+      const holders = this.files.flatMap((file) => {
+        const path = this.pathIn(file, merged);
+        const value = valueAt(file.options, path);
+        return value === undefined ? [] : [{ file, path, value }];
+      });
+      const holder = holders.findLast(({ value }) => equals(value, inForce)) ?? holders.at(-1);
+      if (holder !== undefined) return placeInFile(holder.file, holder.path);
     }
     return this.path;
+  }
+
+  /** The lists of several files are joined, so an item's position in its own file may differ. */
+  private pathIn(file: ParsedFile, merged: OptionPath): OptionPath {
+    const path: (string | number)[] = [];
+    for (const [depth, key] of merged.entries()) {
+      const container = valueAt(file.options, path);
+      const item = valueAt(this.options, merged.slice(0, depth + 1)) ?? null;
+      path.push(Array.isArray(container) ? container.findIndex((other) => equals(other, item)) : key);
+    }
+    return path;
   }
 }
 

@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { Dict } from "../../values/dict.js";
+import { RenderError } from "../../values/errors.js";
+import { compileRegex } from "../../values/regex.js";
 import type { Value } from "../../values/value.js";
 
 export const DEFAULT_REFSPECS = ["+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"];
@@ -84,8 +86,9 @@ const text = z.string();
 const texts = z.array(text);
 const textOrTexts = z.union([text, texts], "must be text or a list of text");
 const name = z.union([text, z.number()], "must be text");
-const roots = z.record(text, z.array(text.min(1)));
-const nodegroups = z.record(text, z.union([name, z.array(name)], "must be a target or a list"));
+const regex = text.refine(isRegex, "is not a valid regular expression");
+const roots = z.record(text, z.array(text.min(1)).optional());
+const nodegroups = z.record(text, z.union([name, z.array(name)], "must be a target or a list").optional());
 
 const jinjaOptions = z.object({
   block_start_string: text.min(1),
@@ -108,7 +111,7 @@ export const saltOptionsSchema = z
     root_dir: text,
     pillar_roots: roots,
     file_roots: roots,
-    file_ignore_regex: textOrTexts,
+    file_ignore_regex: z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(regex)),
     file_ignore_glob: textOrTexts,
     extension_modules: text,
     module_dirs: texts,
@@ -138,7 +141,7 @@ export const saltOptionsSchema = z
     pillar_merge_lists: flag,
     pillar_includes_override_sls: flag,
     decrypt_pillar: z.union(
-      [z.array(z.union([name, z.record(text, text)])), z.record(text, text)],
+      [z.array(z.union([name, z.record(text, text.optional())])), z.record(text, text.optional())],
       "must be a list of keys, each with or without a renderer",
     ),
     decrypt_pillar_delimiter: text.min(1),
@@ -149,4 +152,12 @@ export const saltOptionsSchema = z
   })
   .partial();
 
-export type SaltOptions = z.output<typeof saltOptionsSchema>;
+function isRegex(pattern: string): boolean {
+  try {
+    compileRegex(pattern, 0);
+    return true;
+  } catch (error) {
+    if (error instanceof RenderError) return false;
+    throw error;
+  }
+}

@@ -1,3 +1,6 @@
+import { readFile } from "node:fs/promises";
+import { reasonOf } from "../user-file.js";
+
 /** One conversation with a remote: its refs and then, at most once, a pack. */
 export interface Connection {
   readonly advertisement: Buffer;
@@ -32,4 +35,10 @@ export async function receive(
     if (isWhole?.(Buffer.concat(chunks))) break;
   }
   return Buffer.concat(chunks);
+}
+
+export function readSettingFile(path: string, what: string): Promise<Buffer> {
+  return readFile(path).catch((error: unknown) => {
+    throw new Error(`cannot read the ${what} in ${path}: ${reasonOf(error)}`);
+  });
 }

@@ -1,10 +1,8 @@
-import { readFile } from "node:fs/promises";
 import { Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent } from "node:https";
 import { type GitHttpRequest, type GitHttpResponse, request } from "isomorphic-git/http/node";
-import { reasonOf } from "../user-file.js";
 import type { GitAccess } from "./address.js";
-import { type Connection, type ConnectOptions, receive } from "./connection.js";
+import { type Connection, type ConnectOptions, readSettingFile, receive } from "./connection.js";
 
 const REFS_PATH = "/info/refs?service=git-upload-pack";
 const MOST_REDIRECTS = 5;
@@ -15,7 +13,10 @@ export async function connectOverHttp(
   access: GitAccess,
   options: ConnectOptions,
 ): Promise<Connection> {
-  const tls = { rejectUnauthorized: access.verifiesTls, ca: await readCertificates(options.caFile) };
+  const tls = {
+    rejectUnauthorized: access.verifiesTls,
+    ca: options.caFile && (await readSettingFile(options.caFile, "certificates")),
+  };
   const agents = {
     plain: new HttpAgent({ keepAlive: true }),
     tls: new HttpsAgent({ ...tls, keepAlive: true }),
@@ -65,13 +66,6 @@ export async function connectOverHttp(
       );
     },
   };
-}
-
-async function readCertificates(caFile: string | undefined): Promise<Buffer | undefined> {
-  if (caFile === undefined) return undefined;
-  return readFile(caFile).catch((error: unknown) => {
-    throw new Error(`cannot read the certificates in ${caFile}: ${reasonOf(error)}`);
-  });
 }
 
 function isRedirect(response: GitHttpResponse): boolean {

@@ -4,7 +4,7 @@ import type { Readable, Writable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import { reasonOf } from "../user-file.js";
 import type { Address, GitAccess } from "./address.js";
-import { type Connection, type ConnectOptions, receive } from "./connection.js";
+import { type Connection, type ConnectOptions, readSettingFile, receive } from "./connection.js";
 import { endsWithFlush, FLUSH, packet } from "./protocol.js";
 
 type HostAddress = Extract<Address, { host: string }>;
@@ -13,6 +13,13 @@ const ASKPASS = fileURLToPath(new URL("askpass.sh", import.meta.url));
 const GIT_DAEMON_PORT = 9418;
 const GRACE_MILLISECONDS = 1000;
 const STDERR_KEPT = 4096;
+const SSH_ADVICE = [
+  [
+    "Host key verification failed",
+    " Check the host's key, then add it to ~/.ssh/known_hosts or to the file in pillarline.git.known_hosts.",
+  ],
+  ["Permission denied", " Check privkey and passphrase, and that the server knows this key."],
+] as const;
 
 export function connectToFolder(path: string, options: ConnectOptions): Promise<Connection> {
   // Inside a git hook, these would point the child at the wrong objects.
@@ -20,11 +27,13 @@ export function connectToFolder(path: string, options: ConnectOptions): Promise<
   return runUploadPack("git", ["upload-pack", "--", path], Object.fromEntries(kept), options);
 }
 
-export function connectOverSsh(
+export async function connectOverSsh(
   address: HostAddress,
   access: GitAccess,
   options: ConnectOptions,
 ): Promise<Connection> {
+  const { privateKey } = access;
+  if (privateKey !== undefined) await readSettingFile(privateKey, "private key");
   // With keys as the only method, the passphrase can never be sent to a server as a password.
   const settings = [
     "StrictHostKeyChecking=yes",
@@ -39,8 +48,7 @@ export function connectOverSsh(
       "GlobalKnownHostsFile=/dev/null",
       "UpdateHostKeys=no",
     );
-  if (access.privateKey !== undefined)
-    settings.push(`IdentityFile=${sshPath(access.privateKey)}`, "IdentitiesOnly=yes");
+  if (privateKey !== undefined) settings.push(`IdentityFile=${sshPath(privateKey)}`, "IdentitiesOnly=yes");
   if (access.passphrase === undefined) settings.push("BatchMode=yes");
   if (address.port !== "") settings.push(`Port=${address.port}`);
 
@@ -61,7 +69,10 @@ export function connectOverSsh(
     SSH_ASKPASS_REQUIRE: "force",
     PILLARLINE_SSH_PASSPHRASE: access.passphrase,
   };
-  return runUploadPack("ssh", args, env, options);
+  return runUploadPack("ssh", args, env, options).catch((error: unknown) => {
+    const reason = reasonOf(error).trim();
+    throw new Error(reason + (SSH_ADVICE.find(([symptom]) => reason.includes(symptom))?.[1] ?? ""));
+  });
 }
 
 export function connectToDaemon(
@@ -84,6 +95,7 @@ function runUploadPack(
   env: NodeJS.ProcessEnv,
   options: ConnectOptions,
 ): Promise<Connection> {
+  options.signal.throwIfAborted();
   const child = spawn(program, args, { env });
   let stderr = "";
   child.stderr.on("data", (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-STDERR_KEPT)));
