@@ -14,6 +14,7 @@ export interface LoadOptions {
   readonly onItem?: (list: Value[], index: number, offset: number) => void;
 }
 
+const LONGEST_NAME = 200;
 const KIND_NAMES = { scalar: "a single value", sequence: "a list", mapping: "a mapping" };
 
 /** Turns nodes into values by the rules of Salt's `SaltYamlSafeLoader`. */
@@ -40,6 +41,7 @@ export class Constructor {
     switch (node.tag) {
       case "!!map":
       case "!!omap": {
+        expectKind(node, "mapping");
         const dict = new Dict();
         dict.kind = this.options.kind ?? "plain";
         this.later(() => this.fillDict(dict, node));
@@ -82,14 +84,16 @@ export class Constructor {
   }
 
   protected onRepeatedKey(key: Node): void {
-    const name = JSON.stringify(expectKind(key, "scalar").text);
+    const name = JSON.stringify(shorten(expectKind(key, "scalar").text));
     throw yamlError(`the key ${name} appears twice in one mapping`, key.offset);
   }
 
   protected key(node: Node): Value {
-    if (node.kind === "scalar") return this.construct(node);
-    const hint = node.kind === "mapping" ? '; look for "{{ }}" that Jinja did not render' : "";
-    throw yamlError(`${KIND_NAMES[node.kind]} cannot be a key${hint}`, node.offset);
+    if (node.kind === "mapping")
+      throw yamlError('a mapping cannot be a key; look for "{{ }}" that Jinja did not render', node.offset);
+    const key = this.construct(node);
+    if (node.kind === "scalar" && !Array.isArray(key)) return key;
+    throw yamlError("a list cannot be a key", node.offset);
   }
 
   /** Gives a mapping's pairs, with each `<<` replaced by the pairs that it brings in. */
@@ -153,10 +157,14 @@ function expectMergeSource(node: Node): MappingNode {
   throw yamlError(`"<<" merges mappings, but this is ${KIND_NAMES[node.kind]}`, node.offset);
 }
 
+function shorten(name: string): string {
+  return name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME).toWellFormed()}...` : name;
+}
+
 function describeUnknownTag(node: Node): string {
   if (node.tag === "!!merge" || node.tag === "!!value")
     return "YAML gives this symbol a meaning of its own; put it in quotes";
   // With nothing after it, the "tag" is most likely an unquoted password.
-  const name = textOf(node) === "" ? "" : ` ${node.tag}`;
+  const name = textOf(node) === "" ? "" : ` ${shorten(node.tag)}`;
   return `unknown tag${name}; quote a value that starts with "!"`;
 }

@@ -1,6 +1,5 @@
 import { yamlError } from "./nodes.js";
 
-const FORBIDDEN = /[^\t\n\r -~\x85\xa0-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/u;
 const REST_OF_LINE = /[^\n\r\x85\u2028\u2029]*/y;
 const BYTE_ORDER_MARK = "\ufeff";
 
@@ -30,9 +29,6 @@ export class Cursor {
   entryMayStart = true;
 
   constructor(readonly text: string) {
-    const forbidden = FORBIDDEN.exec(text);
-    if (forbidden)
-      this.fail("YAML allows a control character only as an escape in double quotes", forbidden.index);
     if (text.startsWith(BYTE_ORDER_MARK)) this.offset = this.lineStart = 1;
   }
 

@@ -1,5 +1,4 @@
 import { typeName, wrongType } from "../values/inspect.js";
-import { meter } from "../values/meter.js";
 import type { Value } from "../values/value.js";
 import { type EmitOptions, Emitter } from "./emit.js";
 import { type RepresentOptions, represent, representScalar } from "./represent.js";
@@ -27,14 +26,12 @@ function layout({ indent: wanted = 2, width = 80 }: DumpOptions): { indent: numb
 
 /** The `yaml_dquote` filter: one line of ASCII. */
 export function doubleQuoteYaml(text: string): string {
-  meter.stepItems(text.length);
-  return checked(`"${escapeForDoubleQuotes(text, false)}"`);
+  return `"${escapeForDoubleQuotes(text, false)}"`;
 }
 
 /** The `yaml_squote` filter. */
 export function singleQuoteYaml(text: string): string {
-  meter.stepItems(text.length);
-  return checked(`'${escapeForSingleQuotes(text)}'`);
+  return `'${escapeForSingleQuotes(text)}'`;
 }
 
 /** The `yaml_encode` filter. */
@@ -42,9 +39,4 @@ export function encodeYamlScalar(value: Value): string {
   const scalar = representScalar(value);
   if (!scalar) throw wrongType(value, `yaml_encode takes only a scalar, not '${typeName(value)}'`);
   return scalar.tag === "!!str" ? doubleQuoteYaml(scalar.text) : scalar.text;
-}
-
-function checked(text: string): string {
-  meter.checkText(text.length);
-  return text;
 }

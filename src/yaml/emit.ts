@@ -27,21 +27,22 @@ export class Emitter {
     if (options.explicitStart) output.word("---");
     this.item(root, undefined, false, "item");
     output.moveTo(0);
-    return options.explicitEnd || output.isOpenEnded ? `${output.text}...\n` : output.text;
+    if (options.explicitEnd || output.isOpenEnded) output.text.add("...\n");
+    return output.text.toString();
   }
 
   /** `parent` is the column of the enclosing collection's entries. */
   private item(item: Item, parent: number | undefined, inFlow: boolean, role: Role): void {
     const { output, options } = this;
-    if (this.anchored.has(item)) return output.word(`*${item.anchor}${role === "bare key" ? " " : ""}`);
-    if (item.anchor !== undefined) {
-      this.anchored.add(item);
-      output.word(`&${item.anchor}`);
-    }
     const indent = (parent ?? 0) + options.indent;
     if (item.kind === "scalar") {
       const place = { inFlow, isBareKey: role === "bare key", indent };
       return writeScalar(output, item, place, options);
+    }
+    if (this.anchored.has(item)) return output.word(`*${item.anchor}${role === "bare key" ? " " : ""}`);
+    if (item.anchor !== undefined) {
+      this.anchored.add(item);
+      output.word(`&${item.anchor}`);
     }
     if (item.kind === "set") output.word("!!set");
     if (inFlow || item.isFlow || item.children.length === 0) return this.flow(item, indent);

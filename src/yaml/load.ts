@@ -11,9 +11,10 @@ const CHARACTERS_PER_STEP = 32;
  * `text`, or a `LimitError`.
  */
 export function loadYaml(text: string, options: LoadOptions = {}): Value {
-  chargeFor(text);
   const simple = options.onKey || options.onItem ? undefined : readSimpleYaml(text, options.kind ?? "plain");
-  return simple === undefined ? loadWith(new Constructor(options), text) : simple;
+  if (simple === undefined) return loadWith(new Constructor(options), text);
+  chargeFor(text);
+  return simple;
 }
 
 export function loadWith(builder: Constructor, text: string): Value {

@@ -1,10 +1,11 @@
 import { meter } from "../values/meter.js";
+import { TextBuilder } from "./text-builder.js";
 
 const LOW_SURROGATES = /[\udc00-\udfff]/g;
 
 /** The text written so far, and the place in its last line. */
 export class Output {
-  text = "";
+  readonly text = new TextBuilder();
   /** In code points. */
   column = 0;
   /** The line holds only indentation, which a `-`, `?` or `:` that opens a block entry counts as. */
@@ -60,7 +61,7 @@ export class Output {
 
   private append(text: string): void {
     meter.checkText(this.text.length + text.length);
-    meter.stepItems(text.length);
-    this.text += text;
+    meter.stepText(text.length);
+    this.text.add(text);
   }
 }

@@ -1,13 +1,15 @@
+import { textLength } from "../values/code-points.js";
 import { meter } from "../values/meter.js";
 import { Cursor, isSeparator } from "./cursor.js";
 import { checkExpansion, checkNodeCount } from "./expansion.js";
-import { mappingNode, type Node, type Pair, scalarNode, sequenceNode } from "./nodes.js";
+import { mappingNode, type Node, type Pair, scalarNode, sequenceNode, yamlError } from "./nodes.js";
 import { readBlockScalar, readPlain, readQuoted, startsPlain } from "./read-scalar.js";
 import { readDirectives, readTag, type TagHandles } from "./read-tag.js";
 import { implicitTag } from "./resolve.js";
 
 export const LONGEST_KEY = 1024;
 
+const FORBIDDEN = /[^\t\n\r -~\x85\xa0-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/u;
 const ANCHOR_NAME = /[&*]([-\w]+)/y;
 
 /** The anchor and the tag written before a node. */
@@ -22,6 +24,9 @@ interface Properties {
  * of brackets and quotes, and strict about tabs. Gives `undefined` for a text that holds no document.
  */
 export function parseDocument(text: string): Node | undefined {
+  const forbidden = text.search(FORBIDDEN);
+  if (forbidden !== -1)
+    throw yamlError("YAML allows a control character only as an escape in double quotes", forbidden);
   return new Parser(text).document();
 }
 
@@ -185,15 +190,19 @@ class Parser {
     const { offset, lineStart } = cursor;
     if (cursor.peek() !== "?") {
       const node = this.flowNode(indent);
-      return this.atKeyColon(offset, lineStart) ? [node, this.afterFlowIndicator(indent, closer)] : [node];
+      return this.atKeyColon(offset, lineStart) ? [node, this.flowValue(indent, closer)] : [node];
     }
-    const key = this.afterFlowIndicator(indent, closer === "}" ? ":}" : closer);
-    return [key, cursor.peek() === ":" ? this.afterFlowIndicator(indent, closer) : this.empty()];
+    this.skip(1);
+    const hasKey = !`,:${closer}`.includes(cursor.peek());
+    const key = hasKey ? this.flowNode(indent) : this.empty();
+    // In a list, libyaml loses the "," or ":" that follows a "?" with no key.
+    if (!hasKey && closer === "]" && cursor.peek() !== closer) this.skip(1);
+    return [key, cursor.peek() === ":" ? this.flowValue(indent, closer) : this.empty()];
   }
 
-  private afterFlowIndicator(indent: number, enders: string): Node {
+  private flowValue(indent: number, closer: string): Node {
     this.skip(1);
-    return `,${enders}`.includes(this.cursor.peek()) ? this.empty() : this.flowNode(indent);
+    return `,${closer}`.includes(this.cursor.peek()) ? this.empty() : this.flowNode(indent);
   }
 
   private flowNode(indent: number): Node {
@@ -272,7 +281,7 @@ class Parser {
     if (cursor.flowDepth > 0 ? cursor.peek() !== ":" : !cursor.at(":")) return false;
     const isShort =
       cursor.offset - offset <= LONGEST_KEY ||
-      Array.from(cursor.text.slice(offset, cursor.offset)).length <= LONGEST_KEY;
+      textLength(cursor.text.slice(offset, cursor.offset)) <= LONGEST_KEY;
     return isShort || cursor.fail(`a key may be at most ${LONGEST_KEY} characters long`, offset);
   }
 

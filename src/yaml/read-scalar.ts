@@ -1,5 +1,6 @@
 import { type Cursor, isBlank, isBreak, isSeparator } from "./cursor.js";
 import { HEX_ESCAPE_DIGITS, UNESCAPED } from "./escapes.js";
+import { TextBuilder } from "./text-builder.js";
 
 // Each reader starts on a scalar's first character. `indent` is the column of the enclosing block.
 
@@ -19,7 +20,8 @@ export function startsPlain(cursor: Cursor): boolean {
 
 /** Also moves over the white space that follows, since only the next word shows where the scalar ends. */
 export function readPlain(cursor: Cursor, indent: number): string {
-  let text = takeWord(cursor);
+  const text = new TextBuilder();
+  text.add(takeWord(cursor));
   for (;;) {
     const line = cursor.lineStart;
     const gap = takeGap(cursor, indent);
@@ -28,9 +30,9 @@ export function readPlain(cursor: Cursor, indent: number): string {
       gap === "" || isOutside || cursor.peek() === "#" || cursor.atMarker() ? "" : takeWord(cursor);
     if (word === "") {
       cursor.entryMayStart = cursor.lineStart !== line;
-      return text;
+      return text.toString();
     }
-    text += gap + word;
+    text.add(gap + word);
   }
 }
 
@@ -59,12 +61,12 @@ function takeGap(cursor: Cursor, indent: number): string {
 }
 
 function takeEmptyLines(cursor: Cursor, indent: number): string {
-  let breaks = "";
+  const breaks = new TextBuilder();
   for (;;) {
     for (; isBlank(cursor.peek()); cursor.offset++)
       if (cursor.column <= indent && cursor.peek() === "\t") cursor.failOnTab();
-    if (!isBreak(cursor.peek())) return breaks;
-    breaks += cursor.takeBreak();
+    if (!isBreak(cursor.peek())) return breaks.toString();
+    breaks.add(cursor.takeBreak());
   }
 }
 
@@ -77,17 +79,17 @@ export function readQuoted(cursor: Cursor): string {
   const start = cursor.offset;
   const quote = cursor.peek();
   const ordinary = quote === "'" ? ORDINARY_IN_SINGLE_QUOTES : ORDINARY_IN_DOUBLE_QUOTES;
-  let text = "";
+  const text = new TextBuilder();
   cursor.offset++;
   while (cursor.indent !== -1) {
     const character = cursor.peek();
     if (character === quote) {
       cursor.offset++;
-      if (quote === '"' || cursor.peek() !== "'") return text;
+      if (quote === '"' || cursor.peek() !== "'") return text.toString();
       cursor.offset++;
-      text += "'";
-    } else if (character === "\\" && quote === '"') text += takeEscape(cursor);
-    else text += cursor.take(ordinary)?.[0] ?? takeGap(cursor, -1);
+      text.add("'");
+    } else if (character === "\\" && quote === '"') text.add(takeEscape(cursor));
+    else text.add(cursor.take(ordinary)?.[0] ?? takeGap(cursor, -1));
   }
   return cursor.fail("this quote is never closed", start);
 }
@@ -126,32 +128,33 @@ export function readBlockScalar(cursor: Cursor, indent: number): string {
   const opening = takeMargins(cursor, margin);
   if (step === undefined) margin = Math.max(opening.widest, indent + 1, 1);
 
-  let text = "";
+  const text = new TextBuilder();
   let lineBreak = "";
   let emptyLines = opening.breaks;
   let previousFolds = false;
   while (cursor.column === margin && cursor.peek() !== "") {
     const folds = header.startsWith(">") && !isBlank(cursor.peek());
-    text += previousFolds && folds ? fold(lineBreak, emptyLines) : lineBreak + emptyLines;
-    text += cursor.takeRestOfLine();
+    text.add(previousFolds && folds ? fold(lineBreak, emptyLines) : lineBreak + emptyLines);
+    text.add(cursor.takeRestOfLine());
     previousFolds = folds;
     lineBreak = cursor.takeBreak();
     emptyLines = takeMargins(cursor, margin).breaks;
   }
   cursor.entryMayStart = true;
-  if (header.includes("-")) return text;
-  return header.includes("+") ? text + lineBreak + emptyLines : text + lineBreak;
+  if (!header.includes("-")) text.add(lineBreak);
+  if (header.includes("+")) text.add(emptyLines);
+  return text.toString();
 }
 
 /** Moves over empty lines and then up to `margin` spaces. */
 function takeMargins(cursor: Cursor, margin: number): { breaks: string; widest: number } {
-  let breaks = "";
+  const breaks = new TextBuilder();
   let widest = 0;
   for (;;) {
     while (cursor.column < margin && cursor.peek() === " ") cursor.offset++;
     if (cursor.column < margin && cursor.peek() === "\t") cursor.failOnTab();
     widest = Math.max(widest, cursor.column);
-    if (!isBreak(cursor.peek())) return { breaks, widest };
-    breaks += cursor.takeBreak();
+    if (!isBreak(cursor.peek())) return { breaks: breaks.toString(), widest };
+    breaks.add(cursor.takeBreak());
   }
 }

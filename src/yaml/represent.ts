@@ -5,8 +5,7 @@ import { floatRepr } from "../values/float.js";
 import { typeName, wrongType } from "../values/inspect.js";
 import { meter } from "../values/meter.js";
 import { PySet } from "../values/set.js";
-import { toText } from "../values/text.js";
-import { Bytes, Float, PyObject, Tuple, type Value } from "../values/value.js";
+import { Bytes, Float, Tuple, type Value } from "../values/value.js";
 
 export type ScalarStyle = "'" | '"' | "|" | ">";
 
@@ -29,7 +28,6 @@ export interface ScalarItem {
   readonly tag: string;
   readonly text: string;
   readonly style: ScalarStyle | null;
-  anchor?: string;
 }
 
 export interface CollectionItem {
@@ -44,7 +42,7 @@ export type Item = ScalarItem | CollectionItem;
 
 /** Gives what to write for a value. An object met twice gives one item, which has an anchor. */
 export function represent(root: Value, options: RepresentOptions): Item {
-  const items = new Map<Value, Item>();
+  const items = new Map<Value, CollectionItem>();
   let anchors = 0;
 
   const visit = (value: Value, depth: number): Item => {
@@ -55,11 +53,7 @@ export function represent(root: Value, options: RepresentOptions): Item {
       return earlier;
     }
     const contents = contentsOf(value, options);
-    if (!contents) {
-      const item = scalarItem(value, options);
-      if (item.tag === "!!timestamp") items.set(value, item);
-      return item;
-    }
+    if (!contents) return scalarItem(value, options);
     meter.checkDepth(depth);
     const item: CollectionItem = { kind: contents.kind, children: [], isFlow: false };
     if (!(value instanceof Tuple && value.items.length === 0)) items.set(value, item);
@@ -85,8 +79,6 @@ export function representScalar(value: Value): { tag: string; text: string } | u
         .toString("base64")
         .replace(/.{1,76}/g, "$&\n"),
     };
-  if (value instanceof PyObject && (value.typeName === "date" || value.typeName === "datetime"))
-    return { tag: "!!timestamp", text: toText(value) };
   return undefined;
 }
 

@@ -2,8 +2,10 @@ import { Dict, type DictKind } from "../values/dict.js";
 import { meter } from "../values/meter.js";
 import type { Value } from "../values/value.js";
 import { CONVERTERS } from "./convert-scalar.js";
+import { Cursor } from "./cursor.js";
 import { UNESCAPED } from "./escapes.js";
 import { LONGEST_KEY } from "./parse.js";
+import { readBlockScalar } from "./read-scalar.js";
 import { implicitTag } from "./resolve.js";
 
 const NEWLINE = 0x0a;
@@ -18,14 +20,16 @@ const OPEN_BRACKET = 0x5b;
 const BACKSLASH = 0x5c;
 const CLOSE_BRACKET = 0x5d;
 const OPEN_BRACE = 0x7b;
-const BAR = 0x7c;
 const CLOSE_BRACE = 0x7d;
 
 /** Tabs, control characters, byte order marks and every line break but "\n". */
 const UNUSUAL_CHARACTER = /[^\n -~\xa0-\u2027\u202a-\ufefe\uff00-\ufffd]/;
+const START_MARKER = /^(?:#.*\n|\n){0,100}---\n/;
 const SHORT_DECIMAL = /^[1-9]\d{0,14}$/;
 
 const NEVER_STARTS_PLAIN = tableOf(" \n?:,[]{}#&*!|>'\"%@`");
+const NEVER_STARTS_KEY = tableOf("[{|>");
+const STARTS_BLOCK_SCALAR = tableOf("|>");
 const MAY_END_BLOCK_PLAIN = tableOf("\n:#");
 const MAY_END_FLOW_PLAIN = tableOf("\n:#?,[]{}");
 
@@ -34,8 +38,8 @@ const NOT_SIMPLE = new Error("not simple YAML");
 
 /**
  * Reads the YAML that most pillar files keep to, in one pass and with no nodes: block mappings and
- * lists, `|` blocks, and scalars and brackets that fit on a line. At anything else, errors included,
- * it gives `undefined` and leaves the text to the full parser. test/yaml/fuzz.test.ts compares the two.
+ * lists, brackets, block scalars, and other scalars that fit on a line. At anything else, or when in
+ * doubt, it gives `undefined` and leaves the text to the full parser. test/yaml/fuzz.test.ts compares the two.
  */
 export function readSimpleYaml(text: string, kind: DictKind): Value | undefined {
   if (UNUSUAL_CHARACTER.test(text) || !text.isWellFormed()) return undefined;
@@ -50,7 +54,7 @@ export function readSimpleYaml(text: string, kind: DictKind): Value | undefined 
 class SimpleReader {
   /** Ends in a line break, so that no scan of a line has to watch for the end of the text. */
   private readonly text: string;
-  private readonly writtenLength: number;
+  private readonly cursor: Cursor;
   private offset = 0;
   /** The column of the line's first token, or -1 at the end of the text. */
   private indent = 0;
@@ -61,14 +65,13 @@ class SimpleReader {
     private readonly kind: DictKind,
   ) {
     this.text = text.endsWith("\n") ? text : `${text}\n`;
-    this.writtenLength = text.length;
+    this.cursor = new Cursor(text);
   }
 
   document(): Value {
-    this.seekContent(0);
-    if (this.indent === 0 && this.text.startsWith("---\n", this.offset)) this.seekContent(this.offset + 4);
+    this.seekContent(START_MARKER.exec(this.text)?.[0].length ?? 0);
     if (this.indent === -1) return null;
-    const root = this.blockNode(this.indent, this.indent - 1, 1);
+    const root = this.blockNode(this.indent, -1, 1);
     if (this.indent !== -1 || this.nodesLeft < 1) throw NOT_SIMPLE;
     return root;
   }
@@ -77,10 +80,8 @@ class SimpleReader {
   private blockNode(column: number, parent: number, depth: number): Value {
     if (this.atItem()) return this.sequence(column, depth);
     const start = this.offset;
-    const first = this.code();
-    if (first === OPEN_BRACKET || first === OPEN_BRACE) return this.lineValue(parent, depth);
-    if (first === BAR && depth > 1) return this.literal(parent);
-    const scalar = this.keyOrScalar(column);
+    if (isIn(NEVER_STARTS_KEY, this.code())) return this.lineValue(parent, depth);
+    const scalar = this.scalar(MAY_END_BLOCK_PLAIN);
     if (this.code() === COLON) return this.mapping(column, scalar, start, depth);
     this.finishLine();
     return scalar;
@@ -94,7 +95,7 @@ class SimpleReader {
       if (this.indent < column) return dict;
       if (this.indent > column) throw NOT_SIMPLE;
       start = this.offset;
-      key = this.keyOrScalar(column);
+      key = this.scalar(MAY_END_BLOCK_PLAIN);
     }
   }
 
@@ -121,16 +122,10 @@ class SimpleReader {
 
   /** Reads a value that takes the rest of its line. */
   private lineValue(parent: number, depth: number): Value {
-    if (this.code() === BAR) return this.literal(parent);
+    if (isIn(STARTS_BLOCK_SCALAR, this.code())) return this.blockScalar(parent);
     const value = this.inline(MAY_END_BLOCK_PLAIN, depth);
     this.finishLine();
     return value;
-  }
-
-  private keyOrScalar(column: number): Value {
-    const { text, offset } = this;
-    if (column === 0 && (text.startsWith("---", offset) || text.startsWith("...", offset))) throw NOT_SIMPLE;
-    return this.scalar(MAY_END_BLOCK_PLAIN);
   }
 
   private inline(enders: Uint8Array, depth: number): Value {
@@ -159,14 +154,22 @@ class SimpleReader {
 
   /** Moves over the opener or a comma, and says whether an entry follows. If not, moves over the closer. */
   private nextFlowEntry(isFirst: boolean, closer: number): boolean {
+    this.skipFlowGap();
     if (isFirst || this.code() === COMMA) {
       this.offset++;
-      this.skipSpaces();
+      this.skipFlowGap();
       if (this.code() !== closer) return true;
     } else if (this.code() !== closer) throw NOT_SIMPLE;
     this.offset++;
     this.skipSpaces();
     return false;
+  }
+
+  private skipFlowGap(): void {
+    this.skipSpaces();
+    if (!this.atLineEnd()) return;
+    this.finishLine();
+    if (this.indent === -1) throw NOT_SIMPLE;
   }
 
   /** Stops on the token that follows. */
@@ -182,7 +185,7 @@ class SimpleReader {
       if (code === HASH && text.charCodeAt(end - 1) !== SPACE) continue;
       if (code !== COLON) break;
       const next = text.charCodeAt(end + 1);
-      if (next === SPACE || isIn(enders, next)) break;
+      if (next === SPACE || (next !== COLON && isIn(enders, next))) break;
     }
     this.offset = end;
     while (text.charCodeAt(end - 1) === SPACE) end--;
@@ -209,32 +212,12 @@ class SimpleReader {
     return value + text.slice(start, end);
   }
 
-  /** Reads a `|` or `|-` block whose text starts on the next line. */
-  private literal(parent: number): string {
-    const { text } = this;
-    const strips = text.charCodeAt(++this.offset) === DASH;
-    if (strips) this.offset++;
-    if (this.code() !== NEWLINE) throw NOT_SIMPLE;
-    let line = ++this.offset;
-    this.skipSpaces();
-    const margin = this.offset - line;
-    if (margin <= parent || this.code() === NEWLINE || line === text.length) throw NOT_SIMPLE;
-    let value = "";
-    let breaks = "";
-    let lastEnd = line;
-    for (; line < text.length; line = this.offset + 1) {
-      this.offset = line;
-      while (this.offset < line + margin && this.code() === SPACE) this.offset++;
-      if (this.code() === NEWLINE) breaks += "\n";
-      else if (this.offset < line + margin) break;
-      else {
-        lastEnd = this.offset = text.indexOf("\n", line);
-        value += breaks + text.slice(line + margin, lastEnd);
-        breaks = "\n";
-      }
-    }
-    this.seekContent(line);
-    return strips || lastEnd === this.writtenLength ? value : `${value}\n`;
+  private blockScalar(parent: number): string {
+    const { cursor } = this;
+    cursor.offset = this.offset;
+    const value = readBlockScalar(cursor, parent);
+    this.seekContent(cursor.peek() === "" ? this.text.length : cursor.lineStart);
+    return value;
   }
 
   private skipColon(keyStart: number): void {
@@ -257,6 +240,7 @@ class SimpleReader {
       let code = text.charCodeAt(offset);
       while (code === SPACE) code = text.charCodeAt(++offset);
       if (code !== NEWLINE && code !== HASH) {
+        if (offset === line && this.atMarker(offset)) throw NOT_SIMPLE;
         this.offset = offset;
         this.indent = offset - line;
         return;
@@ -264,6 +248,10 @@ class SimpleReader {
       line = (code === HASH ? text.indexOf("\n", offset) : offset) + 1;
     }
     this.indent = -1;
+  }
+
+  private atMarker(offset: number): boolean {
+    return this.text.startsWith("---", offset) || this.text.startsWith("...", offset);
   }
 
   private code(): number {

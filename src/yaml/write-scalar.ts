@@ -1,3 +1,4 @@
+import { escapeMatches } from "../values/text.js";
 import { escapeCharacter } from "./escapes.js";
 import type { Output } from "./output.js";
 import type { ScalarItem, ScalarStyle } from "./represent.js";
@@ -51,12 +52,12 @@ export function writeScalar(output: Output, item: ScalarItem, place: Place, opti
 }
 
 export function escapeForDoubleQuotes(text: string, allowUnicode: boolean): string {
-  return text.replace(allowUnicode ? ESCAPED_WITH_UNICODE : ESCAPED_IN_ASCII, escapeCharacter);
+  return escapeMatches(text, allowUnicode ? ESCAPED_WITH_UNICODE : ESCAPED_IN_ASCII, escapeCharacter);
 }
 
 /** In single quotes a lone "\n" would fold to a space, so each run of line breaks takes one more. */
 export function escapeForSingleQuotes(text: string): string {
-  return text.replaceAll("'", "''").replace(/(?<![\n\x85\u2028\u2029])\n/g, "\n\n");
+  return escapeMatches(text, /'|(?<![\n\x85\u2028\u2029])\n/g, (match) => match + match);
 }
 
 /** Gives `null` for no quotes at all. */

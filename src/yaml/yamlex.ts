@@ -8,6 +8,7 @@ import { unlessInvalid, withoutLeadingZeros } from "./convert-scalar.js";
 import { loadWith } from "./load.js";
 import type { Node, Pair } from "./nodes.js";
 import { implicitTag } from "./resolve.js";
+import { normaliseTimestamp } from "./timestamp.js";
 
 /** Loads a document as Salt's yamlex does: a repeated key merges, and `!aggregate` and `!reset` say how. */
 export function loadYamlex(text: string): Value {
@@ -26,8 +27,11 @@ export function aggregate(earlier: Value, later: Value): Value {
     return merged;
   }
   if (earlier instanceof AggregateList && later instanceof AggregateList) {
-    meter.stepItems(earlier.length * later.length);
-    const added = later.filter((item) => !earlier.some((existing) => sameOrEqual(existing, item)));
+    const added = later.filter((item) => {
+      meter.stepItems(earlier.length);
+      return !earlier.some((existing) => sameOrEqual(existing, item));
+    });
+    meter.checkList(earlier.length + added.length);
     return earlier.concat(added);
   }
   if (later instanceof Dict) return later.copy();
@@ -48,6 +52,8 @@ class YamlexConstructor extends Constructor {
         return this.mergingDict(node);
       case "!!int":
         return this.scalar(node, (text) => unlessInvalid(toInt, withoutLeadingZeros(text)));
+      case "!!timestamp":
+        return this.scalar(node, normaliseTimestamp);
       case "!!python/unicode":
         return this.scalar(node, undefined);
       default:
