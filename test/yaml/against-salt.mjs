@@ -21,8 +21,9 @@ const MODES = {
     answer: ({ text }) => [doubleQuoteYaml(text), singleQuoteYaml(text)],
   },
   dump: {
+    // Sets of text are left out, since their order hangs on Python's hash seed.
     ask: () => ({
-      text: oneIn(3) ? documents.document(true) : documents.data(),
+      text: oneIn(3) ? documents.document(true).replaceAll("!!set", "!!map") : documents.data(),
       ordered: oneIn(3),
       dumper: pick(["utils", "utils", "serializer"]),
       default_flow_style: pick([true, false, null]),

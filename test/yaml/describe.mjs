@@ -25,6 +25,6 @@ export function describe(value, seen = []) {
       return ["float", Number.isNaN(value.value) ? "nan" : bits.toString("hex")];
     }
     default:
-      return [value.typeName, value.toText()];
+      throw new Error(`YAML gave a ${type}`);
   }
 }

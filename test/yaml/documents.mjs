@@ -4,15 +4,16 @@ const WORDS = ["a", "b", "c", "key", "port", "name", "web-1", "x_y", "two words"
 const TYPED =
   `0 1 -1 +7 10 010 0644 08 00 0_ 0_8 -010 1_000 0x1F 0x_ 0b11 -0b1 0o7 22:22 1:30.5 02:30 1.0 1. .5 -.5
   1e3 1.0e+3 .inf -.INF .nan 9007199254740993 123456789012345 -0 -0.0 yes No ON off y true False TRUE tRUE ~ null Null None
-  2024-02-29 2024-02-29T08:05:00Z 1.2.3 10.0.0.0/8 30s = << /var/lib http://h:80/p?q=1#f a#b a:b ::1 -x ?x :x --- ... --x
+  2024-02-29 2023-02-29 2024-02-29T08:05:00Z 2024-2-9t8:05:00.50-1:30
+  1.2.3 10.0.0.0/8 30s = << /var/lib http://h:80/p?q=1#f a#b a:b ::1 -x ?x :x --- ... --x
   a,b a[0] {x} a? it's a"b a\\n 50% a* a& a! a| a> a- a: -`.split(/\s+/);
 const ESCAPES = String.raw`\n \t \\ \" \/ \x41 \u00e9 \U0001F600 \ud83d \0 \e \_ \N \L \d \' \x4`.split(" ");
 const TAGS =
   `!!str !!int !!float !!bool !!null !!binary !!map !!seq !!set !!pairs !!omap !!timestamp ! !x !!merge
   !<tag:yaml.org,2002:str> !!python/unicode !e!str !!%73tr !aggregate !aggregate !reset`.split(/\s+/);
 const NOISE = [
-  ..."    \n\n\n\t\t::--,[]{}#&*!|>'\"%@`?\\.+0129a=~",
-  ..."\r\u0085\u2028\u2029\ufeff\u00a0\u001b\u007f",
+  ..."    \n\n\n\t\t::--,[]{}#&*!|>'\"%@`?\\.+0129a=~".split(""),
+  ..."\r\u0085\u2028\u2029\ufeff\u00a0\u001b\u007f".split(""),
   ...": |- |? | #|\r\n|\n |\n  |\n\n|\n---\n|\n...\n|--- |&a |*a|<<: |!!str |''|\\\n".split("|"),
 ];
 const PREFIXES = [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import json
 import logging
 import struct
@@ -41,6 +42,8 @@ def describe(value: Any, seen: list[Any]) -> Any:
         return ["bytes", value.hex()]
     if isinstance(value, float):
         return ["float", "nan" if value != value else struct.pack(">d", value).hex()]
+    if isinstance(value, datetime.date):
+        return str(value)
     if value is None or isinstance(value, (bool, str)):
         return value
     return [type(value).__name__, str(value)]
