@@ -10,8 +10,8 @@ import {
 import { dirname } from "node:path";
 import type { CompileConfig } from "../compile/config.js";
 import { type Fault, isFault, type Worktree } from "../compile/worktree.js";
-import { type Entry, type Listing, listFiles } from "./listing.js";
-import { blobIdOf, faultIdOf, notListed, pathFinder, tooLarge } from "./manifest.js";
+import { brokenLink, type Entry, type Listing, listFiles } from "./listing.js";
+import { BROKEN_LINK, blobIdOf, faultIdOf, notListed, pathFinder, tooLarge } from "./manifest.js";
 import { isAbsent, reasonOf } from "./user-file.js";
 
 export type FolderConfig = Pick<CompileConfig, "pillarRoots" | "fileRoots" | "allowPaths" | "limits">;
@@ -40,7 +40,7 @@ export async function openFolder(
   };
   return {
     paths: () => paths,
-    has: (path) => find(path) !== -1,
+    has: (path) => (targets[find(path)] ?? BROKEN_LINK) !== BROKEN_LINK,
     blobId: (path) => remembered(ids, path, identify),
     read,
   };
@@ -81,7 +81,7 @@ export function unreadable(path: string, error: unknown): Fault {
   return { code: "file-unreadable", message: `cannot read ${path}: ${reasonOf(error)}` };
 }
 
-/** Sockets, pipes, devices and links to nothing are left out, as Salt would not find them either. */
+/** Sockets, pipes and devices are left out, as Salt would not find them either. */
 function entryFor(parent: string, dirent: Dirent, allowed: readonly string[]): Entry | undefined {
   const { name } = dirent;
   if (name === ".git") return undefined;
@@ -99,7 +99,7 @@ function entryFor(parent: string, dirent: Dirent, allowed: readonly string[]): E
     accessSync(target, constants.R_OK | constants.X_OK);
     return { name, kind: "folder", target };
   } catch (error) {
-    if (isAbsent(error)) return undefined;
+    if (isAbsent(error)) return brokenLink(name)[0];
     const kind = type.isDirectory() || !name.includes(".") ? "bad-folder" : "bad-file";
     return { name, kind, fault: (path) => unreadable(path, error) };
   }

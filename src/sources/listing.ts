@@ -1,5 +1,5 @@
 import type { Fault } from "../compile/worktree.js";
-import { CLOSED_FOLDER } from "./manifest.js";
+import { BROKEN_LINK, CLOSED_FOLDER } from "./manifest.js";
 
 /** One name in a folder, with any symbolic link followed. A `target` means something only to its source. */
 export type Entry =
@@ -14,6 +14,10 @@ export type Entry =
 export interface Listing {
   readonly paths: readonly string[];
   readonly targets: readonly (string | Fault)[];
+}
+
+export function brokenLink(name: string): Entry[] {
+  return name.endsWith(".sls") ? [{ name, kind: "bad-file", fault: () => BROKEN_LINK }] : [];
 }
 
 /** A few links, or git trees that share subtrees, can stand for any number of files. */

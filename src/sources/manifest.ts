@@ -26,6 +26,10 @@ export interface FileChange {
  */
 export const CLOSED_FOLDER = "/*.sls";
 
+/** As in Salt, an SLS that is a link to nothing is listed, so a glob over it fails, but no look-up finds it. */
+export const BROKEN_LINK: Fault = { code: "file-unreadable", message: "the file is a link to nothing" };
+const BROKEN_LINK_ID = faultIdOf(BROKEN_LINK);
+
 export function blobIdOf(content: Uint8Array): string {
   return createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
 }
@@ -71,9 +75,11 @@ export function changesBetween(older: Manifest, newer: Manifest): FileChange[] |
   const changes: FileChange[] = [];
   const gone = new Map(older.paths.map((path, index) => [path, older.ids[index]]));
   newer.paths.forEach((path, index) => {
-    const before = gone.get(path);
-    if (before !== newer.ids[index])
-      changes.push({ path, kind: before === undefined ? "added" : "modified" });
+    const [before, after] = [gone.get(path), newer.ids[index]];
+    if (before === undefined || (before === BROKEN_LINK_ID && after !== before))
+      changes.push({ path, kind: "added" });
+    else if (after !== before)
+      changes.push({ path, kind: after === BROKEN_LINK_ID ? "removed" : "modified" });
     gone.delete(path);
   });
   for (const path of gone.keys()) changes.push({ path, kind: "removed" });
@@ -111,7 +117,7 @@ export function manifestWorktree(manifest: Manifest, readBlob: (id: string) => U
   return {
     commit,
     paths: () => paths,
-    has: (path) => find(path) !== -1,
+    has: (path) => (ids[find(path)] ?? BROKEN_LINK_ID) !== BROKEN_LINK_ID,
     blobId: (path) => ids[find(path)] ?? faultIdOf(notListed(path)),
     read(path) {
       const id = ids[find(path)];

@@ -27,6 +27,9 @@ function setUp(files, master = "") {
     const inMemory = lease.snapshot.get("p");
     expect(contentsOf(inMemory)).toEqual(contentsOf(lazy));
     expect(lazy.paths().map((path) => lazy.blobId(path))).toEqual(manifest.ids);
+    expect(lazy.paths().map((path) => lazy.has(path))).toEqual(
+      lazy.paths().map((path) => inMemory.has(path)),
+    );
     return lazy;
   }
   return { config, request, fetcher, scan, open, folder: request.path };
@@ -57,14 +60,14 @@ test("an absent folder has no entry", async () => {
   expect(await scan()).toBeUndefined();
 });
 
-test("links inside are followed, a loop once, and a link to nothing is absent", async () => {
+test("links inside are followed, and a loop once", async () => {
   const { open } = setUp({
     p: { link: "release" },
     "release/d/a.sls": "a",
     "release/b.sls": { link: "d/a.sls" },
     "release/d/up": { link: ".." },
-    "release/gone.sls": { link: "nothing" },
-    "release/me.sls": { link: "me.sls" },
+    "release/gone": { link: "nothing" },
+    "release/me": { link: "me" },
   });
   expect(contentsOf(await open())).toEqual({
     "b.sls": "a",
@@ -72,6 +75,15 @@ test("links inside are followed, a loop once, and a link to nothing is absent", 
     "d/up/b.sls": "a",
     "d/up/d/a.sls": "a",
   });
+});
+
+test("an SLS that is a link to nothing is listed but not found, until its target appears", async () => {
+  const { open, scan, folder } = setUp({ "p/a.sls": { link: "b" } });
+  const [tree, broken] = [await open(), await scan()];
+  expect([tree.paths(), tree.has("a.sls")]).toEqual([["a.sls"], false]);
+  writeFiles(folder, { b: "" });
+  expect(changesBetween(broken, await scan())).toContainEqual({ path: "a.sls", kind: "added" });
+  expect(changesBetween(await scan(), broken)).toContainEqual({ path: "a.sls", kind: "removed" });
 });
 
 const leaving = { "p/file.sls": { link: "../p2/x.sls" }, "p/dir": { link: "../p2" }, "p2/x.sls": "x" };

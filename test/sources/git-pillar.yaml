@@ -71,7 +71,7 @@ repos:
         top.sls: "base: {'*': [outer]}"
         outer.sls: "where: outer"
         shared/dns.sls: "dns: [10.0.0.53]"
-        salt/pillar/top.sls: "{{ saltenv }}: {'*': [inner]}"
+        salt/pillar/top.sls: "'{{ saltenv }}': {'*': [inner]}"
         salt/pillar/inner.sls: "{where: inner, inner: true}"
         links/top.sls: "base: {'*': [alias, shared.dns, chained, self.real, 'conf.*']}"
         links/real.sls: "real_as_{{ sls }}: 1"
@@ -81,7 +81,10 @@ repos:
         links/self: {link: .}
         links/conf/b.sls: "b: 1"
         links/conf/a.sls: {link: ../../outer.sls}
-        links/conf/gone.sls: {link: nowhere.sls}
+        links/unused.sls: {link: nowhere.sls}
+        broken/top.sls: "base: {'web*': ['conf.*'], 'db*': [ignore_missing: true, conf.gone, conf.here]}"
+        broken/conf/here.sls: "here: 1"
+        broken/conf/gone.sls: {link: nowhere.sls}
         names/top.sls: "base: {'*': ['café', 'with space']}"
         names/café.sls: "accent: é"
         names/with space.sls: "space: true"
@@ -128,7 +131,7 @@ cases:
     pillarenv: staging
   - name: env-that-is-a-number
     config: "ext_pillar: [git: [main $REPOS/layout: [env: 2024, root: salt/pillar], master $REPOS/main]]"
-    pillarenv: base
+    pillarenv: '2024'
   - name: global-env
     config: "{git_pillar_env: prod, ext_pillar: [git: [dev $REPOS/main]]}"
   - name: env-follows-the-request
@@ -211,7 +214,6 @@ cases:
     fails: git-ref-not-found
   - name: missing-repository
     config: "ext_pillar: [git: [master $REPOS/main, master $REPOS/absent]]"
-    fails: fetch-failed
   - name: no-top-file
     config: "ext_pillar: [git: [master $REPOS/library]]"
     fails: top-not-found
@@ -248,6 +250,8 @@ cases:
 
   - name: symbolic-links
     config: "ext_pillar: [git: [main $REPOS/layout: [env: base, root: links]]]"
+  - name: link-to-nothing
+    config: "ext_pillar: [git: [main $REPOS/layout: [env: base, root: broken]]]"
   - name: unusual-file-names
     config: "ext_pillar: [git: [main $REPOS/layout: [env: base, root: names]]]"
   - name: refspec-renames-branches

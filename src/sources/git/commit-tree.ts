@@ -1,5 +1,5 @@
 import { type Fault, isFault } from "../../compile/worktree.js";
-import { type Entry, listFiles } from "../listing.js";
+import { brokenLink, type Entry, listFiles } from "../listing.js";
 import { type Manifest, makeManifest, tooLarge } from "../manifest.js";
 import type { Packs, TreeItem } from "./packs.js";
 
@@ -96,7 +96,8 @@ class TreeWalker {
           kind: name.endsWith(".sls") ? "bad-file" : "bad-folder",
           fault: leavesRepository,
         });
-      else if (found !== undefined) entries.push({ name, kind: found.kind, target: found.target });
+      else if (found === undefined) entries.push(...brokenLink(name));
+      else entries.push({ name, kind: found.kind, target: found.target });
     }
     return entries;
   }
