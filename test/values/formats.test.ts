@@ -11,6 +11,7 @@ import { Float, Tuple } from "../../src/values/value.js";
 import {
   expectSameAsPython,
   joined,
+  letters,
   numbers,
   oneOf,
   scalars,
@@ -30,10 +31,10 @@ describe("formatting agrees with Python", () => {
   it("for one % conversion", () => {
     const format = sequence(
       oneOf("%"),
-      joined(oneOf(..."-+ #0"), 2),
+      joined(letters("-+ #0"), 2),
       maybe("1 7 12"),
       precisions,
-      oneOf(..."sradiuoxXeEfFgGc"),
+      letters("sradiuoxXeEfFgGc"),
     );
     expectSameAsPython([format, fc.oneof(numbers, numbers, values)], 6000, percent);
   });
@@ -83,7 +84,7 @@ describe("formatting agrees with Python", () => {
     const directive = sequence(
       oneOf("%"),
       maybe("- _ 0 ^"),
-      oneOf(..."aAbBcCdDeFgGhHIjklmMpPrRsSTuUVwWxXyYzZ%"),
+      letters("aAbBcCdDeFgGhHIjklmMpPrRsSTuUVwWxXyYzZ%"),
     );
     expectSameAsPython([fc.nat(2 ** 31 - 1), fc.oneof(directive, oneOf("%f é"))], 1500, (seconds, format) => [
       `datetime.datetime.fromtimestamp(${seconds}.25).strftime(${source(format)})`,

@@ -12,6 +12,7 @@ import {
   expectSameAsPython,
   floats,
   ints,
+  letters,
   nested,
   oneOf,
   smallInts,
@@ -64,9 +65,9 @@ describe.each([
 
 describe("other methods agree with Python", () => {
   it("in the case of letters with special rules", () => {
-    const letters = oneOf(..."ßŉǄǅǆǰǱǳΐΰςẞẖẚᾀᾈᾲᾳᾷᾼῷﬀﬃﬓևაᎠꭰıİſµÿª");
+    const special = letters("ßŉǄǅǆǰǱǳΐΰςẞẖẚᾀᾈᾲᾳᾷᾼῷﬀﬃﬓևაᎠꭰıİſµÿª");
     expectSameAsPython(
-      [letters, words("title capitalize casefold swapcase istitle islower"), oneOf([])],
+      [special, words("title capitalize casefold swapcase istitle islower"), oneOf([])],
       1000,
       call,
     );

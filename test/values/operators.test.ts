@@ -15,6 +15,7 @@ import {
   floats,
   ints,
   joined,
+  letters,
   nested,
   numbers,
   oneOf,
@@ -120,7 +121,7 @@ describe("operators agree with Python", () => {
 
 describe("conversions agree with Python", () => {
   const numerals = joined(
-    fc.oneof(words("0 1 7 9 12"), oneOf(..."-+_. ef٣\n\x1c", "0x", "0b", "0o", "inf", "NaN", "9".repeat(20))),
+    fc.oneof(words("0 1 7 9 12"), letters("-+_. ef٣\n\x1c"), words("0x 0b 0o inf NaN 99999999999999999999")),
     4,
   );
 

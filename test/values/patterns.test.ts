@@ -2,9 +2,9 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { globMatcher } from "../../src/values/fnmatch.js";
 import { compileRegex, escapeRegex, REGEX_FLAGS } from "../../src/values/regex.js";
-import { expectSameAsPython, joined, oneOf, source, texts, words } from "./python.js";
+import { expectSameAsPython, joined, letters, oneOf, source, texts, words } from "./python.js";
 
-const subjects = joined(oneOf(..."aaabbAB1 _-\né٣😀"), 7);
+const subjects = joined(letters("aaabbAB1 _-\né٣😀"), 7);
 const flags = oneOf(
   0,
   0,
@@ -91,8 +91,8 @@ describe("regular expressions agree with Python", () => {
 
 describe("globs", () => {
   it("agree with Python", () => {
-    const globs = joined(oneOf(..."ab**?[]!-^\\.😀", "[a-c]", "[!a]", "[c-a]", "[]]"), 5);
-    expectSameAsPython([globs, joined(oneOf(..."aaabb-]![\\/\n😀"), 3)], 8000, (glob, text) => [
+    const globs = joined(words("a b * * ? [ ] ! - ^ \\ . 😀 [a-c] [!a] [c-a] []]"), 5);
+    expectSameAsPython([globs, joined(letters("aaabb-]![\\/\n😀"), 3)], 8000, (glob, text) => [
       `fnmatch.fnmatchcase(${source(text)}, ${source(glob)})`,
       () => globMatcher(glob)(text),
     ]);

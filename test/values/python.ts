@@ -61,13 +61,14 @@ export function expectSameAsPython(arbitraries, count, toCase, { sameErrors = fa
 export const source = (value) => `(${toAscii(value)})`;
 
 export const oneOf = (...options) => fc.constantFrom(...options);
+export const letters = (text) => oneOf(...Array.from(text));
 export const words = (list) => oneOf(...list.split(" "));
 export const joined = (part, maxLength) =>
   fc.array(part, { maxLength, size: "max" }).map((parts) => parts.join(""));
 
 export const texts = fc.oneof(
   joined(oneOf("a", "b", " ", ","), 6),
-  joined(oneOf(..."aAbZ19_-+. \t\n\r\v\x1c\x85\xa0'\"\\éßΣσİǆﬁ²٣😀～\u200b"), 5),
+  joined(letters("aAbZ19_-+. \t\n\r\v\x1c\x85\xa0'\"\\éßΣσİǆﬁ²٣😀～\u200b"), 5),
 );
 export const smallInts = fc.integer({ min: -4, max: 9 });
 export const ints = fc.oneof(
