@@ -40,7 +40,7 @@ export function followKeys(data: Value, keys: readonly Value[]): Value | undefin
 }
 
 function lookInDict(dict: Dict, key: Value): Value | undefined {
-  const found = dict.get(key);
+  const found = getItem(dict, key);
   if (found !== undefined || typeof key !== "string" || !MAY_BE_TYPED.test(key)) return found;
   const typed = typedKey(key);
   return typed === undefined ? undefined : dict.get(typed);

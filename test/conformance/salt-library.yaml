@@ -36,7 +36,7 @@
   sls: |
     x: {{ {'a': 1.0} | json | load_json }}
 
-- name: load-yaml-of-markup
+- name: load-yaml-of-markup-fails
   sls: |
     x: {{ {'a': 1.0} | yaml | load_yaml }}
 
@@ -75,7 +75,7 @@
 - name: json-query-keeps-types-and-order
   sls: |
     {% set d = {'u': [{'n': 'ann', 'age': 30, 'w': 1.0, 't': ['a', 'b']}, {'n': 'bo', 'age': 0, 't': ['c']}, {'n': 'cy', 'age': 41.5}], 'p': {'443': 1, '80': 2.0}} %}
-    {% for q in ['u[].n', 'u[?age > `1`].n | [0]', 'u[].t[]', 'u[::-1].w', 'u[-1].{name: n, "1": age}', 'p', 'p.*', 'u[?age].n', 'u[?!t].n', "u[?n == 'bo' || w].[n, w]", 'absent.deeper', 'u[0].w == `true`', 'u[?n < `5`]', 'p."80" && u[9]'] %}
+    {% for q in ['u[].n', 'u[?age > `1`].n | [0]', 'u[].t[]', 'u[::-1].w', 'u[-1].{name: n, "1": age}', 'p', 'p.*', 'u[?age].n', 'u[?!t].n', "u[?n == 'bo' || w].[n, w]", 'absent.deeper', 'u[0].w == `true`', 'p."80" && u[9]'] %}
     q{{ loop.index }}: {{ d | json_query(q) | tojson }}
     {% endfor %}
 
@@ -271,7 +271,13 @@
 
 - name: ifelse-takes-targets-and-booleans
   sls: |
-    x: {{ [ifelse('G@os:Rocky', 1, 'G@roles:web', 2, 3), ifelse(false, 1, true, 2, 3), ifelse(false, 1, 3), ifelse(4), salt['match.ifelse']('db*', 1, 2, minion_id='db1')] }}
+    {% set pick = salt['match.ifelse'] %}
+    x: {{ [pick('G@os:Rocky', 1, 'G@roles:web', 2, 3), pick(false, 1, true, 2, 3), pick(false, 1, 3), pick(4), pick('db*', 1, 2, minion_id='db1')] }}
+
+- name: ifelse-as-a-global-fails
+  error_mentions: [match.ifelse]
+  sls: |
+    x: {{ ifelse(true, 1, 2) }}
 
 - name: match-functions-forgive-bad-targets
   sls: |

@@ -104,7 +104,6 @@ export const saltTests = byName([
   pyFunction("list", "value", (value) => Array.isArray(value)),
 ]);
 
-/** `ifelse` is a global too, but needs the minion: it is the function `match.ifelse`. */
 export const saltGlobals = byName([
   pyFunction("raise", "msg", (message) => {
     throw new RenderError("template-raised", toText(message));
@@ -114,6 +113,9 @@ export const saltGlobals = byName([
     dict.kind = "ordered";
     updateDict(dict, entries, keywordsOf(keywords));
     return dict;
+  }),
+  new PyFunction("ifelse", () => {
+    throw typeError("ifelse() does not work in Salt's pillar either; call salt['match.ifelse'] instead");
   }),
   new PyFunction("show_full_context", () => {
     throw unsupported("show_full_context(), which would print the master's whole config,");

@@ -8,9 +8,8 @@ import { asItems, asText, expectInt, expectText, isTruthy, typeName } from "../.
 import { meter } from "../../values/meter.js";
 import { contains, isIterable, iterate, toList } from "../../values/sequence.js";
 import { PySet } from "../../values/set.js";
-import { Undefined } from "../../values/undefined.js";
 import type { Value } from "../../values/value.js";
-import { isText } from "../arguments.js";
+import { failIfUndefined, isText } from "../arguments.js";
 import { ValueBag } from "../value-bag.js";
 
 /** `isinstance(value, Hashable)`, which is how Salt tells a list from "anything else", generators included. */
@@ -34,7 +33,6 @@ function distinct(items: Iterable<Value>): Value[] {
 function sift(source: Value, other: Value, wanted: boolean): Value[] {
   const bag = Array.isArray(other) ? new ValueBag(other) : undefined;
   return toList(source).filter((item) => {
-    if (item instanceof Undefined && item.strict) item.fail();
     return (bag ? bag.has(item) : contains(other, item)) === wanted;
   });
 }
@@ -72,7 +70,7 @@ function average(value: Value): Value {
 }
 
 function isCollection(value: Value): boolean {
-  if (value instanceof Undefined && value.strict) value.fail();
+  failIfUndefined(value);
   return !isText(value) && isIterable(value);
 }
 

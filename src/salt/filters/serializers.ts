@@ -1,6 +1,7 @@
 import { stripSpace } from "../../values/code-points.js";
 import { Dict } from "../../values/dict.js";
 import { decodeBytes, encodeText } from "../../values/encoding.js";
+import { typeError } from "../../values/errors.js";
 import { pyFunction } from "../../values/function.js";
 import { asItems, asText, isTruthy } from "../../values/inspect.js";
 import { parseJson } from "../../values/json-read.js";
@@ -55,6 +56,15 @@ function rebuild(value: Value, convert: (leaf: Value) => Value, depth = 0): Valu
 
 const decodeLeaf = (leaf: Value) => (leaf instanceof Bytes ? decodeBytes(leaf) : leaf);
 
+function loadYamlFilter(value: Value): Value {
+  if (value instanceof Markup) {
+    throw typeError(
+      "Salt's load_yaml refuses the output of yaml, json or safe; add ~ '' to make it a plain string",
+    );
+  }
+  return rebuild(loadYaml(expectTextOrBytes(unwrapImport(value), "the input of load_yaml")), decodeLeaf);
+}
+
 function encodeLeaf(leaf: Value): Value {
   meter.step();
   const text = asText(leaf);
@@ -67,9 +77,7 @@ export const serializerExtensionFilters = [
   pyFunction("json", "value, sort_keys?, indent?", formatJson),
   pyFunction("xml", "value", (value) => new Markup(toXml(value))),
   pyFunction("python", "value", (value) => new Markup(stripSpace(prettyPrint(value)))),
-  pyFunction("load_yaml", "value", (value) =>
-    rebuild(loadYaml(expectTextOrBytes(unwrapImport(value), "the input of load_yaml")), decodeLeaf),
-  ),
+  pyFunction("load_yaml", "value", loadYamlFilter),
   pyFunction("load_json", "value", (value) =>
     parseJson(expectTextOrBytes(unwrapImport(value), "the input of load_json")),
   ),

@@ -73,7 +73,8 @@ function get(
       : lookUp(mergedSources(context, topKey(), strategy), key, delimiter);
   if (found === undefined) return fallback;
   // Salt would fetch the secret. Handing out its address in its place would be wrong data.
-  const profile = context.opts.get(/^sdb:\/\/([^/]*)\/./s.exec(asText(found) ?? "")?.[1] ?? null);
+  const profileName = /^sdb:\/\/([^/]*)\/./s.exec(asText(found) ?? "")?.[1];
+  const profile = profileName === undefined ? undefined : context.opts.get(profileName);
   if (!(profile instanceof Dict && profile.has("driver"))) return found;
   throw new RenderError(
     "function-not-allowed",

@@ -7,7 +7,7 @@ import { toList } from "../../values/sequence.js";
 import { withSuggestion } from "../../values/suggest.js";
 import { toText } from "../../values/text.js";
 import { NO_KEYWORDS, type Value } from "../../values/value.js";
-import { expectDict } from "../arguments.js";
+import { expectDict, failIfUndefined } from "../arguments.js";
 import { cached } from "../bounded-cache.js";
 import type { MatchSubject, SaltContext } from "../context.js";
 import { neverMatches, type Predicate } from "../matchers/simple.js";
@@ -32,6 +32,7 @@ const compiledTargets = new WeakMap<Dict, (key: string) => Predicate>();
 function predicateFor(target: Value, matcher: string, nodegroups: Dict, delimiter = ":"): Predicate {
   meter.step();
   const text = asText(target);
+  failIfUndefined(target);
   if (text === undefined) return compileLeniently(target, matcher, nodegroups, delimiter);
   let compile = compiledTargets.get(nodegroups);
   if (compile === undefined) {

@@ -4,7 +4,7 @@ import { RenderError } from "../../values/errors.js";
 import { expectText, isTruthy } from "../../values/inspect.js";
 import { toText } from "../../values/text.js";
 import type { Value } from "../../values/value.js";
-import { expectDict } from "../arguments.js";
+import { expectDict, failIfUndefined } from "../arguments.js";
 import type { SaltContext } from "../context.js";
 import { appendMissing, updateInPlace } from "../merge.js";
 import { type Definition, define } from "./definition.js";
@@ -40,6 +40,7 @@ function get(
   saltenv?: Value,
 ): Value {
   refuseOtherEnvironment("pillar.get", pillarenv, saltenv);
+  failIfUndefined(fallback);
   const found = lookUpCopy(context, key, delimiter);
   if (fallback === undefined) {
     if (found === undefined && isTruthy(context.opts.get("pillar_raise_on_missing") ?? false))

@@ -29,9 +29,8 @@ export function compileCompound(words: readonly string[], nodegroups: Dict, subj
   const expanded = words.flatMap((word) =>
     namesNodegroup(word) ? expandNodegroup(word.slice(2), nodegroups) : word,
   );
-  const predicate = new Parser(expanded, subject).parse();
   const unknown = expanded.filter((word) => word instanceof UnknownNodegroup);
-  if (unknown.length === 0) return predicate;
+  if (unknown.length === 0) return new Parser(expanded, subject).parse();
 
   const warnings = unknown.map(({ name }) => {
     const nearest = nearestName(name, nodegroups.keys());
@@ -46,15 +45,18 @@ export function compileCompound(words: readonly string[], nodegroups: Dict, subj
 
 /** Salt drops the word. What is left seldom parses, and then the whole target matches nothing. */
 function withoutUnknownNodegroups(words: readonly Word[], subject: string): Predicate {
+  // Alone in parentheses it leaves `( )`, which Salt takes as false.
+  const kept = words.filter(
+    (word, index) => typeof word === "string" || (words[index - 1] === "(" && words[index + 1] === ")"),
+  );
   try {
-    return new Parser(
-      words.filter((word) => typeof word === "string"),
-      subject,
-    ).parse();
+    return new Parser(kept, subject).parse();
   } catch (error) {
-    if (error instanceof MalformedTarget) return () => false;
-    throw error;
+    if (!(error instanceof MalformedTarget)) throw error;
   }
+  // This throws if the target would be malformed even with its nodegroups.
+  new Parser(words, subject).parse();
+  return () => false;
 }
 
 /** `or` binds loosest, then `and`, then `not`. Between two terms, `not` means `and not`. */

@@ -42,7 +42,7 @@ export function expandNodegroup(name: string, nodegroups: Dict, outer: readonly 
   );
   meter.step(expanded.length);
   meter.checkList(expanded.length);
-  return ["(", ...expanded, ")"];
+  return expanded.every((word) => word instanceof UnknownNodegroup) ? expanded : ["(", ...expanded, ")"];
 }
 
 export function namesNodegroup(word: string): boolean {

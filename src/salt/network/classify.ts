@@ -1,6 +1,7 @@
 import { valueError } from "../../values/errors.js";
 import { asInt, asText } from "../../values/inspect.js";
 import { Bytes, type Value } from "../../values/value.js";
+import { failIfUndefined } from "../arguments.js";
 import { cached } from "../bounded-cache.js";
 import {
   ADDRESS_BITS,
@@ -17,6 +18,7 @@ import {
 export function asAddress(value: Value): Address | undefined {
   const text = asText(value);
   if (text !== undefined) return parseAddress(text);
+  failIfUndefined(value);
   const integer = asInt(value);
   if (integer !== undefined) return addressFromInteger(BigInt(integer));
   if (!(value instanceof Bytes) || (value.data.length !== 4 && value.data.length !== 16)) return undefined;
