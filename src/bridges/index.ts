@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { Bridges } from "../compile/bridges.js";
 import type { CompileConfig } from "../compile/config.js";
 import { Gpg } from "./gpg.js";
@@ -11,6 +12,7 @@ export function createBridges(config: Pick<CompileConfig, "folder" | "gpgKeydir"
     python,
     decrypt: (block) => gpg.decrypt(block),
     keyringId: () => gpg.keyringId(),
+    existsOutside: existsSync,
     close() {
       python.stop();
       gpg.close();

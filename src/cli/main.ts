@@ -1,12 +1,21 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import { UsageError } from "../values/usage-error.js";
+import { addCompileCommand } from "./commands/compile.js";
 
 const COULD_NOT_RUN = 2;
 
 const program = new Command("pillarline")
   .description("Compile Salt pillar ahead of time and publish it to Redis.")
   .exitOverride();
+
+addCompileCommand(program);
+
+// A reader such as `head` may leave early.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") console.error(`pillarline: cannot write the output: ${error.message}`);
+  process.exit(error.code === "EPIPE" ? undefined : COULD_NOT_RUN);
+});
 
 try {
   await program.parseAsync();

@@ -5,6 +5,8 @@ export interface Bridges {
   decrypt(block: Uint8Array): Decryption;
   /** Changes when the keys in `gpg_keydir` do. It starts no program. */
   keyringId(): string;
+  /** Whether this machine has anything at a path outside the trees. It is never read. */
+  existsOutside(absolutePath: string): boolean;
   /** Ends every program that was started. A later call starts it again. */
   close(): void;
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ERROR_CODES } from "../../values/errors.js";
+import { TOLERABLE_CODES } from "../../compile/minion-run.js";
 import { DEFAULT_LIMITS, type Limits } from "../../values/meter.js";
 import { serviceSettings } from "./service-settings.js";
 
@@ -15,7 +15,7 @@ const limits = Object.fromEntries(
 /** The settings that can change a result, and so count towards the config's digest. */
 export const compileSettings = {
   limits: z.strictObject(limits).prefault({}),
-  tolerate: z.array(z.enum(ERROR_CODES)).default([]),
+  tolerate: z.array(z.enum(TOLERABLE_CODES)).default([]),
   allow_paths: names,
   allow_functions: names,
   leave_to_master: names,

@@ -1,0 +1,31 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { CompileFlags } from "../compile/run.js";
+
+const EXAMPLES = `
+Examples:
+  pillarline compile --config master.yml --inventory minions.json --minion 'web*'
+  pillarline compile --config master.yml --inventory minions.json --jobs 4 --format jsonl`;
+
+export function addCompileCommand(program: Command): void {
+  program
+    .command("compile")
+    .description("Compile pillars and print them in inventory order. Needs no Redis.")
+    .requiredOption("--config <file>", "a Salt master config")
+    .requiredOption("--inventory <file>", "JSON or YAML that maps each minion's id to its grains")
+    .option("--minion <glob>", "compile only these minions")
+    .option("--pillarenv <name>", "the pillarenv that the minions ask for")
+    .option("--saltenv <name>", "the saltenv that the minions ask for")
+    .option("--pillar <mapping>", "pillar that overrides every source, as in state.apply pillar=…")
+    .option("--extra-minion-data <mapping>", "what each minion sends to ext_pillars")
+    .option("--jobs <count>", "how many processes to compile in", parseCount, 1)
+    .option("--data-dir <folder>", "keep git clones here, so that the next compile fetches less")
+    .addOption(new Option("--format <format>", "how to print").choices(["text", "jsonl"]).default("text"))
+    .addHelpText("after", EXAMPLES)
+    .action(async (flags: CompileFlags) => (await import("../compile/run.js")).compile(flags));
+}
+
+function parseCount(text: string): number {
+  if (!/^[1-9]\d{0,2}$/.test(text))
+    throw new InvalidArgumentError("It must be a whole number from 1 to 999.");
+  return Number(text);
+}

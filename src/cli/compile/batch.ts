@@ -1,0 +1,71 @@
+import { createBridges } from "../../bridges/index.js";
+import { Compiler } from "../../compile/compiler.js";
+import { type PrintableResult, printResult } from "../../compile/print.js";
+import { type EnvironmentRequest, treesNeeded } from "../../compile/requests.js";
+import { isFault } from "../../compile/worktree.js";
+import type { Config } from "../../sources/config/load.js";
+import type { InventoryEntry } from "../../sources/inventory.js";
+import { type GitTrees, openSnapshot } from "../../sources/snapshot.js";
+import { decodeValue } from "../../values/codec.js";
+import type { Dict } from "../../values/dict.js";
+import { formatResult } from "../report.js";
+
+/** What every process of one `compile` shares. It survives a structured clone. */
+export interface CompileJob extends EnvironmentRequest {
+  readonly configFile: string;
+  readonly format: "text" | "jsonl";
+  readonly git: GitTrees;
+  /** JSON text of `--pillar` and `--extra-minion-data`. */
+  readonly pillarOverride: string | undefined;
+  readonly extraMinionData: string | undefined;
+}
+
+export interface Printed {
+  readonly output: Uint8Array;
+  readonly failed: number;
+}
+
+export interface BatchCompiler {
+  compile(minions: readonly InventoryEntry[]): Printed;
+  close(): void;
+}
+
+export async function openBatchCompiler(config: Config, job: CompileJob): Promise<BatchCompiler> {
+  const snapshot = await openSnapshot(config, treesNeeded(config, job), { git: job.git });
+  const bridges = createBridges(config);
+  const compiler = new Compiler({
+    config,
+    snapshot,
+    bridges,
+    pillarenv: job.pillarenv,
+    saltenv: job.saltenv,
+  });
+  const [pillarOverride, extraMinionData] = [job.pillarOverride, job.extraMinionData].map((json) =>
+    json === undefined ? undefined : (decodeValue(json) as Dict),
+  );
+  const print = printerFor(job);
+  return {
+    compile(minions) {
+      let failed = 0;
+      const parts = minions.map(({ id, grains }) => {
+        const result = compiler.compile({
+          id,
+          grains: decodeValue(grains) as Dict,
+          pillarOverride,
+          extraMinionData,
+        });
+        if (!result.ok) failed++;
+        return Buffer.from(print(result));
+      });
+      return { output: Buffer.concat(parts), failed };
+    },
+    close: () => bridges.close(),
+  };
+}
+
+export function printerFor({ format, git }: CompileJob): (result: PrintableResult) => string {
+  const commits = [
+    ...new Set([...git.manifests.values()].flatMap((tree) => (isFault(tree) ? [] : (tree.commit ?? [])))),
+  ];
+  return format === "jsonl" ? (result) => `${printResult(result, commits)}\n` : formatResult;
+}

@@ -1,0 +1,18 @@
+// One process of `compile --jobs`. Its first message is the job, and each later one a batch of minions.
+import { on } from "node:events";
+import { loadConfig } from "../../sources/config/load.js";
+import type { InventoryEntry } from "../../sources/inventory.js";
+import { type BatchCompiler, type CompileJob, openBatchCompiler } from "./batch.js";
+
+let compiler: BatchCompiler | undefined;
+
+process.on("disconnect", () => {
+  compiler?.close();
+  process.exit();
+});
+
+for await (const [message] of on(process, "message")) {
+  if (compiler !== undefined) process.send?.(compiler.compile(message as InventoryEntry[]));
+  else
+    compiler = await openBatchCompiler(loadConfig((message as CompileJob).configFile), message as CompileJob);
+}

@@ -1,0 +1,111 @@
+import { resolve } from "node:path";
+import { type EnvironmentRequest, treesNeeded } from "../../compile/requests.js";
+import { type Config, loadConfig } from "../../sources/config/load.js";
+import { type InventoryEntry, readInventory } from "../../sources/inventory.js";
+import { fetchGitTrees } from "../../sources/snapshot.js";
+import { encodeExactly } from "../../values/codec.js";
+import { Dict } from "../../values/dict.js";
+import { RenderError } from "../../values/errors.js";
+import { globMatcher } from "../../values/fnmatch.js";
+import { nearestName } from "../../values/suggest.js";
+import { UsageError } from "../../values/usage-error.js";
+import { loadYaml } from "../../yaml/load.js";
+import { write } from "../output.js";
+import { type CompileJob, openBatchCompiler, type Printed } from "./batch.js";
+
+export interface CompileFlags extends EnvironmentRequest {
+  readonly config: string;
+  readonly inventory: string;
+  readonly minion?: string;
+  readonly jobs: number;
+  readonly format: CompileJob["format"];
+  readonly pillar?: string;
+  readonly extraMinionData?: string;
+  readonly dataDir?: string;
+}
+
+const LARGEST_BATCH = 50;
+
+export async function compile(flags: CompileFlags): Promise<void> {
+  const config = loadConfig(flags.config);
+  const minions = chosenMinions(flags);
+  const job: CompileJob = {
+    configFile: resolve(flags.config),
+    pillarenv: flags.pillarenv,
+    saltenv: flags.saltenv,
+    format: flags.format,
+    pillarOverride: mappingFlag("--pillar", flags.pillar),
+    extraMinionData: mappingFlag("--extra-minion-data", flags.extraMinionData),
+    git: await fetchGitTrees(config, treesNeeded(config, flags), { dataDir: flags.dataDir }),
+  };
+  const processes = Math.min(flags.jobs, minions.length);
+  const batches = inBatches(
+    minions,
+    Math.min(LARGEST_BATCH, Math.ceil(minions.length / Math.max(processes, 1))),
+  );
+  let failed = 0;
+  for await (const printed of processes > 1
+    ? inChildren(job, batches, processes)
+    : inProcess(config, job, batches)) {
+    await write(printed.output);
+    failed += printed.failed;
+  }
+  if (failed === 0) return;
+  process.exitCode = 1;
+  console.error(`pillarline: ${failed} of ${minions.length} minions failed`);
+}
+
+type Batches = Iterable<readonly InventoryEntry[]>;
+
+async function* inProcess(config: Config, job: CompileJob, batches: Batches): AsyncGenerator<Printed> {
+  const compiler = await openBatchCompiler(config, job);
+  try {
+    for (const batch of batches) yield compiler.compile(batch);
+  } finally {
+    compiler.close();
+  }
+}
+
+async function* inChildren(job: CompileJob, batches: Batches, processes: number): AsyncGenerator<Printed> {
+  const { BATCHES_PER_CHILD, Pool } = await import("./pool.js");
+  const pool = new Pool(job, processes);
+  const pending: Promise<Printed>[] = [];
+  try {
+    for (const batch of batches) {
+      // Results wait here until those before them are printed, so only so many may be under way.
+      if (pending.push(pool.compile(batch)) > processes * BATCHES_PER_CHILD * 2)
+        yield await (pending.shift() as Promise<Printed>);
+    }
+    yield* pending;
+  } finally {
+    pool.close();
+  }
+}
+
+function* inBatches(minions: readonly InventoryEntry[], size: number): Batches {
+  for (let start = 0; start < minions.length; start += size) yield minions.slice(start, start + size);
+}
+
+function chosenMinions({ inventory, minion: glob }: CompileFlags): InventoryEntry[] {
+  const minions = readInventory(inventory);
+  if (glob === undefined) return minions;
+  const matches = globMatcher(glob);
+  const chosen = minions.filter(({ id }) => id === glob || matches(id));
+  if (chosen.length > 0) return chosen;
+  const near = nearestName(
+    glob,
+    minions.map(({ id }) => id),
+  );
+  throw new UsageError(`no minion in ${inventory} matches ${glob}${near ? `. Did you mean ${near}?` : ""}`);
+}
+
+function mappingFlag(flag: string, text: string | undefined): string | undefined {
+  if (text === undefined) return undefined;
+  try {
+    const value = loadYaml(text);
+    if (value instanceof Dict) return encodeExactly(value);
+  } catch (error) {
+    if (!(error instanceof RenderError)) throw error;
+  }
+  throw new UsageError(`${flag} must be a mapping in JSON or YAML, such as '{"key": "value"}'`);
+}

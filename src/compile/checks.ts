@@ -1,0 +1,81 @@
+// Faults of a whole compile that Salt passes over: a pillarenv with no files, and data that is doubtful as a whole.
+import { Dict } from "../values/dict.js";
+import { RenderError } from "../values/errors.js";
+import { isTruthy } from "../values/inspect.js";
+import { withSuggestion } from "../values/suggest.js";
+import { toText } from "../values/text.js";
+import type { Value } from "../values/value.js";
+import { diagnose } from "./diagnostics.js";
+import type { MinionRun } from "./minion-run.js";
+import { namedEnvironments, type Selection } from "./requests.js";
+import { folderRequest, isFault, type Snapshot } from "./worktree.js";
+
+const PGP_MESSAGE = "-----BEGIN PGP MESSAGE-----";
+
+/** Says whether to go on. */
+export function checkEnvironment(selection: Selection, snapshot: Snapshot, run: MinionRun): boolean {
+  if (isKnown(selection, snapshot)) return true;
+  const known = namedEnvironments(selection.config);
+  const advice = known.length > 0 ? `; the config has ${known.join(", ")}` : "";
+  const error = new RenderError(
+    "unknown-pillarenv",
+    `no folder or git remote supplies the environment '${selection.name}'${advice}`,
+  );
+  run.failUnlessTolerated(diagnose(withSuggestion(error, selection.name, known)));
+  return run.errors.length === 0;
+}
+
+function isKnown(selection: Selection, snapshot: Snapshot): boolean {
+  const { config, pillarenv, roots } = selection;
+  if (selection.isUnsafe) return false;
+  if (pillarenv === undefined || config.pillarRoots.has(pillarenv) || selection.gitCompiles().length > 0)
+    return true;
+  const dynamic = roots.get(pillarenv);
+  if (dynamic) return !config.compilesRoots || dynamic.some((path) => snapshot.has(folderRequest(path).key));
+  // Other sources have no list of environments, so any name will do for a config that has only those.
+  return config.pillarRoots.size === 0 && config.extPillars.every(({ kind }) => kind !== "git");
+}
+
+export function warnOfAbsentRoots(selection: Selection, snapshot: Snapshot, run: MinionRun): void {
+  if (!selection.config.compilesRoots) return;
+  for (const [env, paths] of selection.roots) {
+    for (const path of env === (selection.pillarenv ?? env) ? paths : []) {
+      const tree = snapshot.get(folderRequest(path).key);
+      const place = { file: null, line: null };
+      if (tree === undefined)
+        run.warn({
+          code: "root-without-top",
+          message: `the pillar_roots folder ${path} does not exist`,
+          ...place,
+        });
+      else if (isFault(tree)) run.fail({ code: tree.code, message: tree.message, ...place });
+    }
+  }
+}
+
+export function checkPillar(pillar: Dict, encoded: string, run: MinionRun): void {
+  const place = { file: null, line: null };
+  const errors = pillar.get("_errors");
+  if (errors !== undefined && isTruthy(errors)) {
+    const message = "the data has a top-level _errors key, which Salt takes as a failed compile";
+    const detail = Array.isArray(errors) ? errors.map((error) => toText(error)).join("\n") : toText(errors);
+    run.fail({ code: "pillar-errors", message, ...place, detail });
+  }
+  if (pillar.size === 0)
+    run.warn({ code: "empty-pillar", message: "no source gives this minion any data", ...place });
+  if (encoded.includes(PGP_MESSAGE)) {
+    const path = pathToMessage(pillar)?.join(":") ?? "a key";
+    const message = `${path} holds a PGP message that nothing decrypts; add gpg to its file's renderers`;
+    run.warn({ code: "undecrypted-block", message, ...place });
+  }
+}
+
+function pathToMessage(value: Value): string[] | undefined {
+  if (typeof value === "string") return value.includes(PGP_MESSAGE) ? [] : undefined;
+  const children = value instanceof Dict || Array.isArray(value) ? value.entries() : [];
+  for (const [key, child] of children) {
+    const path = pathToMessage(child);
+    if (path !== undefined) return [toText(key), ...path];
+  }
+  return undefined;
+}

@@ -1,0 +1,133 @@
+import { encodeValue } from "../values/codec.js";
+import { deepCopy, freeze } from "../values/copy.js";
+import { Dict } from "../values/dict.js";
+import { meter } from "../values/meter.js";
+import type { Bridges } from "./bridges.js";
+import { checkEnvironment, checkPillar, warnOfAbsentRoots } from "./checks.js";
+import type { CompileConfig } from "./config.js";
+import { decryptPillar } from "./decrypt-pillar.js";
+import { asRenderError, diagnose } from "./diagnostics.js";
+import type { ExtCall, ExtSource } from "./ext/ext-source.js";
+import { extSources } from "./ext/sources.js";
+import { rootOf } from "./file-space.js";
+import { MinionRun } from "./minion-run.js";
+import { PythonSession } from "./python/session.js";
+import { Exhausted, isOutOfAllowance } from "./render/documents.js";
+import { type EnvironmentRequest, Selection } from "./requests.js";
+import type { CompileResult, Diagnostic, Minion } from "./result.js";
+import { withEntries } from "./scope.js";
+import { SlsSource } from "./sls/source.js";
+import { Workshop } from "./workshop.js";
+import { folderRequest, type Snapshot } from "./worktree.js";
+
+export interface CompilerInputs extends EnvironmentRequest {
+  readonly config: CompileConfig;
+  /** The answers to `treesNeeded` for the same config and environment. */
+  readonly snapshot: Snapshot;
+  readonly bridges: Bridges;
+  /** Off only to check the memo against. */
+  readonly memoise?: boolean | undefined;
+}
+
+/** Compiles minions against fixed files. Keep one for many minions: what they share is rendered once. */
+export class Compiler {
+  private readonly workshop: Workshop;
+  private readonly roots: SlsSource;
+  private readonly extSources: readonly ExtSource[];
+
+  constructor(inputs: CompilerInputs) {
+    const { config, snapshot } = inputs;
+    const selection = new Selection(config, inputs);
+    this.workshop = new Workshop(selection, snapshot, inputs.bridges, inputs.memoise ?? true);
+    const folders = config.compilesRoots ? [...selection.roots] : [];
+    const roots = folders.map(
+      ([env, paths]) => [env, paths.map((path) => rootOf(snapshot, folderRequest(path)))] as const,
+    );
+    this.roots = new SlsSource(this.workshop, new Map(roots));
+    this.extSources = extSources(this.workshop);
+  }
+
+  /** Never throws: whatever goes wrong is this minion's error. */
+  compile(minion: Minion): CompileResult {
+    const { config } = this.workshop.selection;
+    const run = new MinionRun(minion, config.tolerate);
+    const { volatileReads } = meter;
+    let pillar: Dict | undefined;
+    this.workshop.documents.trim();
+    try {
+      pillar = meter.run(config.limits, () => this.build(run));
+    } catch (thrown) {
+      run.volatile ||=
+        thrown instanceof Exhausted
+          ? thrown.timedOut
+          : isOutOfAllowance(thrown) && thrown.limit === "seconds";
+      run.fail(thrown instanceof Exhausted ? thrown.diagnostic : diagnose(asRenderError(thrown)));
+    }
+    run.volatile ||= meter.volatileReads !== volatileReads;
+
+    const outcome = { minion: minion.id, warnings: run.warnings, reads: run.reads };
+    if (pillar !== undefined && run.errors.length === 0) return { ...outcome, ok: true, pillar };
+    return { ...outcome, ok: false, errors: run.errors as [Diagnostic, ...Diagnostic[]] };
+  }
+
+  private build(run: MinionRun): Dict | undefined {
+    const { selection, snapshot, bridges } = this.workshop;
+    if (!checkEnvironment(selection, snapshot, run)) return undefined;
+    warnOfAbsentRoots(selection, snapshot, run);
+
+    let pillar = this.mergeSources(run);
+    if (run.errors.length > 0) return undefined;
+    if (selection.options.flag("pillar_opts"))
+      pillar = withEntries(pillar, { master: this.masterOptions(run) });
+    pillar = this.withOverride(pillar, run);
+    pillar = decryptPillar(pillar, selection.options.opts, bridges, (error) =>
+      run.failUnlessTolerated(diagnose(error)),
+    );
+    // Writing it out now applies the size limits, and leaves the text for whoever prints or stores it.
+    checkPillar(pillar, encodeValue(freeze(pillar)), run);
+    return pillar;
+  }
+
+  private mergeSources(run: MinionRun): Dict {
+    const { roots } = this;
+    const { selection, bridges, merger } = this.workshop;
+    const python = new PythonSession(bridges);
+    const scope = roots.newScope(run);
+    const tops = roots.readTops(scope, python);
+    const call = { run, python, site: () => roots.siteOf(selection.name, roots.newScope(run), python) };
+    const start = () => deepCopy(run.minion.pillarOverride ?? new Dict());
+    if (!selection.options.flag("ext_pillar_first")) {
+      return this.runExtPillars(roots.compile(tops, scope, python, start()), call);
+    }
+    const external = this.runExtPillars(start(), call);
+    scope.show("pillar", () => external);
+    scope.show("functionPillar", () => external);
+    const fromFiles = roots.compile(tops, scope, python, start());
+    return merger.merge(scope.changedContent("pillar") ?? external, fromFiles);
+  }
+
+  private runExtPillars(base: Dict, call: ExtCall): Dict {
+    let pillar = this.withOverride(base, call.run);
+    for (const source of this.extSources) {
+      try {
+        pillar = source(pillar, call);
+      } catch (thrown) {
+        if (thrown instanceof Exhausted || isOutOfAllowance(thrown)) throw thrown;
+        call.run.fail(diagnose(asRenderError(thrown)));
+      }
+    }
+    return pillar;
+  }
+
+  private withOverride(pillar: Dict, { minion }: MinionRun): Dict {
+    return minion.pillarOverride?.size
+      ? this.workshop.merger.merge(pillar, deepCopy(minion.pillarOverride))
+      : pillar;
+  }
+
+  private masterOptions({ minion }: MinionRun): Dict {
+    const master = deepCopy(withEntries(this.roots.opts, { id: minion.id, minion_id: minion.id }));
+    master.delete("grains");
+    return master;
+  }
+}

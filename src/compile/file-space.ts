@@ -1,0 +1,162 @@
+import { posix } from "node:path";
+import type { PathKind } from "../salt/context.js";
+import { globMatcher } from "../values/fnmatch.js";
+import { fileRead, listingRead, nameRead } from "./reads.js";
+import { SourceFile } from "./source-file.js";
+import { isFault, type Snapshot, type TreeRequest, type Worktree } from "./worktree.js";
+
+export interface ReadLog {
+  noteFileReads(reads: readonly string[]): void;
+}
+
+export interface Root {
+  readonly request: TreeRequest;
+  /** Absent when the folder or ref is. Looking in it is still a read, since it may appear. */
+  readonly tree: Worktree | undefined;
+  /** Empty, or a path that ends in `/`. */
+  readonly prefix: string;
+}
+
+export function rootOf(snapshot: Snapshot, request: TreeRequest, mountpoint = ""): Root {
+  const tree = snapshot.get(request.key);
+  const folder = mountpoint.split("/").filter(Boolean).join("/");
+  return { request, tree: tree && !isFault(tree) ? tree : undefined, prefix: folder && `${folder}/` };
+}
+
+interface Answer<T> {
+  readonly value: T;
+  readonly reads: readonly string[];
+}
+
+const WILDCARD = /[*?[]/;
+
+export function hasWildcard(pattern: string): boolean {
+  return WILDCARD.test(pattern);
+}
+
+/** The text that every match of a glob starts with. */
+export function literalPrefix(pattern: string): string {
+  return pattern.split(WILDCARD, 1)[0] as string;
+}
+
+/** Roots laid over each other: the first that has a file supplies it. Every look-up is logged as a read. */
+export class FileSpace {
+  private readonly found = new Map<string, Answer<SourceFile | undefined>>();
+  private readonly globbed = new Map<string, Answer<readonly string[]>>();
+  private allPaths: readonly string[] | undefined;
+  private folders: ReadonlySet<string> | undefined;
+  private pathsByName: Map<string, string[]> | undefined;
+
+  constructor(readonly roots: readonly Root[]) {}
+
+  find(path: string, log: ReadLog): SourceFile | undefined {
+    let answer = this.found.get(path);
+    if (answer === undefined) this.found.set(path, (answer = this.search(path)));
+    log.noteFileReads(answer.reads);
+    return answer.value;
+  }
+
+  /** A file that was already looked up, to quote from. */
+  known(path: string): SourceFile | undefined {
+    return this.found.get(path)?.value;
+  }
+
+  kindOf(path: string, log: ReadLog): PathKind | undefined {
+    if (this.find(path, log)) return "file";
+    log.noteFileReads(this.listingReads(path && `${path}/`));
+    const exists = path === "" ? this.roots.some(({ tree }) => tree) : this.allFolders().has(path);
+    return exists ? "directory" : undefined;
+  }
+
+  /** The files below a folder, at any depth. */
+  list(folder: string, log: ReadLog): string[] {
+    const prefix = folder && `${folder}/`;
+    log.noteFileReads(this.listingReads(prefix));
+    const paths = this.paths();
+    return paths.slice(firstAtLeast(paths, prefix), firstAtLeast(paths, `${prefix}\u{ffff}`));
+  }
+
+  /** The paths of the files that have this name. */
+  named(name: string, log: ReadLog): readonly string[] {
+    log.noteFileReads(this.roots.map(({ request }) => nameRead(request.key, name)));
+    if (this.pathsByName === undefined) {
+      this.pathsByName = new Map();
+      for (const path of this.paths()) {
+        const others = this.pathsByName.get(posix.basename(path));
+        if (others) others.push(path);
+        else this.pathsByName.set(posix.basename(path), [path]);
+      }
+    }
+    return this.pathsByName.get(name) ?? [];
+  }
+
+  /** The files and folders that match, sorted, as Python's `glob` finds them: `*` skips `/` and hidden names. */
+  glob(pattern: string, log: ReadLog): readonly string[] {
+    if (!hasWildcard(pattern)) return this.find(pattern, log) ? [pattern] : [];
+    let answer = this.globbed.get(pattern);
+    if (answer === undefined) {
+      const value = [...this.paths(), ...this.allFolders()].filter(pathMatcher(pattern)).sort();
+      this.globbed.set(pattern, (answer = { value, reads: this.listingReads(literalPrefix(pattern)) }));
+    }
+    log.noteFileReads(answer.reads);
+    return answer.value;
+  }
+
+  /** Every path, sorted. This logs nothing: whoever depends on the answer logs `listingReads`. */
+  paths(): readonly string[] {
+    this.allPaths ??= [
+      ...new Set(this.roots.flatMap(({ tree, prefix }) => tree?.paths().map((path) => prefix + path) ?? [])),
+    ].sort();
+    return this.allPaths;
+  }
+
+  listingReads(start: string, end = ""): string[] {
+    return this.roots.map(({ request, prefix }) => listingRead(request.key, start.slice(prefix.length), end));
+  }
+
+  private allFolders(): ReadonlySet<string> {
+    if (this.folders !== undefined) return this.folders;
+    const folders = new Set<string>();
+    for (const path of this.paths()) {
+      for (let folder = posix.dirname(path); folder !== "." && !folders.has(folder); ) {
+        folders.add(folder);
+        folder = posix.dirname(folder);
+      }
+    }
+    this.folders = folders;
+    return folders;
+  }
+
+  private search(path: string): Answer<SourceFile | undefined> {
+    const reads: string[] = [];
+    for (const { request, tree, prefix } of this.roots) {
+      if (!path.startsWith(prefix)) continue;
+      const inTree = path.slice(prefix.length);
+      reads.push(fileRead(request.key, inTree));
+      if (!tree?.has(inTree)) continue;
+      return { value: new SourceFile(path, tree, inTree, request), reads };
+    }
+    return { value: undefined, reads };
+  }
+}
+
+function pathMatcher(pattern: string): (path: string) => boolean {
+  const tests = pattern.split("/").map((part) => {
+    const matches = globMatcher(part);
+    return part.startsWith(".") ? matches : (name: string) => !name.startsWith(".") && matches(name);
+  });
+  return (path) => {
+    const names = path.split("/");
+    return names.length === tests.length && tests.every((test, index) => test(names[index] as string));
+  };
+}
+
+function firstAtLeast(sorted: readonly string[], text: string): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((sorted[middle] as string) < text) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

@@ -1,0 +1,90 @@
+import type { Dict } from "../../values/dict.js";
+import { DataError, type ErrorCode, RenderError, type Span } from "../../values/errors.js";
+import { equals } from "../../values/compare.js";
+import type { Value } from "../../values/value.js";
+import { loadYaml } from "../../yaml/load.js";
+import { type SourceFile, spanInText } from "../source-file.js";
+
+/** Text that remembers where each part of it was written. */
+export interface SourcedText {
+  readonly text: string;
+  spanAt(offset: number): Span;
+}
+
+/** A file whose templates have run, and whose data is yet to be read. */
+export interface Draft {
+  /** If set, equal texts finish as equal data, so that step can be skipped. */
+  readonly text: string | undefined;
+  finish(): Value;
+  /** The source line of the key or item at a path in the data, or of the nearest one above it. */
+  readonly locate: (path: readonly Value[]) => Span;
+}
+
+/** A fault at a place in a file's data, which the file's draft turns into a line. */
+export class FaultAtPath extends RenderError {
+  constructor(
+    code: ErrorCode,
+    message: string,
+    readonly path: readonly Value[],
+  ) {
+    super(code, message);
+  }
+}
+
+export function textOf(file: SourceFile): SourcedText {
+  const text = file.text();
+  return { text, spanAt: (offset) => spanInText(file.path, text, offset) };
+}
+
+export function dataDraft(value: Value, file: SourceFile): Draft {
+  return { text: undefined, finish: () => value, locate: () => file.start };
+}
+
+export function textDraft(source: SourcedText, parse: (text: string) => Value): Draft {
+  let offsets: Offsets | undefined;
+  return {
+    text: source.text,
+    finish() {
+      try {
+        return parse(source.text);
+      } catch (error) {
+        if (error instanceof DataError) error.span ??= source.spanAt(error.offset);
+        throw error;
+      }
+    },
+    locate(path) {
+      offsets ??= new Offsets(source.text);
+      return source.spanAt(offsets.of(path));
+    },
+  };
+}
+
+/** Where each key and item of a document starts. Finding out is slow, so it waits until a line is wanted. */
+class Offsets {
+  private readonly children = new Map<Value, [key: Value, offset: number][]>();
+  private readonly root: Value = null;
+
+  constructor(text: string) {
+    const note = (parent: Dict | Value[], key: Value, offset: number): void => {
+      if (!this.children.has(parent)) this.children.set(parent, []);
+      this.children.get(parent)?.push([key, offset]);
+    };
+    try {
+      this.root = loadYaml(text, { onKey: note, onItem: note });
+    } catch (error) {
+      // Some JSON and yamlex is not YAML. The file's first line then stands for every path.
+      if (!(error instanceof RenderError)) throw error;
+    }
+  }
+
+  of(path: readonly Value[]): number {
+    let [value, offset] = [this.root, 0];
+    for (const step of path) {
+      const child = this.children.get(value)?.findLast(([key]) => equals(key, step));
+      if (child === undefined) break;
+      offset = child[1];
+      value = (Array.isArray(value) ? value[step as number] : (value as Dict).get(step)) ?? null;
+    }
+    return offset;
+  }
+}

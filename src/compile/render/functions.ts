@@ -1,0 +1,167 @@
+import { posix } from "node:path";
+import type { PathKind, RenderRequest, SaltContext } from "../../salt/context.js";
+import { saltFunctions } from "../../salt/functions/index.js";
+import type { Dict } from "../../values/dict.js";
+import { type ErrorCode, RenderError } from "../../values/errors.js";
+import type { PyFunction } from "../../values/function.js";
+import { meter } from "../../values/meter.js";
+import { toText } from "../../values/text.js";
+import type { Value } from "../../values/value.js";
+import { FileSpace, rootOf } from "../file-space.js";
+import { type Folders, leavesTree, outsideTree } from "../folders.js";
+import { PythonCode } from "../python/code.js";
+import type { PythonHost, RecordedFiles } from "../python/host.js";
+import type { Selection } from "../requests.js";
+import type { Site } from "../site.js";
+import { inlineFile, type SourceFile } from "../source-file.js";
+import type { Snapshot, TreeRequest } from "../worktree.js";
+import type { Renderers } from "./renderers.js";
+
+/**
+ * What Salt's functions and Python code see. They are bound to it once, and it answers for whichever
+ * site is being rendered.
+ */
+export class Functions implements SaltContext, PythonHost {
+  readonly nodegroups: Dict;
+  /** Set by the workshop, since the two need each other. */
+  renderers!: Renderers;
+
+  private site!: Site;
+  private depth = 0;
+  private readonly bound = new Map<string, PyFunction>();
+  private readonly codeSpaces = new Map<string, FileSpace>();
+
+  constructor(
+    private readonly selection: Selection,
+    private readonly snapshot: Snapshot,
+    private readonly folders: Folders,
+    readonly pillarTrees: readonly TreeRequest[],
+  ) {
+    this.nodegroups = selection.options.mapping("nodegroups");
+  }
+
+  /** Makes `site` the one that functions see, and gives the look-up behind `salt[…]`. */
+  pythonAt(site: Site): PythonCode {
+    this.site = site;
+    return new PythonCode(this.selection.config, site.python, this);
+  }
+
+  get grains(): Dict {
+    return this.site.scope.view("functionGrains");
+  }
+
+  get pillar(): Dict {
+    return this.site.scope.view("functionPillar");
+  }
+
+  get opts(): Dict {
+    return this.site.scope.view("opts");
+  }
+
+  minionId(): string {
+    return this.site.scope.minionId();
+  }
+
+  warn(code: ErrorCode, message: string): void {
+    this.site.scope.run.warn({ code, message, file: null, line: null });
+  }
+
+  nativeFunction(name: string): PyFunction | undefined {
+    let bound = this.bound.get(name);
+    if (bound === undefined) {
+      bound = saltFunctions.get(name)?.(this);
+      if (bound !== undefined) this.bound.set(name, bound);
+    }
+    return bound;
+  }
+
+  nativeNames(): Iterable<string> {
+    return saltFunctions.keys();
+  }
+
+  files(tree: TreeRequest): RecordedFiles {
+    const space = this.codeSpaces.get(tree.key) ?? new FileSpace([rootOf(this.snapshot, tree)]);
+    this.codeSpaces.set(tree.key, space);
+    const { run } = this.site.scope;
+    return {
+      has: (path) => space.find(path, run) !== undefined,
+      read: (path) => (space.find(path, run) as SourceFile).bytes(),
+      list: (folder) => space.list(folder, run),
+    };
+  }
+
+  kindOfAbsolutePath(path: string): PathKind | undefined {
+    const place = this.place(path);
+    return place.space.kindOf(place.path, this.site.scope.run);
+  }
+
+  kindOfPillarPath(path: string, saltenv: string | undefined): PathKind | undefined {
+    if (posix.isAbsolute(path)) return this.kindOfAbsolutePath(path);
+    const inside = posix.relative("/tree", posix.join("/tree", path));
+    if (leavesTree(posix.normalize(path))) throw outsideTree(path);
+    for (const [env, space] of this.site.environments) {
+      const kind = (saltenv ?? env) === env ? space.kindOf(inside, this.site.scope.run) : undefined;
+      if (kind !== undefined) return kind;
+    }
+    return undefined;
+  }
+
+  kindOfSaltPath(path: string, saltenv: string): PathKind | undefined {
+    for (const candidate of this.inFileRoots(path, saltenv)) {
+      const kind = this.kindOfAbsolutePath(candidate);
+      if (kind !== undefined) return kind;
+    }
+    return undefined;
+  }
+
+  readSaltFile(path: string, saltenv: string): string | undefined {
+    return this.firstFile(this.inFileRoots(path, saltenv))?.text();
+  }
+
+  render({ source, defaultRenderer, variables }: RenderRequest): Value {
+    const saltenv = toText(variables.get("saltenv") ?? "base");
+    const file = "text" in source ? inlineFile(source.text) : this.fileToRender(source.path, saltenv);
+    const job = { file, sls: "", variables };
+    try {
+      meter.checkDepth(++this.depth * NESTING_COST);
+      return this.renderers.render(job, this.site, defaultRenderer).finish();
+    } catch (error) {
+      // Inline text has no lines of its own, so the call takes the blame.
+      if (error instanceof RenderError && "text" in source && error.span?.file === file.path)
+        error.span = undefined;
+      throw error;
+    } finally {
+      this.depth--;
+    }
+  }
+
+  private fileToRender(path: string, saltenv: string): SourceFile {
+    const inSalt = path.startsWith("salt://");
+    const file = this.firstFile(inSalt ? this.inFileRoots(path.slice("salt://".length), saltenv) : [path]);
+    if (file === undefined) throw new RenderError("template-not-found", `there is no file ${path}`);
+    return file;
+  }
+
+  private firstFile(absolutePaths: readonly string[]): SourceFile | undefined {
+    for (const candidate of absolutePaths) {
+      const { space, path } = this.place(candidate);
+      const file = space.find(path, this.site.scope.run);
+      if (file !== undefined) return file;
+    }
+    return undefined;
+  }
+
+  /** `salt://` is the state tree. It can be read where `allow_paths` or a pillar root covers it. */
+  private inFileRoots(path: string, saltenv: string): string[] {
+    return (this.selection.config.fileRoots.get(saltenv) ?? []).map((root) => posix.join(root, path));
+  }
+
+  private place(path: string): { space: FileSpace; path: string } {
+    const place = this.folders.locate(posix.resolve(this.selection.config.folder, path));
+    if (place === undefined) throw outsideTree(path);
+    return place;
+  }
+}
+
+/** A nested render takes far more of the stack than a nested list does. */
+const NESTING_COST = 8;

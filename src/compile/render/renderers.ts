@@ -1,0 +1,134 @@
+import { Dict } from "../../values/dict.js";
+import { DataError, RenderError } from "../../values/errors.js";
+import { isTruthy } from "../../values/inspect.js";
+import { parseJson } from "../../values/json-read.js";
+import type { Value } from "../../values/value.js";
+import { loadYaml } from "../../yaml/load.js";
+import { loadYamlex } from "../../yaml/yamlex.js";
+import type { Bridges } from "../bridges.js";
+import { type DecryptError, decryptValue } from "../gpg.js";
+import type { Options } from "../options.js";
+import { withEntries } from "../scope.js";
+import { type Site, warnOrThrow } from "../site.js";
+import type { SourceFile } from "../source-file.js";
+import { type Draft, dataDraft, type SourcedText, textDraft, textOf } from "./draft.js";
+import type { Functions } from "./functions.js";
+import { parsePipe, type Step, shebangOf } from "./pipe.js";
+import type { SaltJinja, TemplateJob } from "./salt-jinja.js";
+
+const PARSERS: Partial<Record<Step["renderer"], (text: string) => Value>> = {
+  yaml: (text) => orEmpty(loadYaml(text, { kind: "ordered" })),
+  yamlex: (text) => orEmpty(loadYamlex(text)),
+  json: parseJsonFile,
+};
+
+/** Runs a file through its renderer pipe. */
+export class Renderers {
+  private readonly pipes = new Map<string, Step[]>();
+
+  constructor(
+    private readonly options: Options,
+    private readonly jinja: SaltJinja,
+    private readonly functions: Functions,
+    private readonly bridges: Bridges,
+  ) {}
+
+  render(job: TemplateJob, site: Site, defaultPipe = this.options.renderer): Draft {
+    const { file } = job;
+    let source = textOf(file);
+    const pipe = shebangOf(source.text) ?? (defaultPipe || undefined);
+    const steps = pipe !== undefined && /\S/.test(source.text) ? this.stepsOf(pipe, file, site) : [];
+    if (steps.length === 0) return dataDraft(new Dict(), file);
+
+    for (const [index, step] of steps.entries()) {
+      if (step.renderer === "jinja") source = this.runJinja(step, source, job, site, steps[index - 1]);
+      else if (step.renderer === "gpg") source = this.decryptText(source, site);
+      else {
+        const parse = PARSERS[step.renderer];
+        const draft = parse ? textDraft(source, parse) : this.runPython(job, site);
+        return this.afterData(draft, steps.slice(index + 1), site);
+      }
+    }
+    return dataDraft(source.text, file);
+  }
+
+  private stepsOf(pipe: string, file: SourceFile, site: Site): Step[] {
+    try {
+      const policy = () => ({
+        allowed: this.options.names("renderer_whitelist"),
+        banned: this.options.names("renderer_blacklist"),
+      });
+      const steps = this.pipes.get(pipe) ?? parsePipe(pipe, policy());
+      this.pipes.set(pipe, steps);
+      return steps;
+    } catch (error) {
+      if (!(error instanceof RenderError)) throw error;
+      error.span = file.start;
+      warnOrThrow(error, site);
+      return [];
+    }
+  }
+
+  private runJinja(
+    step: Step,
+    source: SourcedText,
+    job: TemplateJob,
+    site: Site,
+    before?: Step,
+  ): SourcedText {
+    if (step.argument !== "" && step.argument !== "-s") {
+      throw new RenderError("unknown-renderer", `the jinja renderer has no option '${step.argument}'`);
+    }
+    return this.jinja.render(job, site, before && source.text);
+  }
+
+  private runPython({ file, sls, variables }: TemplateJob, site: Site): Draft {
+    const globals = withEntries(variables ?? new Dict(), { saltenv: site.env, sls });
+    const value = this.functions.pythonAt(site).renderPy(file.request, file.pathInTree, globals);
+    return dataDraft(value, file);
+  }
+
+  private decryptText(source: SourcedText, site: Site): SourcedText {
+    const onError = (error: DecryptError): void => {
+      error.span = source.spanAt(error.offset);
+      warnOrThrow(error, site);
+    };
+    const text = decryptValue(source.text, this.bridges, { onError });
+    if (typeof text !== "string")
+      throw new RenderError("invalid-encoding", "the decrypted text is not UTF-8");
+    if (text === source.text) return source;
+    // Plaintext moves the lines after it, so they are all laid at the first message.
+    const firstMessage = source.text.indexOf("-----BEGIN PGP");
+    return { text, spanAt: (offset) => source.spanAt(Math.min(offset, firstMessage)) };
+  }
+
+  /** Only gpg can work on data. */
+  private afterData(draft: Draft, steps: readonly Step[], site: Site): Draft {
+    if (steps.length === 0) return draft;
+    const misplaced = steps.find(({ renderer }) => renderer !== "gpg");
+    if (misplaced !== undefined) {
+      const message = `the renderer '${misplaced.renderer}' needs text, but the one before it gives data`;
+      throw new RenderError("invalid-sls", message);
+    }
+    const onError = (error: DecryptError): void => {
+      error.span = draft.locate(error.keyPath);
+      warnOrThrow(error, site);
+    };
+    return { ...draft, finish: () => decryptValue(draft.finish(), this.bridges, { onError }) };
+  }
+}
+
+function orEmpty(value: Value): Value {
+  return isTruthy(value) ? value : new Dict();
+}
+
+function parseJsonFile(text: string): Value {
+  const start = text.startsWith("#!") ? text.indexOf("\n") + 1 : 0;
+  try {
+    return /\S/.test(text.slice(start)) ? parseJson(text.slice(start)) : new Dict();
+  } catch (error) {
+    throw error instanceof DataError
+      ? new DataError("invalid-json", error.message, error.offset + start)
+      : error;
+  }
+}

@@ -1,0 +1,22 @@
+import type { RenderError } from "../values/errors.js";
+import { diagnose } from "./diagnostics.js";
+import type { FileSpace } from "./file-space.js";
+import type { PythonSession } from "./python/session.js";
+import type { Scope } from "./scope.js";
+
+/** Where a file is being rendered: for which minion, and among which other files. */
+export interface Site {
+  readonly scope: Scope;
+  readonly python: PythonSession;
+  readonly env: string;
+  /** The files that names in a template refer to. */
+  readonly space: FileSpace;
+  /** The pillar roots of each environment, for functions that look beyond `space`. */
+  readonly environments: ReadonlyMap<string, FileSpace>;
+}
+
+/** For a fault that Salt lets pass. If this returns, the caller carries on as Salt would. */
+export function warnOrThrow(error: RenderError, { scope, space }: Site): undefined {
+  if (!scope.run.tolerates(error.code)) throw error;
+  scope.run.warn(diagnose(error, space));
+}

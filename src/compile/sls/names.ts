@@ -1,0 +1,70 @@
+import { globMatcher } from "../../values/fnmatch.js";
+import { type FileSpace, hasWildcard, literalPrefix, type ReadLog } from "../file-space.js";
+import type { SourceFile } from "../source-file.js";
+
+interface Answer<T> {
+  readonly value: T;
+  readonly reads: readonly string[];
+}
+
+const ENDING = /(\/init)?\.sls$/;
+
+/** Finds the files behind SLS names such as `users.admins` and `users.*`. */
+export class SlsNames {
+  private readonly files = new Map<string, Answer<SourceFile | undefined>>();
+  private readonly expansions = new Map<string, Answer<readonly string[]>>();
+  private everyName: readonly string[] | undefined;
+
+  constructor(readonly space: FileSpace) {}
+
+  file(name: string, log: ReadLog): SourceFile | undefined {
+    const answer = this.files.get(name) ?? this.findFile(name);
+    log.noteFileReads(answer.reads);
+    return answer.value;
+  }
+
+  /** The names of existing files that a pattern matches, sorted. A name with no wildcard matches itself or nothing. */
+  matching(pattern: string, log: ReadLog): readonly string[] {
+    const answer = this.expansions.get(pattern) ?? this.expand(pattern);
+    log.noteFileReads(answer.reads);
+    return answer.value;
+  }
+
+  /** For a "did you mean". It logs no read, so that a new file does not recompile every broken minion. */
+  all(): readonly string[] {
+    this.everyName ??= [
+      ...new Set(this.space.paths().flatMap((path) => (path.endsWith(".sls") ? [nameOf(path)] : []))),
+    ].sort();
+    return this.everyName;
+  }
+
+  private findFile(name: string): Answer<SourceFile | undefined> {
+    const stem = name.replaceAll(".", "/").replace(/^\//, "");
+    return remember(this.files, name, (log) => {
+      const find = (path: string) => this.space.find(path.replace(/\/+/g, "/"), log);
+      return find(`${stem}.sls`) ?? find(`${stem}/init.sls`);
+    });
+  }
+
+  private expand(pattern: string): Answer<readonly string[]> {
+    return remember(this.expansions, pattern, (log) => {
+      if (!hasWildcard(pattern)) {
+        const file = this.file(pattern, log);
+        return file !== undefined && nameOf(file.path) === pattern ? [pattern] : [];
+      }
+      log.noteFileReads(this.space.listingReads(literalPrefix(pattern), ".sls"));
+      return this.all().filter(globMatcher(pattern));
+    });
+  }
+}
+
+function nameOf(path: string): string {
+  return path.replace(ENDING, "").replaceAll("/", ".");
+}
+
+function remember<T>(answers: Map<string, Answer<T>>, key: string, work: (log: ReadLog) => T): Answer<T> {
+  const reads: string[] = [];
+  const answer = { value: work({ noteFileReads: (more) => void reads.push(...more) }), reads };
+  answers.set(key, answer);
+  return answer;
+}

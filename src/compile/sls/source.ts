@@ -1,0 +1,145 @@
+import { Dict } from "../../values/dict.js";
+import { RenderError } from "../../values/errors.js";
+import { withSuggestion } from "../../values/suggest.js";
+import { diagnoseEntry, type Origin } from "../diagnostics.js";
+import { FileSpace, hasWildcard, type Root } from "../file-space.js";
+import type { MinionRun } from "../minion-run.js";
+import type { PythonSession } from "../python/session.js";
+import { Scope, withEntries } from "../scope.js";
+import type { Site } from "../site.js";
+import type { Workshop } from "../workshop.js";
+import { SlsNames } from "./names.js";
+import { mergeTops, optionalNames, readTops, type Top } from "./top.js";
+import { IncludeWalk } from "./walk.js";
+
+/** Top files and the SLS files that they select: all of `pillar_roots`, or one git remote. */
+export class SlsSource {
+  readonly environments = new Map<string, FileSpace>();
+  readonly opts: Dict;
+  private readonly names = new Map<string, SlsNames>();
+  /** The environments whose top files are read, in order. */
+  private readonly topEnvironments: string[];
+  private readonly topPath: string;
+
+  /** @param gitEnv The environment of a remote, which is its only one. */
+  constructor(
+    private readonly workshop: Workshop,
+    roots: ReadonlyMap<string, readonly Root[]>,
+    private readonly gitEnv?: string,
+  ) {
+    const { options, pillarenv, saltenv, roots: folders } = workshop.selection;
+    for (const [env, list] of roots) {
+      const space = new FileSpace(list);
+      this.environments.set(env, space);
+      this.names.set(env, new SlsNames(space));
+    }
+    this.opts = withEntries(options.opts, {
+      pillar_roots: Dict.from([...folders].map(([env, paths]) => [env, [...paths]])),
+      file_client: "local",
+      saltenv: gitEnv ?? saltenv ?? null,
+      pillarenv: pillarenv ?? null,
+    });
+    const only = pillarenv ?? (options.mergeStrategy === "none" ? (gitEnv ?? saltenv ?? "base") : undefined);
+    this.topEnvironments = [...new Set(only === undefined ? ["base", ...roots.keys()] : [only])].filter(
+      (env) => roots.has(env),
+    );
+    this.topPath = (options.text("state_top") ?? "top.sls").replace(/^salt:\/\/|^\//, "");
+  }
+
+  hasTop(run: MinionRun): boolean {
+    return this.topEnvironments.some((env) => this.environments.get(env)?.find(this.topPath, run));
+  }
+
+  newScope(run: MinionRun): Scope {
+    return new Scope(run, this.opts);
+  }
+
+  siteOf(env: string, scope: Scope, python: PythonSession): Site {
+    const { environments } = this;
+    return { scope, python, env, environments, space: environments.get(env) ?? NO_FILES };
+  }
+
+  readTops(scope: Scope, python: PythonSession): Top[] {
+    const withoutTop: string[] = [];
+    const tops = this.topEnvironments.flatMap((env) => {
+      const site = this.siteOf(env, scope, python);
+      const file = site.space.find(this.topPath, scope.run);
+      if (file === undefined) withoutTop.push(env);
+      return file ? readTops(this.workshop, file, site, this.names.get(env) as SlsNames) : [];
+    });
+    if (scope.run.errors.length === 0) this.warnOfGaps(tops, withoutTop, scope.run);
+    return tops;
+  }
+
+  /** Merges the SLS files that the tops select over `base`. */
+  compile(tops: readonly Top[], scope: Scope, python: PythonSession, base: Dict): Dict {
+    const { merger, targets, selection } = this.workshop;
+    const selections = [...mergeTops(tops, scope.run)]
+      .filter(([env]) => env === (selection.pillarenv ?? env))
+      .map(([env, entries]) => ({ env, selected: targets.select(entries, scope) }))
+      .filter(({ selected }) => selected.size > 0);
+
+    let pillar = base;
+    for (const { env, selected } of this.inEnvOrder(selections)) {
+      const names = this.names.get(env);
+      if (!names?.space.roots.length) {
+        this.reportRootless(env, selected.values().next().value as Origin, scope.run);
+        continue;
+      }
+      const walk = new IncludeWalk(
+        this.workshop,
+        this.siteOf(env, scope, python),
+        names,
+        optionalNames(tops, env),
+      );
+      for (const [pattern, origin] of selected) {
+        const matches = hasWildcard(pattern) ? names.matching(pattern, scope.run) : [];
+        for (const name of matches.length > 0 ? matches : [pattern]) {
+          const data = walk.expand(name, origin);
+          if (data !== undefined) pillar = merger.merge(pillar, data);
+        }
+      }
+    }
+    return pillar;
+  }
+
+  private inEnvOrder<T extends { env: string }>(selections: T[]): T[] {
+    const order = this.workshop.selection.options.names("env_order");
+    const rank = ({ env }: T) => (order.includes(env) ? order.indexOf(env) : order.length);
+    return selections.sort((a, b) => rank(a) - rank(b));
+  }
+
+  /** Salt always knows `base`, so it skips that section in silence, and fails on any other. */
+  private reportRootless(env: string, origin: Origin, run: MinionRun): void {
+    const place =
+      this.gitEnv === undefined
+        ? "pillar_roots has no folder for it"
+        : `this remote supplies only '${this.gitEnv}'`;
+    const message = `the top file selects files of the environment '${env}', but ${place}`;
+    const known = env === "base" || this.environments.has(env);
+    const error = new RenderError(known ? "top-without-environment" : "invalid-top", message);
+    const diagnostic = diagnoseEntry(withSuggestion(error, env, this.environments.keys()), origin);
+    if (known) run.warn(diagnostic);
+    else run.fail(diagnostic);
+  }
+
+  private warnOfGaps(tops: readonly Top[], withoutTop: readonly string[], run: MinionRun): void {
+    const hasSection = (env: string) => tops.some(({ document }) => document.content.sections.has(env));
+    for (const env of this.gitEnv === undefined ? withoutTop : []) {
+      const message = `the pillar_roots of the environment '${env}' have no ${this.topPath}`;
+      if (!hasSection(env)) run.warn({ code: "root-without-top", message, file: null, line: null });
+    }
+    for (const top of tops) {
+      const { env } = top.site;
+      const servesOthers = this.topEnvironments.length > 1 && top.document.content.sections.size > 0;
+      if (top.includedBy !== undefined || hasSection(env) || servesOthers) continue;
+      const error = new RenderError(
+        "top-without-environment",
+        `the top file has no section for the environment '${env}'`,
+      );
+      run.warn(diagnoseEntry(error, top.originOf([])));
+    }
+  }
+}
+
+const NO_FILES = new FileSpace([]);

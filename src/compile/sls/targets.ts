@@ -1,0 +1,94 @@
+import type { MatchSubject } from "../../salt/context.js";
+import type { Predicate } from "../../salt/matchers/simple.js";
+import { compileTarget } from "../../salt/matchers/target.js";
+import { Dict } from "../../values/dict.js";
+import { type ErrorCode, RenderError } from "../../values/errors.js";
+import { typeName } from "../../values/inspect.js";
+import type { Value } from "../../values/value.js";
+import { diagnoseEntry, type Origin } from "../diagnostics.js";
+import { isOutOfAllowance } from "../render/documents.js";
+import type { Scope } from "../scope.js";
+import type { PlacedEntry } from "./top.js";
+import { notAList } from "./top-content.js";
+
+/** A top file that prints the minion's id has a new target for each minion. */
+const MOST_TARGETS = 20_000;
+
+/** Parses each target once. */
+export class Targets {
+  private readonly byMatcher = new Map<string, Map<Value, Predicate>>();
+
+  constructor(private readonly nodegroups: Dict) {}
+
+  predicate(target: Value, matcher: string): Predicate {
+    let known = this.byMatcher.get(matcher);
+    if (known === undefined || known.size > MOST_TARGETS) this.byMatcher.set(matcher, (known = new Map()));
+    let predicate = known.get(target);
+    if (predicate === undefined)
+      known.set(target, (predicate = compileTarget(target, matcher, this.nodegroups)));
+    return predicate;
+  }
+
+  /** The SLS names and globs that a section gives a minion, each with the first entry that named it. */
+  select(entries: readonly PlacedEntry[], scope: Scope): Map<string, Origin> {
+    const selected = new Map<string, Origin>();
+    const subject = new Subject(scope);
+    for (const placed of entries) {
+      subject.placed = placed;
+      try {
+        if (this.predicate(placed.entry.target, placed.entry.matcher)(subject))
+          addNames(placed, selected, scope);
+      } catch (error) {
+        if (!(error instanceof RenderError)) throw error;
+        if (isOutOfAllowance(error) && error.limit === "seconds") scope.run.volatile = true;
+        scope.run.failUnlessTolerated(diagnoseEntry(error, targetOf(placed)));
+        if (isOutOfAllowance(error)) break;
+      }
+    }
+    return selected;
+  }
+}
+
+function addNames(placed: PlacedEntry, selected: Map<string, Origin>, { run }: Scope): void {
+  const { entry, top } = placed;
+  if (entry.items === "") return;
+  if (!Array.isArray(entry.items)) throw notAList(entry);
+  for (const [index, item] of entry.items.entries()) {
+    if (item instanceof Dict || item === null || selected.has(item as string)) continue;
+    const origin = top.originOf([entry.section, entry.target, index]);
+    if (typeof item === "string") selected.set(item, origin);
+    else {
+      const message = `Salt skips an SLS name of type ${typeName(item)}; put it in quotes`;
+      run.warn(diagnoseEntry(new RenderError("invalid-top", message), origin));
+    }
+  }
+}
+
+function targetOf({ entry, top }: PlacedEntry): Origin {
+  return top.originOf([entry.section, entry.target]);
+}
+
+export class Subject implements MatchSubject {
+  /** The top entry being tested, which a warning points at. */
+  placed: PlacedEntry | undefined;
+  readonly grains: Dict;
+  readonly pillar: Dict;
+
+  constructor(private readonly scope: Scope) {
+    this.grains = scope.view("functionGrains");
+    this.pillar = scope.view("functionPillar");
+  }
+
+  minionId(): string {
+    return this.scope.minionId();
+  }
+
+  warn(code: ErrorCode, message: string): void {
+    const { placed, scope } = this;
+    scope.run.warn(
+      placed
+        ? diagnoseEntry(new RenderError(code, message), targetOf(placed))
+        : { code, message, file: null, line: null },
+    );
+  }
+}

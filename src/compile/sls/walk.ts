@@ -1,0 +1,130 @@
+import { Dict } from "../../values/dict.js";
+import { RenderError } from "../../values/errors.js";
+import { LimitError, meter } from "../../values/meter.js";
+import { withSuggestion } from "../../values/suggest.js";
+import { diagnoseEntry, type Origin } from "../diagnostics.js";
+import type { Document } from "../render/documents.js";
+import type { Site } from "../site.js";
+import type { SourceFile } from "../source-file.js";
+import type { Workshop } from "../workshop.js";
+import { type Defaults, type Include, interpretSls, NO_DEFAULTS, type SlsContent } from "./content.js";
+import type { SlsNames } from "./names.js";
+
+interface Visit {
+  /** Absent when the file failed. */
+  readonly content: SlsContent | undefined;
+  readonly defaults: Defaults;
+  /** Its includes are still being followed. */
+  open: boolean;
+}
+
+/** Follows one minion's SLS files and their includes within one environment. */
+export class IncludeWalk {
+  private readonly visits = new Map<string, Visit>();
+  private sawAliases = false;
+  private depth = 0;
+
+  /** @param optional Names that some top entry with `ignore_missing` lists. */
+  constructor(
+    private readonly workshop: Workshop,
+    private readonly site: Site,
+    private readonly names: SlsNames,
+    private readonly optional: ReadonlySet<string>,
+  ) {}
+
+  /** The data of an SLS, merged with what it includes. The caller takes it over. */
+  expand(name: string, origin: Origin, defaults = NO_DEFAULTS, earlier?: SlsContent): Dict | undefined {
+    const file = this.names.file(name, this.site.scope.run);
+    if (file === undefined) return this.reportMissing(name, origin);
+    const job = { file, sls: name, variables: defaults.variables };
+    const document = this.workshop.renderSls(job, defaults.key, this.site, interpretSls, origin);
+    const visit = { content: document?.content, defaults, open: true };
+    this.visits.set(name, visit);
+    if (document === undefined) return undefined;
+
+    const { content } = document;
+    const alone = content.includes.length === 0 || (earlier && sameIncludes(earlier, content));
+    const data = alone ? this.own(content) : this.withIncludes(name, file, document, defaults, origin);
+    visit.open = false;
+    return data;
+  }
+
+  private withIncludes(
+    name: string,
+    file: SourceFile,
+    document: Document<SlsContent>,
+    inherited: Defaults,
+    parent: Origin,
+  ): Dict {
+    const { merger, includesOverride } = this.workshop;
+    const { space } = this.site;
+    let merged = includesOverride ? this.own(document.content) : undefined;
+    let defaults = inherited;
+    this.depth++;
+    for (const [index, include] of document.content.includes.entries()) {
+      const origin = { span: () => document.locate(["include", index]), space, parent };
+      defaults = include.defaults ?? defaults;
+      for (const match of this.matches(include.name, name, file)) {
+        const data = this.included(match, include, defaults, origin);
+        if (data === undefined || data.size === 0) continue;
+        const placed = include.under.reduceRight((inner, key) => Dict.from([[key, inner]]), data);
+        merged = merged ? merger.merge(merged, placed) : placed;
+      }
+    }
+    this.depth--;
+    if (includesOverride) return merged as Dict;
+    return merged ? merger.merge(merged, this.own(document.content)) : this.own(document.content);
+  }
+
+  /** Salt tries a name both from the root and from the including file, and merges every match of either. */
+  private *matches(pattern: string, includer: string, file: SourceFile): Generator<string> {
+    const { run } = this.site.scope;
+    const folder = includer.split(".").slice(0, file.path.endsWith("/init.sls") ? undefined : -1);
+    const resolved = pattern.startsWith(".") ? [...folder, pattern.slice(1)].join(".") : pattern;
+    const fromRoot = this.names.matching(pattern.replace(/^\.+/, "").replaceAll("/", "."), run);
+    const fromHere = this.names.matching(resolved, run);
+    if (fromRoot.length + fromHere.length === 0) yield resolved;
+    yield* fromRoot;
+    // So a plain name is merged twice running. That changes nothing in the usual case, and is skipped there.
+    const { merger, includesOverride } = this.workshop;
+    const changesNothing = merger.strategy === "recurse" && !includesOverride && !this.sawAliases;
+    if (!(changesNothing && fromRoot === fromHere && fromRoot.length === 1)) yield* fromHere;
+  }
+
+  /** A file seen before comes without its includes, as in Salt. Unlike Salt, it takes this entry's own defaults. */
+  private included(name: string, include: Include, defaults: Defaults, origin: Origin): Dict | undefined {
+    meter.step();
+    const visit = this.visits.get(name);
+    const hasNewDefaults = include.defaults?.variables && include.defaults.key !== visit?.defaults.key;
+    if (visit !== undefined && (visit.open || !hasNewDefaults))
+      return visit.content && this.own(visit.content);
+    if (this.depth <= meter.limits.include_depth) return this.expand(name, origin, defaults, visit?.content);
+    this.site.scope.run.fail(diagnoseEntry(new LimitError("include_depth", "the chain of includes"), origin));
+    return undefined;
+  }
+
+  private own({ own }: SlsContent): Dict {
+    this.sawAliases ||= own.hasAliases;
+    return own.forMinion();
+  }
+
+  private reportMissing(name: string, origin: Origin): undefined {
+    if (this.optional.has(name)) return;
+    const stem = name.replaceAll(".", "/");
+    const hasDottedFile = this.names.all().includes(name);
+    const why = hasDottedFile
+      ? "each dot in an SLS name stands for a folder, so its file cannot have a dot in its name"
+      : `there is no ${stem}.sls or ${stem}/init.sls`;
+    const error = new RenderError(
+      "sls-not-found",
+      `the SLS '${name}' is not in the environment '${this.site.env}': ${why}`,
+    );
+    this.site.scope.run.fail(diagnoseEntry(withSuggestion(error, name, this.names.all()), origin));
+  }
+}
+
+function sameIncludes(left: SlsContent, right: SlsContent): boolean {
+  const describe = ({ includes }: SlsContent) =>
+    JSON.stringify(includes.map(({ name, under, defaults }) => [name, under, defaults?.key]));
+  return describe(left) === describe(right);
+}
