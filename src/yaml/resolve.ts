@@ -12,15 +12,22 @@ const DATE_AND_TIME =
 const BASE_60 = /^[-+]?(\d)[\d_]*:[\d:]*(\.[\d_]*)?\n?$/;
 const BAD_PLACE = /:(?![0-5]?\d(?!\d))/;
 
+const SYMBOLS = new Map([
+  ["<<", "!!merge"],
+  ["=", "!!value"],
+  ["!", "!!yaml"],
+  ["&", "!!yaml"],
+  ["*", "!!yaml"],
+]);
+
 export function implicitTag(text: string): string {
   const first = text.charAt(0);
   if (first === "") return "!!null";
   if (first > "9") {
-    if (first === "<" || first === "=") return text === "<<" ? "!!merge" : text === "=" ? "!!value" : "!!str";
     if (text.length > "false\n".length) return "!!str";
-    return BOOL.test(text) ? "!!bool" : NULL.test(text) ? "!!null" : "!!str";
+    return BOOL.test(text) ? "!!bool" : NULL.test(text) ? "!!null" : symbolTag(text);
   }
-  if (first < "+" || first === "/") return "!!str";
+  if (first < "+" || first === "/") return symbolTag(text);
   if (INT.test(text)) return "!!int";
   if (FLOAT.test(text)) return "!!float";
   if (DATE.test(text) || DATE_AND_TIME.test(text)) return "!!timestamp";
@@ -28,4 +35,8 @@ export function implicitTag(text: string): string {
   if (!base60 || BAD_PLACE.test(text)) return "!!str";
   if (base60[2] !== undefined) return "!!float";
   return base60[1] === "0" ? "!!str" : "!!int";
+}
+
+function symbolTag(text: string): string {
+  return (text.length <= "<<\n".length && SYMBOLS.get(text.replace(/\n$/, ""))) || "!!str";
 }

@@ -102,3 +102,7 @@
   sls: "#!yamlex\na: 2023-02-29\n"
 - name: yamlex-merge-keys-may-overlap
   sls: "#!yamlex\na: &a {p: 1, q: 1}\nb: &b {p: 2}\nc: {<<: [*a, *b], q: 3}\n"
+- name: lone-tag-before-a-quoted-star-fails
+  sls: "a: ! '*'\n"
+- name: yamlex-aggregate-of-a-quoted-star-fails
+  sls: "#!yamlex\na: !aggregate '*'\n"

@@ -6,7 +6,7 @@ const TYPED =
   1e3 1.0e+3 .inf -.INF .nan 9007199254740993 123456789012345 -0 -0.0 yes No ON off y true False TRUE tRUE ~ null Null None
   2024-02-29 2023-02-29 2024-02-29T08:05:00Z 2024-2-9t8:05:00.50-1:30
   1.2.3 10.0.0.0/8 30s = << /var/lib http://h:80/p?q=1#f a#b a:b ::1 -x ?x :x --- ... --x
-  a,b a[0] {x} a? it's a"b a\\n 50% a* a& a! a| a> a- a: -`.split(/\s+/);
+  a,b a[0] {x} a? it's a"b a\\n 50% a* a& a! a| a> a- a: - *`.split(/\s+/);
 const ESCAPES = String.raw`\n \t \\ \" \/ \x41 \u00e9 \U0001F600 \ud83d \0 \e \_ \N \L \d \' \x4`.split(" ");
 const TAGS =
   `!!str !!int !!float !!bool !!null !!binary !!map !!seq !!set !!pairs !!omap !!timestamp ! !x !!merge
