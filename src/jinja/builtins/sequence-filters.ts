@@ -66,7 +66,11 @@ export function sequenceFilters(settings: Settings): PyFunction[] {
       "value, reverse?, case_sensitive?, attribute?",
       (value, reverse = false, caseSensitive = false, paths = null) => {
         const keys = (asText(paths)?.split(",") ?? [paths]).map((path) => keyOf(path, caseSensitive));
-        return sorted(iterate(value), (item) => keys.map((key) => key(item)), isTruthy(reverse));
+        return sorted(
+          iterate(value),
+          (item) => keys.map((key) => key(item)),
+          expectInt(reverse, "reverse") !== 0,
+        );
       },
     ),
     pyFunction("sum", "iterable, attribute?, start?", (value, path = null, start = 0) => {
@@ -110,7 +114,7 @@ function sortDict(
   const position = ["key", "value"].indexOf(asText(by) ?? "");
   if (position < 0) throw valueError('dictsort sorts by "key" or by "value"');
   const key = folding((pair) => (pair as Tuple).items[position] as Value, caseSensitive);
-  return sorted(pairsOf(value, "dictsort"), key, isTruthy(reverse));
+  return sorted(pairsOf(value, "dictsort"), key, expectInt(reverse, "reverse") !== 0);
 }
 
 function furthest(items: readonly Value[], key: Key, sign: number): Value | undefined {

@@ -1,14 +1,4 @@
-import {
-  add,
-  divide,
-  floorDivide,
-  modulo,
-  multiply,
-  negate,
-  positive,
-  power,
-  subtract,
-} from "../../values/arithmetic.js";
+import { negate, positive } from "../../values/arithmetic.js";
 import { Dict } from "../../values/dict.js";
 import { isTruthy } from "../../values/inspect.js";
 import { escape, Markup } from "../../values/markup.js";
@@ -25,10 +15,9 @@ import type { Frame } from "../runtime/context.js";
 import { itemOf, missing, missingMember } from "../runtime/lookup.js";
 import type { Site } from "../source.js";
 import { attributeReader, compileApplied, compileCall } from "./calls.js";
+import { operationOf } from "./operators.js";
 import { CAPTURED, type Evaluator, type Place, siteOf } from "./place.js";
 import { spell } from "./wording.js";
-
-const ARITHMETIC = { "+": add, "-": subtract, "*": multiply, "/": divide, "//": floorDivide, "%": modulo };
 
 export function compileExpression(node: Expression, place: Place): Evaluator {
   const compile = (part: Expression): Evaluator => compileExpression(part, place);
@@ -64,9 +53,8 @@ export function compileExpression(node: Expression, place: Place): Evaluator {
     case "Pos":
       return unary(compile(node.target), site, positive);
     case "Pow":
-      return binary(compile(node.left), compile(node.right), site, power);
     case "Arithmetic":
-      return binary(compile(node.left), compile(node.right), site, ARITHMETIC[node.operator]);
+      return binary(compile(node.left), compile(node.right), site, operationOf(node));
     case "Compare":
       return compileComparison(node, site, place);
     case "InlineIf":

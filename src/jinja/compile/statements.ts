@@ -99,7 +99,7 @@ function compileIf(node: Of<"If">, place: Place): Action {
 function compileSetBlock(node: Of<"SetBlock">, place: Place): Action {
   const assign = compileAssignment(node.target, place);
   return compileCapture(node, { ...place, yieldsToParent: false }, (frame, value) =>
-    assign(frame, frame.context.autoescape && !node.isData ? new Markup(toText(value)) : value),
+    assign(frame, frame.context.autoescape ? new Markup(toText(value)) : value),
   );
 }
 

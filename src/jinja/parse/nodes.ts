@@ -98,8 +98,7 @@ export type Statement =
       readonly otherwise: NodeList | null;
     })
   | (Node<"Set"> & { readonly target: Target; readonly value: Expression })
-  // `isData` marks `load_yaml` and its kin, whose result is not text for autoescape to mark safe.
-  | (Enclosing<"SetBlock"> & { readonly target: Target; readonly value: Expression; readonly isData?: true })
+  | (Enclosing<"SetBlock"> & { readonly target: Target; readonly value: Expression })
   | (Enclosing<"FilterBlock"> & { readonly value: Expression })
   | (Enclosing<"With"> & { readonly targets: readonly Target[]; readonly values: readonly Expression[] })
   | (Enclosing<"Autoescape"> & { readonly value: Expression })

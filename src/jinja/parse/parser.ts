@@ -259,20 +259,27 @@ class TagParser extends ExpressionParser {
     return this.accept("without", "context") ? false : undefined;
   }
 
+  /** As in Salt, the body is a private macro, and its result goes through the filter of the tag's name. */
   private loadTag(tag: Token): Statement {
     this.require("as");
     const target = this.parseTargets(false);
-    const { value: name, lineno, end } = tag;
+    const { body, ...at } = this.parseBody(tag, "endload");
+    const name = `_${tag.value} at ${tag.lineno}`;
+    const args = NO_ARGUMENTS;
+    const text: Expression = { typename: "Call", target: { typename: "Symbol", name, ...at }, args, ...at };
     const value: Expression = {
       typename: "Filter",
-      target: this.captured(),
-      name,
-      nameStart: lineno,
-      args: NO_ARGUMENTS,
-      lineno,
-      end,
+      target: text,
+      name: tag.value,
+      nameStart: at.lineno,
+      args,
+      ...at,
     };
-    return { typename: "SetBlock", target, value, isData: true, ...this.parseBody(tag, "endload") };
+    const children: Statement[] = [
+      { typename: "Macro", name, parameters: [], defaults: [], body, ...at },
+      { typename: "Set", target, value, ...at },
+    ];
+    return { typename: "NodeList", children, ...at };
   }
 
   /** Salt logs how long the body took. Only the effects of the label and the body remain here. */

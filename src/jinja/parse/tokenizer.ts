@@ -108,16 +108,21 @@ class Tokenizer {
       this.position = lineEnd < 0 ? this.text.length : lineEnd;
     } else if (kind === "comment") {
       const end = this.find(delimiters.commentEnd);
-      if (!end) throw unclosed(opener, "comment", syntax.comment_end_string);
-      this.position = end.index + end[0].length;
+      if (end) this.position = end.index + end[0].length;
+      else this.failUnlessLast(opener, "comment", syntax.comment_end_string);
     } else if (this.take(delimiters.rawStart) === undefined) {
       this.readTag("block", opener, delimiters.blockEnd, syntax.block_end_string);
     } else {
       const end = this.find(delimiters.rawEnd);
-      if (!end) throw unclosed(opener, "raw block", "endraw");
+      if (!end) return this.failUnlessLast(opener, "raw block", "endraw");
       this.readData(end.index, end[1] as string, true);
       this.position = end.index + end[0].length;
     }
+  }
+
+  /** Jinja lets a comment or a raw block stay open when nothing at all follows its opening. */
+  private failUnlessLast(opener: Site, what: string, ending: string): void {
+    if (this.position < this.text.length) throw unclosed(opener, what, ending);
   }
 
   /** Reads the text before a tag, less the whitespace that the tag's `sign` or `lstrip_blocks` removes. */
