@@ -3,10 +3,10 @@ import { jinjaFilters } from "./builtins/filters.js";
 import { jinjaGlobals } from "./builtins/globals.js";
 import { escapingFilters } from "./builtins/html-filters.js";
 import { jinjaTests } from "./builtins/tests.js";
-import { compileProgram } from "./compile/program.js";
+import { compileProgram, plainProgram } from "./compile/program.js";
+import { guarded } from "./guard.js";
 import { parseTemplate } from "./parse/parser.js";
 import { Delimiters } from "./parse/tokenizer.js";
-import { guardStack } from "./runtime/depth.js";
 import { Output } from "./runtime/output.js";
 import { type Program, Session } from "./runtime/session.js";
 import type { Functions, Settings, Variables } from "./settings.js";
@@ -82,9 +82,10 @@ export class Environment {
     const lines = text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text;
     const dropsNewline = !settings.syntax.keep_trailing_newline && lines.endsWith("\n");
     const source = new Source(dropsNewline ? lines.slice(0, -1) : lines, file);
+    if (source.text.search(this.delimiters.opening) < 0) return new Template(plainProgram(source, settings));
     const compile = (): Program =>
       compileProgram(parseTemplate(source, this.delimiters, settings.saltTags), source, settings);
-    return new Template(guardStack(source, compile));
+    return new Template(guarded(source, compile));
   }
 }
 
@@ -96,7 +97,7 @@ export class Template {
     const { program } = this;
     const output = new Output(program.source);
     const session = new Session(program.settings, globals, load);
-    guardStack(program.source, () => program.run(session.newContext(program, variables), output));
+    guarded(program.source, () => program.run(session.newContext(program, variables), output));
     return output;
   }
 }

@@ -42,3 +42,7 @@ export function syntaxFault(syntax: Syntax): string | undefined {
   }
   return undefined;
 }
+
+export function withNewlines(text: string, syntax: Syntax): string {
+  return syntax.newline_sequence === "\n" ? text : text.replaceAll("\n", syntax.newline_sequence);
+}

@@ -45,6 +45,8 @@
     {% set kept = [] %}
     {% for i in [1] %}{% macro m() %}{{ i | d('gone') }}{% endmacro %}{% do kept.append(m) %}{% endfor %}
     x: {{ kept[0]() }}
+  want: {x: gone}
+  why: Jinja hands the template its own marker for an unset variable, which prints as "missing".
 
 - name: with-values-see-only-the-outer-scope
   sls: |
@@ -99,7 +101,7 @@
 
 - name: backslash-before-a-non-ascii-letter
   sls: |
-    x: {{ '\é \U0001F600' | tojson }}
+    x: {{ '\é \U000020AC' | tojson }}
 
 - name: dotted-integers-are-look-ups
   sls: |

@@ -6,9 +6,9 @@ import { typeName } from "../../values/inspect.js";
 import { meter } from "../../values/meter.js";
 import { PySet } from "../../values/set.js";
 import { reprInside, toRepr } from "../../values/text.js";
+import { splitLines } from "../../values/text-split.js";
 import { Tuple, type Value } from "../../values/value.js";
 import { Group } from "../runtime/lookup.js";
-import { linesOf } from "./text-filters.js";
 
 const WIDTH = 80;
 const WORD_AND_GAP = new RegExp(`[^${WHITESPACE}]*[${WHITESPACE}]*`, "g");
@@ -80,7 +80,7 @@ function anyOrder(left: Value, right: Value): number {
 
 /** Splits a string at line ends, then between words, into quoted pieces that fit in `width`. */
 function textPieces(text: string, width: number, trailing: number): string[] {
-  const lines = linesOf(text, true);
+  const lines = splitLines(text, true);
   return lines.flatMap((line, index) => {
     const lastWidth = index === lines.length - 1 ? width - trailing : width;
     const words = (line.match(WORD_AND_GAP) ?? []).filter((word) => word !== "");

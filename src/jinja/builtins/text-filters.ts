@@ -9,6 +9,7 @@ import { Markup } from "../../values/markup.js";
 import { meter } from "../../values/meter.js";
 import { getSlice, lengthOf } from "../../values/sequence.js";
 import { escapeMatches, toText } from "../../values/text.js";
+import { splitLines } from "../../values/text-split.js";
 import { NO_KEYWORDS, Tuple, type Value } from "../../values/value.js";
 import type { Settings } from "../settings.js";
 import { wrapText } from "./wrap-text.js";
@@ -19,9 +20,6 @@ export const softText = (value: Value): string | Markup => (value instanceof Mar
 export function textMethod(value: Value, name: string, ...args: Value[]): Value {
   return callMethod(softText(value), name, args, NO_KEYWORDS) as Value;
 }
-
-export const linesOf = (text: string, keepEnds = false): string[] =>
-  textMethod(text, "splitlines", keepEnds) as string[];
 
 const TITLE_WORD = new RegExp(`[^-({[<${WHITESPACE}]+`, "g");
 const WORD = /[\p{L}\p{N}_]+/gu;
@@ -53,7 +51,7 @@ export function textFilters(settings: Settings): PyFunction[] {
         const newline = expectText(separator ?? settings.syntax.newline_sequence, "wrapstring");
         const wrap = (line: string): string =>
           joinText(wrapText(line, expectInt(width, "width"), options), newline);
-        return joinText(linesOf(expectText(text, "the text to wrap")).map(wrap), newline);
+        return joinText(splitLines(expectText(text, "the text to wrap")).map(wrap), newline);
       },
     ),
   ];
@@ -83,7 +81,7 @@ function format(template: Value, positional: Value, named: Value): Value {
 function indent(value: Value, width: Value = 4, first: Value = false, blank: Value = false): Value {
   const margin = asText(width) ?? repeatText(" ", expectInt(width, "the width of an indent"));
   const [indentsFirst, indentsBlank] = [isTruthy(first), isTruthy(blank)];
-  const lines = linesOf(`${expectText(value, "the text to indent")}\n`).map((line, index) =>
+  const lines = splitLines(`${expectText(value, "the text to indent")}\n`).map((line, index) =>
     (index === 0 ? indentsFirst : indentsBlank || line !== "") ? margin + line : line,
   );
   const text = joinText(lines, "\n");

@@ -7,7 +7,6 @@ import { NO_KEYWORDS, type Value } from "../../values/value.js";
 import type { Of } from "../parse/nodes.js";
 import { blameOrTrace, UndefinedError } from "../runtime/blame.js";
 import { Context, type Frame, type Layer } from "../runtime/context.js";
-import { descend } from "../runtime/depth.js";
 import { failIfUndefined } from "../runtime/lookup.js";
 import type { TemplateModule } from "../runtime/module.js";
 import type { Loaded } from "../runtime/session.js";
@@ -38,7 +37,9 @@ export function compileInclude(node: Of<"Include">, place: Place): Action {
     }
     const { program } = loaded;
     if (node.withContext) {
-      descend(() => program.run(new Context(session, program, visibleFrom(frame, place)), frame.output));
+      session.descend(() =>
+        program.run(new Context(session, program, visibleFrom(frame, place)), frame.output),
+      );
     } else {
       const { output } = session.moduleOf(loaded, undefined);
       frame.output.write(output.text, output);

@@ -1,3 +1,4 @@
+import { PyFunction } from "../../values/function.js";
 import { Markup } from "../../values/markup.js";
 import { meter } from "../../values/meter.js";
 import { iterate } from "../../values/sequence.js";
@@ -5,7 +6,6 @@ import { Tuple, type Value } from "../../values/value.js";
 import { type Expression, type NodeList, type Of, type Target, walk } from "../parse/nodes.js";
 import { blame } from "../runtime/blame.js";
 import { Frame } from "../runtime/context.js";
-import { descend } from "../runtime/depth.js";
 import { Loop } from "../runtime/loop.js";
 import { Output } from "../runtime/output.js";
 import { compileAssignment } from "./assignment.js";
@@ -17,7 +17,7 @@ type Recurse = (items: Value) => Value;
 type LoopRunner = (frame: Frame, items: Value, depth: number, recurse?: Recurse) => ReturnType<Action>;
 
 export function compileFor(node: Of<"For">, place: Place): Action {
-  const evaluate = compileExpression(node.items, place);
+  const evaluate = compileItems(node.items, place);
   if (!node.recursive) {
     const run = compileLoop(node, place);
     return (frame) => run(frame, evaluate(frame), 0);
@@ -28,12 +28,25 @@ export function compileFor(node: Of<"For">, place: Place): Action {
     const frame = new Frame(scope.layout.size, outer.context, output, outer);
     run(frame, items, depth, (children) => {
       const captured = new Output(place.source);
-      descend(() => runLevel(outer, captured, children, depth + 1));
+      outer.context.session.descend(() => runLevel(outer, captured, children, depth + 1));
       outer.context.session.lastCapture = captured;
       return escapes(place, outer) ? new Markup(captured.text) : captured.text;
     });
   };
   return (frame) => runLevel(frame, frame.output, evaluate(frame), 0);
+}
+
+/** Explains the common slip of `d.items`, which gives the method even when `d` has such a key. */
+function compileItems(node: Expression, place: Place): Evaluator {
+  const evaluate = compileExpression(node, place);
+  if (node.typename !== "Attribute") return evaluate;
+  return (frame) => {
+    const items = evaluate(frame);
+    if (!(items instanceof PyFunction)) return items;
+    const { name } = node;
+    const message = `.${name} is a method: write .${name}() to call it, or ["${name}"] for a key`;
+    throw siteOf(node, place).error("template-error", message);
+  };
 }
 
 function compileLoop(node: Of<"For">, place: Place): LoopRunner {

@@ -2,10 +2,11 @@ import { type NodeList, type Of, walk } from "../parse/nodes.js";
 import { blame, blameOrTrace } from "../runtime/blame.js";
 import { blockAt, TemplateReference } from "../runtime/blocks.js";
 import { Frame } from "../runtime/context.js";
-import { descend } from "../runtime/depth.js";
+import { TextSite } from "../runtime/output.js";
 import type { Program, Routine } from "../runtime/session.js";
 import type { Settings } from "../settings.js";
 import type { Site, Source } from "../source.js";
+import { withNewlines } from "../syntax.js";
 import { type Action, type Place, siteOf, within } from "./place.js";
 import { readsFirst, Scope } from "./scope.js";
 import { compileStatement } from "./statements.js";
@@ -32,13 +33,20 @@ export function compileProgram(tree: NodeList, source: Source, settings: Setting
   return { source, settings, blocks: place.blocks, run: extendsAt ? thenParent(own, extendsAt) : own };
 }
 
+/** Many pillar files hold no Jinja at all, and need no parser. */
+export function plainProgram(source: Source, settings: Settings): Program {
+  const text = withNewlines(source.text, settings.syntax);
+  const site = new TextSite(source, 0, source.text.length);
+  return { source, settings, blocks: new Map(), run: (_context, output) => output.write(text, site) };
+}
+
 function thenParent(own: Routine, site: Site): Routine {
   return (context, output) => {
     own(context, output);
     const parent = context.parentProgram;
     context.parentProgram = undefined;
     try {
-      if (parent) descend(() => parent.run(context, output));
+      if (parent) context.session.descend(() => parent.run(context, output));
     } catch (error) {
       throw blameOrTrace(error, site);
     }
@@ -81,7 +89,7 @@ function compileBlock(node: Of<"Block">, place: Place): Action {
     }
     const context = scoped ? frame.context.derive(place.scope.locals(frame)) : frame.context;
     try {
-      descend(() => definitions[0]?.(context, frame.output));
+      context.session.descend(() => definitions[0]?.(context, frame.output));
     } catch (error) {
       throw blame(error, site);
     }

@@ -1,3 +1,4 @@
+import { meter } from "../../values/meter.js";
 import type { Value } from "../../values/value.js";
 
 /**
@@ -192,6 +193,7 @@ export function walk(root: AnyNode, visit: (node: AnyNode, depth: number) => boo
   const pending: [AnyNode, number][] = [[root, 0]];
   for (let next = pending.pop(); next; next = pending.pop()) {
     const [node, depth] = next;
+    meter.step();
     if (!visit(node, depth)) continue;
     const below = node.typename === "NodeList" ? depth : depth + 1;
     for (const child of childrenOf(node).toReversed()) pending.push([child, below]);

@@ -1,8 +1,9 @@
 import { isSpaceAt, WHITESPACE } from "../../values/code-points.js";
 import { RenderError } from "../../values/errors.js";
+import { meter } from "../../values/meter.js";
 import type { Value } from "../../values/value.js";
 import { Site, type Source } from "../source.js";
-import type { Syntax } from "../syntax.js";
+import { type Syntax, withNewlines } from "../syntax.js";
 import { NUMBER, numberFrom, stringFrom } from "./literals.js";
 import { type Token, TokenStream, type TokenType } from "./tokens.js";
 
@@ -13,6 +14,9 @@ const NAME = /[\p{XID_Start}_]\p{XID_Continue}*/uy;
 const OPERATOR = /\/\/|\*\*|[=!<>]=|[-+/*%~[\](){}<>=.:|,;]/y;
 const LINE_END = new RegExp(String.raw`${SPACE}*(?:\n|$)`, "y");
 const CLOSERS = new Map(Object.entries({ "(": ")", "[": "]", "{": "}" }));
+
+// Set so that the step limit stops a huge template before its tree fills the memory.
+const STEPS_PER_TOKEN = 8;
 
 type Opening = "variable" | "block" | "comment" | "lineStatement" | "lineComment";
 
@@ -68,6 +72,7 @@ export function tokenize(source: Source, delimiters: Delimiters): TokenStream {
   } catch (error) {
     if (!(error instanceof RenderError)) throw error;
     error.span ??= source.span(tokenizer.position, tokenizer.position);
+    if (error.code !== "template-syntax") throw error;
     return new TokenStream(tokenizer.tokens, error);
   }
 }
@@ -204,6 +209,7 @@ class Tokenizer {
   }
 
   private push(type: TokenType, start: number, value: string, literal: Value = null): void {
+    meter.step(STEPS_PER_TOKEN);
     this.tokens.push({ type, value, literal, lineno: start, end: this.position, index: this.tokens.length });
   }
 
@@ -214,8 +220,4 @@ class Tokenizer {
 
 function unclosed(opener: Site, what: string, ending: string): RenderError {
   return opener.error("template-syntax", `this ${what} is never closed: expected ${ending}`);
-}
-
-function withNewlines(text: string, syntax: Syntax): string {
-  return syntax.newline_sequence === "\n" ? text : text.replaceAll("\n", syntax.newline_sequence);
 }

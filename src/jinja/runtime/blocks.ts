@@ -2,7 +2,6 @@ import { PyError } from "../../values/errors.js";
 import { Markup } from "../../values/markup.js";
 import { type Keywords, PyObject, type Value } from "../../values/value.js";
 import type { Context } from "./context.js";
-import { descend } from "./depth.js";
 import { missing } from "./lookup.js";
 import { Output } from "./output.js";
 
@@ -50,7 +49,7 @@ class BlockReference extends PyObject {
     if (args.length + keywords.size > 0) throw new PyError("TypeError", "a block takes no arguments");
     const { context } = this;
     const output = new Output(context.program.source);
-    descend(() => context.blocks.get(this.name)?.[this.level]?.(context, output));
+    context.session.descend(() => context.blocks.get(this.name)?.[this.level]?.(context, output));
     context.session.lastCapture = output;
     return context.autoescape ? new Markup(output.text) : output.text;
   }

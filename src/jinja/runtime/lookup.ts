@@ -55,6 +55,7 @@ export interface Wording {
 /** The result of a failed look-up. The owner's keys are read only if it is thrown, since reads are recorded. */
 export function missingMember(strict: boolean, owner: Value, key: Value, wording: Wording): Undefined {
   return new Undefined(strict, () => {
+    if (key instanceof Undefined) return key.error();
     const name = asText(key);
     const error = new UndefinedError(describeMissing(owner, key, wording), wording.site);
     if (wording.key !== undefined) error.detail = `The key is ${toRepr(key)}.`;

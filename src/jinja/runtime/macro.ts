@@ -4,7 +4,6 @@ import { Markup } from "../../values/markup.js";
 import { withSuggestion } from "../../values/suggest.js";
 import { type Keywords, PyObject, Tuple, type Value } from "../../values/value.js";
 import { Frame } from "./context.js";
-import { descend } from "./depth.js";
 import { missing } from "./lookup.js";
 import { Output } from "./output.js";
 
@@ -36,7 +35,7 @@ export class Macro extends PyObject {
     const output = new Output(context.program.source);
     const frame = new Frame(this.code.frameSize, context, output, this.outer);
     this.bind(frame.slots, args, keywords);
-    descend(() => this.code.run(frame));
+    context.session.descend(() => this.code.run(frame));
     context.session.lastCapture = output;
     return autoescape ? new Markup(output.text) : output.text;
   }

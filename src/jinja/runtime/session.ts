@@ -1,8 +1,8 @@
+import { meter } from "../../values/meter.js";
 import type { Value } from "../../values/value.js";
 import type { Settings, Variables } from "../settings.js";
 import type { Source } from "../source.js";
 import { Context, type Layer } from "./context.js";
-import { descend } from "./depth.js";
 import { TemplateModule } from "./module.js";
 import { Output } from "./output.js";
 
@@ -32,6 +32,7 @@ export class Session {
   /** The same for each `import_text`. */
   importedTexts: Output[] | undefined = undefined;
 
+  private depth = 0;
   private globalsLayer: Layer;
   private loaded: Map<string, Loaded> | undefined = undefined;
 
@@ -46,6 +47,14 @@ export class Session {
   newContext(program: Program, variables?: Variables): Context {
     const below = this.globalsLayer;
     return new Context(this, program, variables ? { values: variables, below } : below);
+  }
+
+  /** Runs a macro, a block, a recursive loop or another template. An error ends the render, so none is undone. */
+  descend(work: () => unknown): void {
+    meter.checkDepth(++this.depth);
+    meter.step();
+    work();
+    this.depth--;
   }
 
   find(name: string): Loaded | undefined {
@@ -77,6 +86,6 @@ export class Session {
 
 function runAsModule(context: Context): TemplateModule {
   const output = new Output(context.program.source);
-  descend(() => context.program.run(context, output));
+  context.session.descend(() => context.program.run(context, output));
   return new TemplateModule(context, output);
 }
