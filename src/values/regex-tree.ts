@@ -89,7 +89,7 @@ export function pathCount(node: RegexNode, length: number): number {
       return pathCount(node.body, length);
     case "repeat": {
       const most = Math.min(node.max, length + node.min);
-      return (most - node.min + 1) * (node.min + 1) * pathCount(node.body, length) ** most;
+      return (most + 1) * pathCount(node.body, length) ** most;
     }
     case "sequence":
       return node.parts.reduce((count, part) => count * pathCount(part, length), 1);
@@ -99,4 +99,11 @@ export function pathCount(node: RegexNode, length: number): number {
         node.kind === "choice" ? 0 : length,
       );
   }
+}
+
+/** Whether a match can begin only at the start of the text. */
+export function isAnchored(root: RegexNode): boolean {
+  const first = root.kind === "sequence" ? root.parts[0] : undefined;
+  if (first?.kind !== "anchor") return false;
+  return first.name === "\\A" || (first.name === "^" && !(first.flags & REGEX_FLAGS.MULTILINE));
 }

@@ -5,7 +5,7 @@ import { guardMatch } from "./match-guard.js";
 import { meter } from "./meter.js";
 import { CONTROL_ESCAPES, type ParsedRegex, parseRegex } from "./regex-parse.js";
 import { type Placement, type Translation, translateRegex } from "./regex-translate.js";
-import { pathCount, regexError } from "./regex-tree.js";
+import { isAnchored, pathCount, regexError } from "./regex-tree.js";
 import { escapeMatches } from "./text.js";
 import { Tuple, type Value } from "./value.js";
 
@@ -64,6 +64,7 @@ export class Regex {
   private readonly translations: Partial<Record<Placement, Translation>> = {};
   /** Only a choice or a lazy repeat can put an empty match ahead of a longer one at the same place. */
   private readonly mayPreferEmpty: boolean;
+  private readonly anchored: boolean;
 
   constructor(
     private readonly pattern: string,
@@ -71,6 +72,7 @@ export class Regex {
   ) {
     this.parsed = parseRegex(pattern, flags);
     this.mayPreferEmpty = /\||[*+?}]\?/.test(pattern);
+    this.anchored = isAnchored(this.parsed.root);
   }
 
   match(text: string): RegexMatch | undefined {
@@ -116,7 +118,7 @@ export class Regex {
 
   /** The first `limit` matches that do not overlap, or all of them when `limit` is 0. */
   matches(text: string, limit = 0): RegexMatch[] {
-    return this.guarded(text, text.length + 1, () => {
+    return this.guarded(text, this.anchored ? 1 : text.length + 1, () => {
       const found: RegexMatch[] = [];
       for (let match = this.searchFrom(text, 0); match && limit >= 0; match = this.after(match, text)) {
         meter.step();
@@ -154,10 +156,7 @@ export class Regex {
 
   private guarded<T>(text: string, starts: number, work: () => T): T {
     meter.stepText(text.length + this.pattern.length * 4);
-    return guardMatch(
-      starts * pathCount(this.parsed.root, text.length) * (text.length + this.pattern.length),
-      work,
-    );
+    return guardMatch(starts * pathCount(this.parsed.root, text.length) * this.pattern.length, work);
   }
 
   private compileTemplate(template: string): (match: RegexMatch) => string {
