@@ -70,6 +70,12 @@ export function compareText(left: string, right: string): number {
   return (left.codePointAt(offset) ?? -1) - (right.codePointAt(offset) ?? -1);
 }
 
+/** Charges for a search, which at worst compares `needle` at every place and cannot be interrupted. */
+export function chargeSearch(text: string, needle: string): void {
+  const places = Math.max(text.length - needle.length, 0);
+  meter.step(Math.floor((text.length * 4 + places * needle.length) / 1024));
+}
+
 /** `text * count`. */
 export function repeatText(text: string, count: number): string {
   if (count <= 0 || text === "") return "";

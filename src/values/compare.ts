@@ -7,7 +7,8 @@ import { Bytes, PyObject, Tuple, type Value } from "./value.js";
 
 /** Python's `==`. */
 export function equals(left: Value, right: Value): boolean {
-  if (typeof left === typeof right && typeof left !== "object") return left === right;
+  if (typeof left === "string" && typeof right === "string")
+    meter.stepText(Math.min(left.length, right.length));
   return equalsAt(left, right, 0);
 }
 

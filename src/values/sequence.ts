@@ -1,4 +1,4 @@
-import { characters, hasSurrogates, sliceText, textLength } from "./code-points.js";
+import { characters, chargeSearch, hasSurrogates, sliceText, textLength } from "./code-points.js";
 import { sameOrEqual } from "./compare.js";
 import { Dict } from "./dict.js";
 import { PyError, valueError } from "./errors.js";
@@ -70,14 +70,18 @@ export function contains(container: Value, item: Value): boolean {
   if (container instanceof Dict) return container.has(item);
   const text = asText(container);
   if (text !== undefined) {
-    meter.stepText(text.length);
-    return text.includes(expectText(item, "the left side of 'in <string>'"));
+    return includes(text, expectText(item, "the left side of 'in <string>'"));
   }
-  if (container instanceof Bytes) return latin1(container).includes(byteNeedle(item));
+  if (container instanceof Bytes) return includes(latin1(container), byteNeedle(item));
   if (container instanceof PyObject && container.contains) return container.contains(item);
   meter.stepItems(asItems(container)?.length ?? 0);
   for (const member of iterate(container)) if (sameOrEqual(member, item)) return true;
   return false;
+}
+
+function includes(text: string, needle: string): boolean {
+  chargeSearch(text, needle);
+  return text.includes(needle);
 }
 
 /** What to look for in bytes: other bytes, or one byte given as a number. */

@@ -1,5 +1,6 @@
 import {
   characters,
+  chargeSearch,
   joinText,
   offsetOf,
   repeatText,
@@ -37,6 +38,7 @@ function window(text: string, start: Bound, end: Bound): { part: string; from: n
 const finder =
   (fromRight: boolean, mustExist: boolean) => (text: string, sub: Value, start: Bound, end: Bound) => {
     const needle = expectText(sub, "the text to find");
+    chargeSearch(text, needle);
     const within = window(text, start, end);
     const offset = (fromRight ? within?.part.lastIndexOf(needle) : within?.part.indexOf(needle)) ?? -1;
     if (within && offset >= 0) return within.from + textLength(within.part.slice(0, offset));
@@ -56,6 +58,7 @@ const edgeTest =
 
 function count(text: string, sub: Value, start: Bound, end: Bound): number {
   const needle = expectText(sub, "the text to count");
+  chargeSearch(text, needle);
   const part = window(text, start, end)?.part;
   if (part === undefined) return 0;
   if (needle === "") return textLength(part) + 1;

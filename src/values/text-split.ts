@@ -1,4 +1,4 @@
-import { isSpaceAt, stripSpace } from "./code-points.js";
+import { chargeSearch, isSpaceAt, stripSpace } from "./code-points.js";
 import { valueError } from "./errors.js";
 import { meter } from "./meter.js";
 
@@ -10,6 +10,7 @@ export function splitText(
   fromRight = false,
 ): string[] {
   if (separator === "") throw valueError("the separator must not be empty");
+  chargeSearch(text, separator ?? "");
   const parts: string[] = [];
   const trim = (rest: string): string =>
     separator === undefined ? stripSpace(rest, !fromRight, fromRight) : rest;

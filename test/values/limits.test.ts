@@ -55,6 +55,7 @@ describe("a limit stops", () => {
     ["a long numeral", "integer_digits", () => toInt("9".repeat(50_000))],
     ["a long JSON numeral", "integer_digits", () => parseJson("9".repeat(50_000))],
     ["comparing doubled aliases", "steps", () => equals(doubled(), doubled())],
+    ["a quadratic search", "steps", () => method("a".repeat(2 ** 24), "rfind", `${"a".repeat(2 ** 20)}b`)],
     ["comparing cycles", "depth", () => compare(cyclic(), cyclic())],
     ["the JSON of a cycle", "depth", () => dumpJson(cyclic())],
     ["a deep repr", "depth", () => toRepr(deep())],
