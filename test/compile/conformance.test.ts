@@ -1,0 +1,62 @@
+// Runs test/conformance as tools/check.py does, but in this process.
+import { readdirSync, readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { Dict } from "../../src/values/dict.js";
+import { parseJson } from "../../src/values/json-read.js";
+import { printValue } from "../../src/values/print.js";
+import { loadYaml } from "../../src/yaml/load.js";
+import { compileTree } from "../support/compile.js";
+
+const FOLDER = new URL("../conformance/", import.meta.url);
+
+const GRAINS = parseJson(`{
+  "os": "Debian", "os_family": "Debian", "osrelease": "12", "osmajorrelease": 12,
+  "kernel": "Linux", "num_cpus": 4, "mem_total": 7941, "roles": ["web", "cache"],
+  "ipv4": ["10.1.2.3", "127.0.0.1"], "site": {"dc": "ams", "rack": 7}
+}`);
+
+function read(name) {
+  return readFileSync(new URL(name, FOLDER), "utf8");
+}
+
+function treeOf(item) {
+  const name = item.get("name");
+  if (!item.has("sls")) {
+    return {
+      files: Object.fromEntries(item.get("files").entries()),
+      config: item.get("config"),
+      minions: item.get("minions") ?? Dict.of({ web1: GRAINS }),
+      pillarenv: item.get("pillarenv"),
+    };
+  }
+  const grains = Dict.from([...GRAINS.entries(), ...(item.get("grains")?.entries() ?? [])]);
+  const top = JSON.stringify({ base: { [name]: [name] } }, null, 1);
+  return {
+    files: { "pillar/top.sls": top, [`pillar/${name}.sls`]: item.get("sls") },
+    minions: Dict.from([[name, grains]]),
+  };
+}
+
+for (const file of readdirSync(FOLDER).filter((name) => name.endsWith(".yaml"))) {
+  describe(file, () => {
+    const rows = read(file.replace(/yaml$/, "jsonl")).split("\n").filter(Boolean).map(parseJson);
+    const recorded = new Map(rows.map((row) => [row.get("name"), row.get("pillar") ?? "error"]));
+
+    for (const item of loadYaml(read(file))) {
+      const name = item.get("name");
+      test(`${name}`, async () => {
+        for (const result of await compileTree(treeOf(item))) {
+          const want = item.has("sls")
+            ? (item.get("want") ?? recorded.get(name))
+            : (item.get("want")?.get(result.minion) ?? recorded.get(`${name}/${result.minion}`));
+          const errors = JSON.stringify(result.errors ?? []);
+          expect(result.ok ? printValue(result.pillar) : "error", errors).toBe(
+            want === "error" ? want : printValue(want),
+          );
+          expect(errors).not.toContain("internal-error");
+          if (!result.ok) for (const word of item.get("error_mentions") ?? []) expect(errors).toContain(word);
+        }
+      });
+    }
+  });
+}
