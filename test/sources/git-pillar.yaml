@@ -85,6 +85,8 @@ repos:
         broken/top.sls: "base: {'web*': ['conf.*'], 'db*': [ignore_missing: true, conf.gone, conf.here]}"
         broken/conf/here.sls: "here: 1"
         broken/conf/gone.sls: {link: nowhere.sls}
+        broken-glob/top.sls: "base: {'web*': ['conf.*'], 'db*': [conf.here]}"
+        broken-glob/conf: {link: ../broken/conf}
         names/top.sls: "base: {'*': ['café', 'with space']}"
         names/café.sls: "accent: é"
         names/with space.sls: "space: true"
@@ -264,3 +266,5 @@ cases:
     config: |
       git_pillar_refspecs: ['+refs/heads/master:refs/remotes/origin/master']
       ext_pillar: [git: [dev $REPOS/main: [fallback: master]]]
+  - name: glob-over-a-link-to-nothing
+    config: "ext_pillar: [git: [main $REPOS/layout: [env: base, root: broken-glob]]]"

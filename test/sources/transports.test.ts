@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
+import { createServer as createHttpServer } from "node:http";
+import { connect, createServer } from "node:net";
+import { pipeline } from "node:stream";
 import { tmpdir, userInfo } from "node:os";
 import { delimiter, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
@@ -68,9 +70,11 @@ describe.skipIf(lacks("openssl"))("https", () => {
     ).not.toContain("t0ken");
   });
 
-  test("an unknown CA, a wrong password and no password each say so", async () => {
+  test("an unknown CA, a wrong host name, a wrong password and no password each say so", async () => {
     const { url } = await http({ tls, login: "salt:other" });
     expect(await fetchFrom(`${url}/pillar`, login)).toEqual(failure("certificate"));
+    const misnamed = url.replace("127.0.0.1", "localhost");
+    expect(await fetchFrom(`${misnamed}/pillar`, login, { ca_file: caFile })).toEqual(failure("altnames"));
     expect(await fetchFrom(`${url}/pillar`, login, { ca_file: "absent.pem" })).toEqual(
       failure("absent.pem: no such file"),
     );
@@ -80,6 +84,22 @@ describe.skipIf(lacks("openssl"))("https", () => {
     expect((await fetchFrom(`${url}/pillar`, login, { ca_file: caFile })).message).toBe(
       `cannot fetch ${url}/pillar: the server refused the user and password (HTTP 401)`,
     );
+  });
+
+  test("through a proxy, which does not weaken the check of the certificate", async () => {
+    const { url } = await http({ tls });
+    const proxy = createHttpServer().on("connect", (request, socket) => {
+      if (request.headers["proxy-authorization"] !== `Basic ${btoa("me:pw")}`)
+        return void socket.end("HTTP/1.1 407 No\r\n\r\n");
+      socket.write("HTTP/1.1 200 OK\r\n\r\n");
+      pipeline(socket, connect(Number(new URL(url).port), "127.0.0.1"), socket, () => {});
+    });
+    await once(proxy.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void proxy.close());
+    const via = (login) => ({ proxy: `http://${login}127.0.0.1:${proxy.address().port}` });
+    expect(await fetchFrom(`${url}/pillar`, via("me:pw@"), { ca_file: caFile })).toEqual(FILES);
+    expect(await fetchFrom(`${url}/pillar`, via("me:pw@"))).toEqual(failure("certificate"));
+    expect(await fetchFrom(`${url}/pillar`, via(""), { ca_file: caFile })).toEqual(failure("HTTP 407"));
   });
 
   test("a redirect to plain http is refused", async () => {

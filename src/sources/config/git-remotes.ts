@@ -31,8 +31,11 @@ const ALSO_GLOBAL = [
   "pubkey",
   "privkey",
   "passphrase",
+  "proxy",
 ];
-const REMOTE_OPTIONS = [...ALSO_GLOBAL, "name", "mountpoint", "all_saltenvs"];
+/** Salt 3008 accepts these, and they do not change which files a remote gives. */
+const WITHOUT_EFFECT = ["depth", "ref_types", "disable_saltenv_mapping"];
+const REMOTE_OPTIONS = [...ALSO_GLOBAL, "name", "mountpoint", "all_saltenvs", ...WITHOUT_EFFECT];
 
 /** Reads `ext_pillar: git` blocks, and gathers how to reach each repository that they name. */
 export class GitRemoteReader {
@@ -88,6 +91,7 @@ export class GitRemoteReader {
       ...(earlier?.privateKey === undefined ? key : earlier),
       address,
       login: earlier?.login ?? login,
+      proxy: earlier?.proxy ?? entry.proxy(),
       verifiesTls: entry.flag("ssl_verify", true) || earlier?.verifiesTls === true,
       refspecs: [...new Set([...(earlier?.refspecs ?? []), ...refspecs])],
     });
@@ -157,6 +161,14 @@ class RemoteEntry {
     if (!refspecs.every(isRefspec))
       throw this.error("refspecs", `must be a list such as ${DEFAULT_REFSPECS.join(", ")}`);
     return refspecs;
+  }
+
+  proxy(): string | undefined {
+    const text = this.parsedUrl.address.kind === "http" ? this.text("proxy") : undefined;
+    if (text === undefined) return undefined;
+    if (!/^https?:\/\//i.test(text) || !URL.canParse(text))
+      throw this.error("proxy", "must be an http:// or https:// URL");
+    return text;
   }
 
   login(): Login | undefined {

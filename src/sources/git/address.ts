@@ -26,6 +26,8 @@ export interface GitAccess {
   readonly privateKey: string | undefined;
   readonly passphrase: string | undefined;
   readonly verifiesTls: boolean;
+  /** The URL of an HTTP proxy, with any password. */
+  readonly proxy: string | undefined;
   /** Those of every entry that names this repository. */
   readonly refspecs: readonly string[];
 }

@@ -1,5 +1,7 @@
 import { Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent } from "node:https";
+import { checkServerIdentity as checkHostName, type PeerCertificate } from "node:tls";
+import { HttpsProxyAgent } from "https-proxy-agent";
 import { type GitHttpRequest, type GitHttpResponse, request } from "isomorphic-git/http/node";
 import type { GitAccess } from "./address.js";
 import { type Connection, type ConnectOptions, readSettingFile, receive } from "./connection.js";
@@ -17,26 +19,24 @@ export async function connectOverHttp(
     rejectUnauthorized: access.verifiesTls,
     ca: options.caFile && (await readSettingFile(options.caFile, "certificates")),
   };
-  const agents = {
-    plain: new HttpAgent({ keepAlive: true }),
-    tls: new HttpsAgent({ ...tls, keepAlive: true }),
-  };
-  options.signal.addEventListener("abort", () => Object.values(agents).forEach((agent) => agent.destroy()));
+  const { signal } = options;
+  const tunnel = access.proxy && new HttpsProxyAgent(access.proxy, { ca: tls.ca, signal });
+  const trustedOrigins = [url, url.replace(/^http:/, "https:")].map((trusted) => new URL(trusted).origin);
+  const agents = { plain: new HttpAgent({ keepAlive: true }), tls: new HttpsAgent({ keepAlive: true }) };
+  signal.addEventListener("abort", () => Object.values(agents).forEach((agent) => agent.destroy()));
 
   const send = (message: GitHttpRequest): Promise<GitHttpResponse> => {
-    const { origin, protocol } = new URL(message.url);
+    const { origin, protocol, hostname } = new URL(message.url);
     // Some hosts speak git's protocol only to a client whose name starts with "git/".
     const headers: Record<string, string> = { "user-agent": "git/pillarline", ...message.headers };
-    if (access.login !== undefined && origin === new URL(url).origin)
+    if (access.login !== undefined && trustedOrigins.includes(origin))
       headers.authorization = `Basic ${Buffer.from(`${access.login.user}:${access.login.password}`).toString("base64")}`;
-    const agent = protocol === "https:" ? agents.tls : agents.plain;
-    return request({
-      ...message,
-      headers,
-      agent,
-      signal: options.signal,
-      fetchOptions: { followRedirects: false },
-    });
+    const agent = tunnel || (protocol === "https:" ? agents.tls : agents.plain);
+    // In a tunnel to an IP address, Node would otherwise check the certificate against "localhost".
+    const checkServerIdentity = (_name: string, certificate: PeerCertificate): Error | undefined =>
+      checkHostName(hostname.replace(/^\[|\]$/g, ""), certificate);
+    const fetchOptions = { ...tls, checkServerIdentity, followRedirects: false };
+    return request({ ...message, headers, agent, signal, fetchOptions });
   };
 
   const bodyOf = (response: GitHttpResponse, type: string): Promise<Buffer> => {
@@ -60,10 +60,8 @@ export async function connectOverHttp(
       const headers = { "content-type": "application/x-git-upload-pack-request", accept };
       // Given as a list, the body is sent with its length, which CGI servers need.
       const whole = [body] as unknown as GitHttpRequest["body"];
-      return bodyOf(
-        await send({ url: `${base}/git-upload-pack`, method: "POST", headers, body: whole }),
-        accept,
-      );
+      const answer = await send({ url: `${base}/git-upload-pack`, method: "POST", headers, body: whole });
+      return bodyOf(answer, accept);
     },
   };
 }
@@ -82,6 +80,7 @@ function redirectedBase(base: string, location: string): string {
 }
 
 function describeStatus(status: number, access: GitAccess): string {
+  if (status === 407) return "the proxy asks for a user and password (HTTP 407)";
   if (status === 404) return "there is no such repository, or this user cannot see it (HTTP 404)";
   if (status !== 401 && status !== 403) return `the server answered HTTP ${status}`;
   return `the server ${access.login ? "refused the" : "asks for a"} user and password (HTTP ${status})`;

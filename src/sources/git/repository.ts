@@ -9,7 +9,7 @@ import type { View } from "./revisions.js";
 
 export interface FetchOptions {
   readonly signal?: AbortSignal | undefined;
-  /** Commits, such as pinned ones, that must stay readable even if no ref leads to them any more. */
+  /** Commits, such as pinned ones, to keep even once no ref leads to them. It stands until given again. */
   readonly keep?: readonly string[] | undefined;
 }
 
@@ -22,6 +22,7 @@ const LONGEST_REASON = 600;
 export class Repository {
   private readonly clone: Clone;
   private view: View | undefined = undefined;
+  private kept: readonly string[] = [];
   private lastFetch: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -34,6 +35,7 @@ export class Repository {
   }
 
   fetch(options: FetchOptions): Promise<View> {
+    this.kept = options.keep ?? this.kept;
     return this.inTurn(async () => {
       const before = await this.clone.load();
       const after = await this.extend(before, options);
@@ -85,7 +87,7 @@ export class Repository {
     const added = pack === undefined ? [] : [await this.clone.addPack(pack)];
     const old = new Packs(this.clone.folder, before?.packs ?? []);
     const present = new Set(added[0]?.ids);
-    for (const commit of options.keep ?? []) {
+    for (const commit of this.kept) {
       // What a damaged clone has lost of such a commit cannot be had from the remote either.
       const rescued = await packOfCommit(old, commit, present).catch(() => undefined);
       if (rescued !== undefined) added.push(await this.clone.addPack(rescued));
