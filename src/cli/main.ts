@@ -2,6 +2,14 @@
 import { Command, CommanderError } from "commander";
 import { UsageError } from "../values/usage-error.js";
 import { addCompileCommand } from "./commands/compile.js";
+import { addFailuresCommand } from "./commands/failures.js";
+import { addGetCommand } from "./commands/get.js";
+import { addInventoryCommand } from "./commands/inventory.js";
+import { addServeCommand } from "./commands/serve.js";
+import { addStatusCommand } from "./commands/status.js";
+import { addSyncCommand } from "./commands/sync.js";
+import { addTokenCommand } from "./commands/token.js";
+import { addWorkerCommand } from "./commands/worker.js";
 
 const COULD_NOT_RUN = 2;
 
@@ -10,6 +18,14 @@ const program = new Command("pillarline")
   .exitOverride();
 
 addCompileCommand(program);
+addServeCommand(program);
+addWorkerCommand(program);
+addSyncCommand(program);
+addGetCommand(program);
+addStatusCommand(program);
+addFailuresCommand(program);
+addInventoryCommand(program);
+addTokenCommand(program);
 
 // A reader such as `head` may leave early.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

@@ -35,6 +35,8 @@ export async function recordRun(
 }
 
 /** Newest first. */
-export async function readHistory(redis: Redis, scope: string): Promise<RunSummary[]> {
-  return (await redis.lrange(keys.of(scope, "history"), 0, -1)).map((text) => JSON.parse(text) as RunSummary);
+export async function readHistory(redis: Redis, scope: string, most?: number): Promise<RunSummary[]> {
+  return (await redis.lrange(keys.of(scope, "history"), 0, (most ?? 0) - 1)).map(
+    (text) => JSON.parse(text) as RunSummary,
+  );
 }

@@ -7,6 +7,9 @@ export interface Scope {
   readonly saltenv?: string | undefined;
 }
 
+/** Reports use null for a part that is not set. */
+type ReportedScope = { readonly [Part in keyof Scope]: Scope[Part] | null };
+
 /** Leaves no character that a Redis pattern, or our own separator, would give a meaning. */
 export function encodePart(text: string): string {
   return encodeURIComponent(text).replace(
@@ -16,7 +19,7 @@ export function encodePart(text: string): string {
 }
 
 /** How keys, jobs and scripts refer to a scope. */
-export function scopeName({ pillarenv, saltenv }: Scope): string {
+export function scopeName({ pillarenv, saltenv }: ReportedScope): string {
   return `${encodePart(pillarenv ?? "")}:${encodePart(saltenv ?? "")}`;
 }
 
@@ -25,9 +28,9 @@ export function scopeNamed(name: string): Scope {
   return { pillarenv, saltenv };
 }
 
-export function describeScope({ pillarenv, saltenv }: Scope): string {
-  const name = pillarenv === undefined ? "the default pillarenv" : `pillarenv ${pillarenv}`;
-  return saltenv === undefined ? name : `${name} with saltenv ${saltenv}`;
+export function describeScope({ pillarenv, saltenv }: ReportedScope): string {
+  const name = pillarenv ? `pillarenv ${pillarenv}` : "the default pillarenv";
+  return saltenv ? `${name} with saltenv ${saltenv}` : name;
 }
 
 /** The keys that TypeScript touches. lua/prelude.lua describes the whole layout. */
@@ -64,3 +67,8 @@ type ScopePart =
   | "causes"
   | "cause-since"
   | "history";
+
+/** For a query that covers every scope unless one is named. */
+export function scopeFilter(scope: Scope): string | undefined {
+  return scope.pillarenv === undefined && scope.saltenv === undefined ? undefined : scopeName(scope);
+}

@@ -35,20 +35,21 @@ export function readEntries(
 }
 
 /**
- * Sets aside the results that differ from the published `entries`, which are in the same order.
+ * Sets aside the results that differ from their minion's published entry.
  * Returns false if the run is no longer open.
  */
 export async function stageResults(
   redis: Redis,
   runId: string,
   results: readonly StoredResult[],
-  entries: readonly (string | null)[],
+  entries: ReadonlyMap<string, string | null>,
 ): Promise<boolean> {
   const args = [runId, ...sharedArguments(results)];
-  results.forEach(({ minion, record, entry }, n) => {
-    args.push(minion, entry === entries[n] ? "" : entry);
-    args.push(...(haveSameRecord(entry, entries[n]) ? counted([]) : recordArguments(record)));
-  });
+  for (const { minion, record, entry } of results) {
+    const published = entries.get(minion);
+    args.push(minion, entry === published ? "" : entry);
+    args.push(...(haveSameRecord(entry, published) ? counted([]) : recordArguments(record)));
+  }
   return (await runScript(redis, "stage", args)) === 1;
 }
 

@@ -110,6 +110,8 @@ export function commitsOf(snapshot: StoredSnapshot): string[] {
 }
 
 export interface Publication {
+  /** The name of every batch of the run. */
+  readonly batches: readonly string[];
   /** Minions that became pending after this tick are late: what was staged for them is not used. */
   readonly asOf: number;
   /** Whether to hear of late minions, in order to compile them and try again. */

@@ -132,3 +132,7 @@ export async function markStale(
 ): Promise<boolean> {
   return (await runScript(redis, "confirm", [...viewGuard(identity, view), "stale", reason])) === 1;
 }
+
+export async function noteKeyring(redis: Redis, machine: string, keyringId: string): Promise<void> {
+  await runScript(redis, "note-keyring", [machine, keyringId]);
+}

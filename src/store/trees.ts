@@ -37,9 +37,8 @@ export function parseHeads(hash: Record<string, string>): Map<string, Head> {
   return new Map(Object.entries(hash).map(([source, head]) => [source, JSON.parse(head) as Head]));
 }
 
-export async function readHead(redis: Redis, source: string): Promise<Head | undefined> {
-  const head = await redis.hget(keys.heads, source);
-  return head ? (JSON.parse(head) as Head) : undefined;
+export async function readHeads(redis: Redis): Promise<Map<string, Head>> {
+  return parseHeads(await redis.hgetall(keys.heads));
 }
 
 export async function startFetch(redis: Redis): Promise<FetchStart> {
@@ -74,14 +73,14 @@ export async function hasManifest(redis: Redis, id: string): Promise<boolean> {
 export async function putManifest(
   redis: Redis,
   { id, text, blobIds }: { id: string; text: string; blobIds: readonly string[] },
-  readBlob: (id: string) => Promise<Uint8Array>,
+  load: (ids: readonly string[]) => Promise<Map<string, Uint8Array>>,
 ): Promise<void> {
-  for (const piece of chunks(blobIds, BLOBS_AT_ONCE)) {
-    const present = await Promise.all(piece.map((blobId) => redis.hexists(keys.blobs, blobId)));
-    const blobs = new Map<string, Buffer>();
-    for (const blobId of piece.filter((_, n) => !present[n]))
-      blobs.set(blobId, Buffer.from(await readBlob(blobId)));
-    if (blobs.size > 0) await redis.hset(keys.blobs, blobs);
+  const lacking = await runScript<string[]>(redis, "lacking-blobs", blobIds);
+  for (const piece of chunks(lacking, BLOBS_AT_ONCE)) {
+    const blobs = [...(await load(piece))].map(
+      ([blobId, content]) => [blobId, Buffer.from(content)] as const,
+    );
+    await redis.hset(keys.blobs, new Map(blobs));
   }
   await redis.hset(keys.manifests, id, text);
 }
@@ -92,14 +91,14 @@ export async function readManifestText(redis: Redis, id: string): Promise<string
   return text;
 }
 
+/** Leaves out those that are no longer there. */
 export async function readBlobs(redis: Redis, ids: readonly string[]): Promise<Map<string, Uint8Array>> {
   const blobs = new Map<string, Uint8Array>();
   for (const piece of chunks(ids, BLOBS_AT_ONCE)) {
     const contents = await redis.hmgetBuffer(keys.blobs, ...piece);
     piece.forEach((id, n) => {
       const content = contents[n];
-      if (!content) throw new Error(`blob ${id} is no longer in Redis`);
-      blobs.set(id, content);
+      if (content) blobs.set(id, content);
     });
   }
   return blobs;

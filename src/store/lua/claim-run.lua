@@ -4,10 +4,7 @@
 -- Returns the run's number, or 0.
 local identity, scope, claimed, published, id, snapshot, lease = unpack(ARGV)
 
-if not inForce(identity) or call('HEXISTS', SCOPES, scope) == 0
-  or runNumber(scope, 'claimed') ~= tonumber(claimed) or runNumber(scope, 'published') ~= tonumber(published) then
-  return 0
-end
+if not isCurrent(identity, scope, published) or runNumber(scope, 'claimed') ~= tonumber(claimed) then return 0 end
 local number = call('HINCRBY', key('state', scope), 'claimed', 1)
 call('HSET', key('run', id), 'scope', scope, 'number', number, 'base', published, 'started_at', now())
 call('PEXPIRE', key('run', id), lease)

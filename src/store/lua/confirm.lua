@@ -4,16 +4,16 @@
 --       check, or "stale" and the reason. Returns 1 if it applied.
 local identity, scope, claimed, published, verdict, value = unpack(ARGV)
 
-if not inForce(identity) or call('HEXISTS', SCOPES, scope) == 0
-  or runNumber(scope, 'claimed') ~= tonumber(claimed) or runNumber(scope, 'published') ~= tonumber(published) then
-  return 0
-end
-if verdict == 'fresh' then
-  -- A run that is still open is for commits that were since pushed away, so it must not publish.
-  call('HSET', key('state', scope), 'settled', claimed)
-  markFresh(scope, value)
-else
+if not isCurrent(identity, scope, published) then return 0 end
+if verdict == 'stale' then
+  -- Whatever has been claimed since: two fetchers that keep losing runs must not hide each other's reason.
   call('HSET', key('environment', scope), 'format', FORMAT, 'stale', value)
   call('HSETNX', key('environment', scope), 'stale_since', now())
+  return 1
 end
+
+if runNumber(scope, 'claimed') ~= tonumber(claimed) then return 0 end
+-- A run that is still open is for commits that were since pushed away, so it must not publish.
+call('HSET', key('state', scope), 'settled', claimed)
+markFresh(scope, value)
 return 1

@@ -4,6 +4,7 @@
 --   scopes               hash    scope -> "ahead", or when an on-demand scope expires
 --   inventory, extras    hash    minion -> grains, extra_minion_data
 --   seeded               hash    minion -> digest of its grains in the inventory file
+--   keyrings             hash    machine -> digest of its gpg keys
 --   heads                hash    source -> what its last fetch found
 --   manifests, blobs     hash    id -> content
 --   runs                 hash    open run -> its snapshot
@@ -53,6 +54,11 @@ end
 
 local function runNumber(scope, field)
   return tonumber(call('HGET', key('state', scope), field)) or 0
+end
+
+-- Whether the caller's config is in force, and the run that it saw published still is.
+local function isCurrent(identity, scope, published)
+  return inForce(identity) and call('HEXISTS', SCOPES, scope) == 1 and runNumber(scope, 'published') == tonumber(published)
 end
 
 local function isRunOpen(scope)

@@ -7,9 +7,14 @@ local id, plan = ARGV[1], cjson.decode(ARGV[2])
 local run = key('run', id)
 local scope, number, base = unpack(call('HMGET', run, 'scope', 'number', 'base'))
 
-if not scope or not inForce(plan.identity) or tonumber(number) > runNumber(scope, 'claimed')
-  or tonumber(number) <= runNumber(scope, 'settled') or tonumber(base) ~= runNumber(scope, 'published') then
+if not scope or not isCurrent(plan.identity, scope, base)
+  or tonumber(number) > runNumber(scope, 'claimed') or tonumber(number) <= runNumber(scope, 'settled') then
   return { 'superseded' }
+end
+
+-- A failover can lose staged results after the owner has seen their batch finish.
+for _, batch in ipairs(plan.batches) do
+  if call('HEXISTS', run, 'batch:' .. batch) == 0 then error('a finished batch is missing') end
 end
 
 local pending = key('pending', scope)
@@ -20,7 +25,7 @@ for _, minion in ipairs(late) do isLate[minion] = true end
 
 local updates = {}
 forEachField(run .. ':entries', function(minion, entry)
-  if isLate[minion] then return end
+  if isLate[minion] or call('HEXISTS', 'pillarline:inventory', minion) == 0 then return end
   local old = call('HGET', key('index', scope), minion)
   local oldRecord, oldPillar = parseEntry(old)
   local record, pillar = parseEntry(entry)

@@ -4,7 +4,7 @@
 -- Returns "written", "moved" if another run has published, or "skipped" if the inventory has moved on.
 local identity, scope, published, minion, grains, extra, entry = unpack(ARGV, 1, 7)
 
-if not inForce(identity) or runNumber(scope, 'published') ~= tonumber(published) then return 'moved' end
+if not isCurrent(identity, scope, published) then return 'moved' end
 if call('HGET', 'pillarline:inventory', minion) ~= grains
   or (call('HGET', 'pillarline:extras', minion) or '{}') ~= extra
   or (call('HGET', SCOPES, scope) ~= 'ahead' and call('SISMEMBER', key('members', scope), minion) == 0) then

@@ -1,0 +1,20 @@
+import type { Command } from "commander";
+import type { FailuresFlags } from "../failures.js";
+import { examples, formatOption, storeOption } from "../service-options.js";
+
+export function addFailuresCommand(program: Command): void {
+  program
+    .command("failures")
+    .description("List why minions are failing, one entry for each cause. Values in excerpts are masked.")
+    .option("--pillarenv <name>", "only this pillarenv")
+    .option("--saltenv <name>", "only this saltenv")
+    .option("--minion <id>", "only this minion")
+    .option("--warnings", "list warnings too")
+    .addOption(formatOption("jsonl"))
+    .addOption(storeOption())
+    .addHelpText(
+      "after",
+      examples("pillarline failures", "pillarline failures --minion web1 --warnings --format jsonl"),
+    )
+    .action(async (flags: FailuresFlags) => (await import("../failures.js")).failures(flags));
+}

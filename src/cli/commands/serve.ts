@@ -1,0 +1,34 @@
+import type { Command } from "commander";
+import type { ServeOptions } from "../serve.js";
+import {
+  configOption,
+  DEFAULT_DATA_DIR,
+  DEFAULT_LISTEN,
+  examples,
+  jobsOption,
+  seedOption,
+} from "../service-options.js";
+
+export function addServeCommand(program: Command): void {
+  program
+    .command("serve")
+    .description(
+      "Fetch, compile and publish on every push, and answer HTTP. Starts a private Redis if REDIS_URL is not set.",
+    )
+    .addOption(configOption())
+    .addOption(seedOption())
+    .option("--listen <host:port>", "where to answer HTTP", DEFAULT_LISTEN)
+    .option("--data-dir <folder>", "where to keep clones and the private Redis", DEFAULT_DATA_DIR)
+    .addOption(jobsOption(0))
+    .addHelpText(
+      "after",
+      examples(
+        "pillarline serve --config master.yml --inventory minions.json",
+        "REDIS_URL=redis://redis.example.com pillarline serve --config master.yml --listen 0.0.0.0:8700",
+      ),
+    )
+    .action(async (options: ServeOptions) => {
+      const { runUntilStopped } = await import("../daemon.js");
+      await runUntilStopped(async () => (await import("../serve.js")).serve(options));
+    });
+}

@@ -1,0 +1,22 @@
+import type { Command } from "commander";
+import { configOption, examples, formatOption, jobsOption, seedOption } from "../service-options.js";
+import type { SyncFlags } from "../sync.js";
+
+export function addSyncCommand(program: Command): void {
+  program
+    .command("sync")
+    .description("Fetch, compile and publish once, then print the status.")
+    .addOption(configOption())
+    .addOption(seedOption())
+    .option(
+      "--data-dir <folder>",
+      "where to keep clones between calls, and the private Redis if REDIS_URL is not set",
+    )
+    .addOption(jobsOption(1))
+    .addOption(formatOption("json"))
+    .addHelpText(
+      "after",
+      examples("REDIS_URL=redis://127.0.0.1 pillarline sync --config master.yml --inventory minions.json"),
+    )
+    .action(async (flags: SyncFlags) => (await import("../sync.js")).sync(flags));
+}

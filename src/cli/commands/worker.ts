@@ -1,0 +1,38 @@
+import type { Command } from "commander";
+import {
+  configOption,
+  DEFAULT_DATA_DIR,
+  examples,
+  jobsOption,
+  seedOption,
+  storeOption,
+} from "../service-options.js";
+import type { WorkerFlags } from "../worker.js";
+
+export function addWorkerCommand(program: Command): void {
+  const worker = program
+    .command("worker")
+    .description("Run one role of the service, to spread it over machines.");
+  worker
+    .command("fetch")
+    .description("Fetch the sources, plan runs and publish them.")
+    .addOption(configOption())
+    .addOption(seedOption())
+    .option("--data-dir <folder>", "where to keep clones", DEFAULT_DATA_DIR)
+    .addHelpText(
+      "after",
+      examples("REDIS_URL=redis://redis.example.com pillarline worker fetch --config master.yml"),
+    )
+    .action(async (flags: WorkerFlags) => (await import("../worker.js")).runFetchWorker(flags));
+  worker
+    .command("render")
+    .description("Compile minions. Files come through Redis, so it needs no clone and no shared disk.")
+    .addOption(configOption())
+    .addOption(jobsOption(1))
+    .addOption(storeOption())
+    .addHelpText(
+      "after",
+      examples("REDIS_URL=redis://redis.example.com pillarline worker render --config master.yml --jobs 4"),
+    )
+    .action(async (flags: WorkerFlags) => (await import("../worker.js")).runRenderWorker(flags));
+}

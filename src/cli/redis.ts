@@ -1,0 +1,75 @@
+import { type Redis, ReplyError } from "ioredis";
+import { checkServer, checkStoredFormat, connect } from "../store/connection.js";
+import { findPrivateRedis, startPrivateRedis } from "../store/private-redis.js";
+import { UsageError } from "../values/usage-error.js";
+import { DEFAULT_DATA_DIR, type StoreFlags } from "./service-options.js";
+
+export interface OpenStore {
+  readonly redis: Redis;
+  readonly redisUrl: string;
+  readonly close: () => Promise<void>;
+}
+
+export async function findRedis({ dataDir = DEFAULT_DATA_DIR }: StoreFlags): Promise<string | undefined> {
+  return process.env.REDIS_URL || findPrivateRedis(dataDir);
+}
+
+export async function requireRedis(flags: StoreFlags): Promise<string> {
+  const url = await findRedis(flags);
+  if (url) return url;
+  throw new UsageError(
+    `REDIS_URL is not set, and no serve is running on ${flags.dataDir ?? DEFAULT_DATA_DIR}`,
+  );
+}
+
+export function isRefusal(error: unknown): boolean {
+  return error instanceof Error && error.message.startsWith("NOPERM");
+}
+
+/** Gives a failure of Redis itself one plain message, in place of a stack. */
+export function explainRedisError(redis: Redis, error: unknown): unknown {
+  if (error instanceof UsageError || !(error instanceof Error)) return error;
+  if (redis.status !== "ready") return new UsageError("the connection to Redis was lost");
+  return error instanceof ReplyError
+    ? new UsageError(`Redis refused a command: ${(error as Error).message}`)
+    : error;
+}
+
+/** Runs a short command against the store. */
+export async function withStore<T>(
+  flags: StoreFlags,
+  work: (redis: Redis, url: string) => Promise<T>,
+): Promise<T> {
+  const url = await requireRedis(flags);
+  const redis = await connect(url);
+  try {
+    // A minion's user cannot read the store's format, and goes by that of its record.
+    await checkStoredFormat(redis).catch((error: unknown) => {
+      if (!isRefusal(error)) throw error;
+    });
+    return await work(redis, url);
+  } catch (error) {
+    throw explainRedisError(redis, error);
+  } finally {
+    redis.disconnect();
+  }
+}
+
+/** Connects in order to publish. Without a URL, it starts a private Redis, which `close` stops. */
+export async function openStore(url: string | undefined, dataDir: string): Promise<OpenStore> {
+  const server = url ? { url, stop: async () => {} } : await startPrivateRedis({ dataDir });
+  let redis: Redis | undefined;
+  const close = async () => {
+    redis?.disconnect();
+    await server.stop();
+  };
+  try {
+    redis = await connect(server.url);
+    await checkServer(redis);
+    return { redis, redisUrl: server.url, close };
+  } catch (error) {
+    const explained = redis ? explainRedisError(redis, error) : error;
+    await close();
+    throw explained;
+  }
+}

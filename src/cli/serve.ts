@@ -1,0 +1,90 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Logger } from "pino";
+import { createServer } from "../http/server.js";
+import { within } from "../pipeline/lifecycle.js";
+import { keepCurrent } from "../pipeline/reload.js";
+import { startService } from "../pipeline/service.js";
+import { loadSetup } from "../pipeline/setup.js";
+import { readInventory } from "../sources/inventory.js";
+import { newToken } from "../store/tokens.js";
+import { UsageError } from "../values/usage-error.js";
+import { createLog, defaultJobs, prepareDataDir } from "./daemon.js";
+import { explainRedisError, openStore } from "./redis.js";
+import { DEFAULT_DATA_DIR, DEFAULT_LISTEN } from "./service-options.js";
+
+export interface ServeOptions {
+  readonly config: string;
+  readonly inventory?: string | undefined;
+  readonly listen?: string | undefined;
+  readonly dataDir?: string | undefined;
+  readonly jobs?: number | undefined;
+}
+
+export interface Serving {
+  readonly url: string;
+  readonly redisUrl: string;
+  readonly adminToken: string;
+  readonly stop: () => Promise<void>;
+}
+
+const REQUEST_DRAIN_MS = 3000;
+
+/** Starts every role, and resolves once the server is listening. */
+export async function serve(options: ServeOptions): Promise<Serving> {
+  const { inventory, dataDir = DEFAULT_DATA_DIR, listen = DEFAULT_LISTEN, jobs = defaultJobs() } = options;
+  const { env } = process;
+  const address = parseAddress(listen);
+  const log = createLog();
+  const setup = loadSetup(options.config);
+  // Read now, so that a bad file stops the command and does not merely reach the log.
+  if (inventory) readInventory(inventory);
+  prepareDataDir(dataDir);
+  const adminToken = env.PILLARLINE_API_TOKEN || savedAdminToken(dataDir, log);
+
+  const { redis, redisUrl, close } = await openStore(env.REDIS_URL, dataDir);
+  const stops = [close];
+  const stop = async () => {
+    for (const next of stops.splice(0).reverse()) await next();
+  };
+  try {
+    const service = await keepCurrent({ ...setup, redis, redisUrl, log }, (context) =>
+      startService(context, { dataDir, inventory, renderers: jobs }),
+    );
+    stops.push(service.stop);
+    const app = createServer(service.current, {
+      tokens: {
+        admin: adminToken,
+        adapter: env.PILLARLINE_ADAPTER_TOKEN,
+        viewer: env.PILLARLINE_VIEWER_TOKEN,
+      },
+      webhookSecret: env.PILLARLINE_WEBHOOK_SECRET,
+    });
+    stops.push(() => within(REQUEST_DRAIN_MS, app.close()));
+    const url = await app.listen(address).catch((error: Error) => {
+      throw new UsageError(`cannot listen on ${listen}: ${error.message}`);
+    });
+    log.info({ url, webhooks: Boolean(env.PILLARLINE_WEBHOOK_SECRET) }, "listening");
+    return { url, redisUrl, adminToken, stop };
+  } catch (error) {
+    const explained = explainRedisError(redis, error);
+    await stop();
+    throw explained;
+  }
+}
+
+function parseAddress(listen: string): { host: string; port: number } {
+  const [, ipv6, name, port] = /^(?:\[(.+)\]|([^:]+)):(\d{1,5})$/.exec(listen) ?? [];
+  const host = ipv6 ?? name;
+  if (host === undefined || Number(port) > 65_535) {
+    throw new UsageError(`--listen must be HOST:PORT, such as ${DEFAULT_LISTEN}`);
+  }
+  return { host, port: Number(port) };
+}
+
+function savedAdminToken(dataDir: string, log: Logger): string {
+  const file = join(dataDir, "admin-token");
+  if (!existsSync(file)) writeFileSync(file, `${newToken()}\n`, { mode: 0o600 });
+  log.info({ file }, "PILLARLINE_API_TOKEN is not set, so the admin token is the one in this file");
+  return readFileSync(file, "utf8").trim();
+}

@@ -1,0 +1,47 @@
+import { InvalidArgumentError, Option } from "commander";
+
+export const DEFAULT_DATA_DIR = ".pillarline";
+export const DEFAULT_LISTEN = "127.0.0.1:8700";
+
+export interface StoreFlags {
+  readonly dataDir?: string | undefined;
+}
+
+export interface PrintFlags extends StoreFlags {
+  readonly format: string;
+}
+
+export function storeOption(): Option {
+  return new Option(
+    "--data-dir <folder>",
+    `without REDIS_URL, use the private Redis of the serve that runs on this folder (default: ${DEFAULT_DATA_DIR})`,
+  );
+}
+
+export function configOption(): Option {
+  return new Option("--config <file>", "a Salt master config").makeOptionMandatory();
+}
+
+export function seedOption(): Option {
+  return new Option(
+    "--inventory <file>",
+    "minions and their grains, as JSON or YAML, to add to the stored inventory",
+  );
+}
+
+export function formatOption(...formats: string[]): Option {
+  return new Option("--format <format>", "how to print").choices(["text", ...formats]).default("text");
+}
+
+export function jobsOption(fewest: number): Option {
+  return new Option("--jobs <n>", "render processes (default: one for each core, up to 8)").argParser(
+    (text) => {
+      if (/^\d{1,3}$/.test(text) && Number(text) >= fewest) return Number(text);
+      throw new InvalidArgumentError(`It must be a whole number from ${fewest} to 999.`);
+    },
+  );
+}
+
+export function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+}

@@ -1,0 +1,30 @@
+import { describeScope } from "../store/keys.js";
+import { type EnvironmentStatus, readStatus, type Status } from "../store/status.js";
+import { withStore } from "./redis.js";
+import type { PrintFlags } from "./service-options.js";
+
+export async function status(flags: PrintFlags): Promise<void> {
+  printStatus(await withStore(flags, readStatus), flags.format);
+}
+
+/** Also sets the exit code: 1 if a minion has failed or an environment is stale. */
+export function printStatus(status: Status, format: string): void {
+  const { environments } = status;
+  if (format === "json") console.log(JSON.stringify(status));
+  else
+    console.log(
+      environments.map(formatEnvironment).join("\n") || "Nothing has been published to this Redis.",
+    );
+  if (environments.some(({ failed, stale }) => failed > 0 || stale !== null)) process.exitCode = 1;
+}
+
+function formatEnvironment(environment: EnvironmentStatus): string {
+  const { commits, compiled, failed, recompiled, run, publishedAt, checkedAt, stale, staleSeconds } =
+    environment;
+  const place = commits.length > 0 ? ` at ${commits.map((commit) => commit.slice(0, 7)).join(", ")}` : "";
+  const lines = [`${describeScope(environment)}${place}: ${compiled} compiled, ${failed} failed`];
+  if (run !== null)
+    lines.push(`  run ${run} recompiled ${recompiled}, published ${publishedAt}, checked ${checkedAt}`);
+  if (stale !== null) lines.push(`  STALE${staleSeconds === null ? "" : ` for ${staleSeconds} s`}: ${stale}`);
+  return lines.join("\n");
+}

@@ -1,0 +1,46 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { loadSetup } from "../pipeline/setup.js";
+import { syncOnce } from "../pipeline/sync.js";
+import { readInventory } from "../sources/inventory.js";
+import { readFailures } from "../store/failures.js";
+import { readStatus } from "../store/status.js";
+import { createLog, defaultJobs, prepareDataDir, shutdownSignal } from "./daemon.js";
+import { formatFailure } from "./failures.js";
+import { explainRedisError, findRedis, openStore } from "./redis.js";
+import { DEFAULT_DATA_DIR, type PrintFlags } from "./service-options.js";
+import { printStatus } from "./status.js";
+import type { WorkerFlags } from "./worker.js";
+
+const MOST_CAUSES_SHOWN = 10;
+
+export type SyncFlags = WorkerFlags & PrintFlags;
+
+export async function sync(flags: SyncFlags): Promise<void> {
+  const signal = shutdownSignal();
+  const log = createLog("silent");
+  const setup = loadSetup(flags.config);
+  const minions = flags.inventory === undefined ? undefined : readInventory(flags.inventory);
+  const isScratch = flags.dataDir === undefined && Boolean(process.env.REDIS_URL);
+  const dataDir = isScratch
+    ? mkdtempSync(join(tmpdir(), "pillarline-"))
+    : (flags.dataDir ?? DEFAULT_DATA_DIR);
+  if (isScratch) process.once("exit", () => rmSync(dataDir, { recursive: true, force: true }));
+  prepareDataDir(dataDir);
+
+  const { redis, redisUrl, close } = await openStore(await findRedis(flags), dataDir);
+  try {
+    const processes = flags.jobs ?? defaultJobs();
+    await syncOnce({ ...setup, redis, redisUrl, log }, { dataDir, minions, processes, signal });
+    const failures = await readFailures(redis);
+    for (const failure of failures.slice(0, MOST_CAUSES_SHOWN)) console.error(`${formatFailure(failure)}\n`);
+    if (failures.length > MOST_CAUSES_SHOWN)
+      console.error(`"pillarline failures" lists all ${failures.length} causes.`);
+    printStatus(await readStatus(redis), flags.format);
+  } catch (error) {
+    throw explainRedisError(redis, error);
+  } finally {
+    await close();
+  }
+}

@@ -1,0 +1,45 @@
+import { isValidName } from "../store/inventory.js";
+import { createMinionUser } from "../store/minion-users.js";
+import { issueToken, listTokens, type Role, revokeMinions, revokeToken } from "../store/tokens.js";
+import { UsageError } from "../values/usage-error.js";
+import { withStore } from "./redis.js";
+import type { PrintFlags, StoreFlags } from "./service-options.js";
+
+export interface IssueFlags extends PrintFlags {
+  readonly minion?: string;
+  readonly role?: Role;
+}
+
+export async function issue(flags: IssueFlags): Promise<void> {
+  const { minion = "", role } = flags;
+  if (!role && !isValidName(minion)) throw new UsageError("give --role, or --minion with a minion's id");
+  const issued = await withStore(flags, async (redis, url) => {
+    if (role) return issueToken(redis, { role });
+    await revokeMinions(redis, [minion]);
+    const user = await createMinionUser(redis, minion);
+    return { ...(await issueToken(redis, { role: "minion", minion })), redisUrl: signedIn(url, user) };
+  });
+  if (flags.format === "json") return console.log(JSON.stringify(issued));
+  console.error(`Issued token ${issued.id}. It is not shown again.`);
+  if ("redisUrl" in issued) console.log(`redis_url: ${JSON.stringify(issued.redisUrl)}`);
+  console.log(`api_token: ${issued.token}`);
+}
+
+/** The same server, with another user in place of ours. */
+function signedIn(url: string, { username, password }: { username: string; password: string }): string {
+  const withScheme = url.startsWith("/") ? `unix://${url}` : url;
+  return withScheme.replace(/:\/\/([^/]*@)?/, () => `://${encodeURIComponent(username)}:${password}@`);
+}
+
+export async function list(flags: PrintFlags): Promise<void> {
+  const tokens = await withStore(flags, listTokens);
+  if (flags.format === "json") return console.log(JSON.stringify({ tokens }));
+  for (const token of tokens)
+    console.log(`${token.id}  ${token.role === "minion" ? `minion ${token.minion}` : token.role}`);
+}
+
+export async function revoke(id: string, flags: StoreFlags): Promise<void> {
+  if (!(await withStore(flags, (redis) => revokeToken(redis, id)))) {
+    throw new UsageError(`no token has that id: "pillarline token list" shows them`);
+  }
+}

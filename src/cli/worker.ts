@@ -1,0 +1,43 @@
+import { startFetchWorker } from "../pipeline/fetch-worker.js";
+import type { Role } from "../pipeline/lifecycle.js";
+import { keepCurrent } from "../pipeline/reload.js";
+import { startRenderWorker } from "../pipeline/render-jobs.js";
+import { type Context, loadSetup } from "../pipeline/setup.js";
+import { readInventory } from "../sources/inventory.js";
+import { createLog, defaultJobs, prepareDataDir, runUntilStopped } from "./daemon.js";
+import { openStore, requireRedis } from "./redis.js";
+import { DEFAULT_DATA_DIR, type StoreFlags } from "./service-options.js";
+
+export interface WorkerFlags extends StoreFlags {
+  readonly config: string;
+  readonly inventory?: string | undefined;
+  readonly jobs?: number | undefined;
+}
+
+export function runFetchWorker(flags: WorkerFlags): Promise<never> {
+  const { inventory, dataDir = DEFAULT_DATA_DIR } = flags;
+  if (inventory) readInventory(inventory);
+  return runWorker("fetch", flags, (context) => {
+    prepareDataDir(dataDir);
+    return startFetchWorker(context, { dataDir, inventory });
+  });
+}
+
+export function runRenderWorker(flags: WorkerFlags): Promise<never> {
+  return runWorker("render", flags, (context) => startRenderWorker(context, flags.jobs ?? defaultJobs()));
+}
+
+function runWorker(
+  role: string,
+  flags: WorkerFlags,
+  start: (context: Context) => Promise<Role> | Role,
+): Promise<never> {
+  return runUntilStopped(async () => {
+    const log = createLog();
+    const setup = loadSetup(flags.config);
+    const { redis, redisUrl, close } = await openStore(await requireRedis(flags), DEFAULT_DATA_DIR);
+    const worker = await keepCurrent({ ...setup, redis, redisUrl, log }, start);
+    log.info({ role, identity: setup.identity }, "worker started");
+    return { stop: () => worker.stop().then(close) };
+  });
+}

@@ -1,0 +1,43 @@
+import type { FastifyInstance } from "fastify";
+import { TooManyScopes, Unavailable } from "../pipeline/on-demand.js";
+import type { Service } from "../pipeline/service.js";
+import { readFailures } from "../store/failures.js";
+import { readHistory } from "../store/history.js";
+import { scopeName, scopeFilter } from "../store/keys.js";
+import { readStatus } from "../store/status.js";
+import type { Auth } from "./auth.js";
+import { HttpError } from "./http-error.js";
+import { compileBody, failuresQuery, parse, scopeQuery } from "./schemas.js";
+
+const MOST_GRAIN_BYTES = 4 * 1024 * 1024;
+
+export function addApiRoutes(app: FastifyInstance, service: () => Service, auth: Auth): void {
+  const { redis } = service().context;
+
+  app.get("/api/v1/status", auth.allow("viewer", "adapter"), () => readStatus(redis));
+
+  app.get("/api/v1/failures", auth.allow("viewer"), async (request) => {
+    const { minion, warnings, ...scope } = parse(failuresQuery, request.query);
+    return { failures: await readFailures(redis, { scope: scopeFilter(scope), minion, warnings }) };
+  });
+
+  app.get("/api/v1/runs", auth.allow("viewer"), async (request) => ({
+    runs: await readHistory(redis, scopeName(parse(scopeQuery, request.query))),
+  }));
+
+  app.post(
+    "/api/v1/compile",
+    { ...auth.allow("adapter", "minion"), bodyLimit: MOST_GRAIN_BYTES },
+    async (request) => {
+      const { minion: id, grains, extra, ...rest } = parse(compileBody, request.body);
+      auth.checkMinion(request, id);
+      try {
+        return await service().onDemand.compile({ minion: { id, grains, extra }, ...rest });
+      } catch (error) {
+        if (error instanceof TooManyScopes) throw new HttpError(429, error.message);
+        if (error instanceof Unavailable) throw new HttpError(503, error.message);
+        throw error;
+      }
+    },
+  );
+}

@@ -1,0 +1,44 @@
+import type { FastifyRequest } from "fastify";
+import type { Redis } from "ioredis";
+import { findGrant, type Grant, hashToken, type Role } from "../store/tokens.js";
+import { HttpError } from "./http-error.js";
+
+/** Tokens from the environment. Unlike issued ones, they outlive an emptied Redis. */
+export type FixedTokens = Readonly<Partial<Record<Role, string | undefined>>>;
+
+export class Auth {
+  private readonly fixed = new Map<string, Grant>();
+  private readonly grants = new WeakMap<FastifyRequest, Grant>();
+
+  constructor(
+    private readonly redis: Redis,
+    tokens: FixedTokens,
+  ) {
+    for (const role of ["viewer", "adapter", "admin"] as const) {
+      if (tokens[role]) this.fixed.set(hashToken(tokens[role]), { role });
+    }
+  }
+
+  /** Route options that admit an admin and these roles. The check comes before the body is read. */
+  allow(...roles: readonly Grant["role"][]): { onRequest: (request: FastifyRequest) => Promise<void> } {
+    return {
+      onRequest: async (request) => {
+        const token = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? "")?.[1];
+        const grant = token && (this.fixed.get(hashToken(token)) ?? (await findGrant(this.redis, token)));
+        if (!grant) throw new HttpError(401, "the token is missing or unknown");
+        if (grant.role !== "admin" && !roles.includes(grant.role)) {
+          throw new HttpError(403, `a token with the role ${grant.role} may not use this route`);
+        }
+        this.grants.set(request, grant);
+      },
+    };
+  }
+
+  /** Refuses a minion's token for any id but its own. */
+  checkMinion(request: FastifyRequest, minion: string): void {
+    const grant = this.grants.get(request);
+    if (!grant || (grant.role === "minion" && grant.minion !== minion)) {
+      throw new HttpError(403, "this token is for another minion");
+    }
+  }
+}

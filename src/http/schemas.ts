@@ -1,0 +1,54 @@
+import { z } from "zod";
+import { isValidName, NO_EXTRA } from "../store/inventory.js";
+import { decodeValue, encodeValue } from "../values/codec.js";
+import { Dict } from "../values/dict.js";
+import { RenderError } from "../values/errors.js";
+import { HttpError } from "./http-error.js";
+
+const name = z.string().refine(isValidName, "must be text of 1 to 1024 characters");
+
+/** A name can stand for `__env__` in a path or a ref, so it must not lead anywhere else. */
+const environment = z
+  .union([
+    z.literal(""),
+    name.refine((text) => !/^[-/]|\.\.|[\0-\x1f\x7f]/.test(text), "cannot name an environment"),
+  ])
+  .nullish()
+  .transform((text) => text || undefined);
+
+/** Encoded afresh, so that equal values are equal text. */
+const mapping = z.string().transform((text, context) => {
+  try {
+    const value = decodeValue(text);
+    if (value instanceof Dict) return encodeValue(value);
+  } catch (error) {
+    if (!(error instanceof RenderError)) throw error;
+  }
+  context.addIssue("must hold an encoded mapping");
+  return z.NEVER;
+});
+
+export const compileBody = z.object({
+  minion: name,
+  grains: mapping,
+  extra: mapping.nullish().transform((extra) => extra ?? NO_EXTRA),
+  pillarenv: environment,
+  saltenv: environment,
+  learn: z.boolean().default(true),
+});
+
+export const scopeQuery = z.object({ pillarenv: environment, saltenv: environment });
+
+export const failuresQuery = scopeQuery.extend({
+  minion: name.optional(),
+  warnings: z.stringbool().optional(),
+});
+
+export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
+  const result = schema.safeParse(input);
+  if (result.success) return result.data;
+  const problems = result.error.issues.map(
+    ({ path, message }) => `${path.join(".") || "the body"}: ${message}`,
+  );
+  throw new HttpError(400, problems.join("; "));
+}

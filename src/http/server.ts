@@ -1,0 +1,47 @@
+import Fastify, { type FastifyError, type FastifyInstance } from "fastify";
+import type { Service } from "../pipeline/service.js";
+import { identityInForce } from "../store/signals.js";
+import { addApiRoutes } from "./api.js";
+import { Auth, type FixedTokens } from "./auth.js";
+import { HttpError } from "./http-error.js";
+import { addMetricsRoute } from "./metrics.js";
+import { addWebhookRoute } from "./webhook.js";
+
+export interface ServerOptions {
+  readonly tokens: FixedTokens;
+  readonly webhookSecret: string | undefined;
+}
+
+/** `service` is asked at each request, because a changed config replaces it while the server stays up. */
+export function createServer(
+  service: () => Service,
+  { tokens, webhookSecret }: ServerOptions,
+): FastifyInstance {
+  const { redis, log } = service().context;
+  const app = Fastify({ requestTimeout: 60_000 });
+
+  app.setNotFoundHandler((_request, reply) => reply.code(404).send({ error: "there is no such route" }));
+  app.setErrorHandler((error: FastifyError, request, reply) => {
+    const isDown = redis.status !== "ready";
+    const status = error.statusCode ?? (isDown ? 503 : 500);
+    const route = request.routeOptions.url;
+    log[status >= 500 ? "error" : "warn"](
+      { route, status, from: request.ip, reason: error.message },
+      "request failed",
+    );
+    if (status === 401) void reply.header("www-authenticate", "Bearer");
+    const unexpected = isDown ? "Redis cannot be reached" : "the request failed: the server's log says why";
+    return reply.code(status).send({ error: error.statusCode ? error.message : unexpected });
+  });
+
+  app.get("/healthz", async () => {
+    if ((await identityInForce(redis)) !== service().context.identity) {
+      throw new HttpError(503, "this server's config is not in force");
+    }
+    return { ok: true };
+  });
+  addMetricsRoute(app, service);
+  addWebhookRoute(app, service, webhookSecret);
+  addApiRoutes(app, service, new Auth(redis, tokens));
+  return app;
+}

@@ -1,0 +1,66 @@
+import type { Redis } from "ioredis";
+import { chunks } from "../store/connection.js";
+import { isRunLive, noteBatchDone, type Run } from "../store/runs.js";
+import { RenderCrash, type RenderPool } from "./render-pool.js";
+import type { Task, TaskResult } from "./render-task.js";
+
+/** The payload of a render job. It holds no grains, pillar or secret. */
+export interface Batch {
+  readonly run: Run;
+  readonly name: string;
+  readonly minions: readonly string[];
+}
+
+/** Resolves to true once every batch is staged, or to false if the run was overtaken. Throws if one is lost. */
+export type Dispatch = (run: Run, batches: readonly Batch[]) => Promise<boolean>;
+
+export function makeBatches(run: Run, round: number, minions: readonly string[], size: number): Batch[] {
+  return chunks(minions, size).map((piece, n) => ({ run, name: `${round}-${n}`, minions: piece }));
+}
+
+/** Safe to repeat: staging a minion again replaces it. Returns false if the run can no longer publish. */
+export async function renderBatch(
+  redis: Redis,
+  pool: RenderPool,
+  { run, name, minions }: Batch,
+): Promise<boolean> {
+  if (!(await isRunLive(redis, run)) || !(await renderMinions(pool, run, minions))) return false;
+  await noteBatchDone(redis, run.id, name, minions.length);
+  return true;
+}
+
+/** After a crash, halves the batch until the minion at fault is alone, so that only it fails. */
+async function renderMinions(pool: RenderPool, run: Run, minions: readonly string[]): Promise<boolean> {
+  if (minions.length === 1) return renderAlone(pool, { kind: "batch", run, minions });
+  try {
+    return await pool.run({ kind: "batch", run, minions });
+  } catch (error) {
+    if (!(error instanceof RenderCrash)) throw error;
+  }
+  for (const half of chunks(minions, Math.ceil(minions.length / 2))) {
+    if (!(await renderMinions(pool, run, half))) return false;
+  }
+  return true;
+}
+
+/** One crash may have come from outside. A second in a row is the minion's, and becomes its error. */
+export async function renderAlone<T extends Task>(pool: RenderPool, task: T): Promise<TaskResult<T>> {
+  let crash: string | undefined;
+  for (let attempt = 0; attempt < 2; attempt++) {
+    try {
+      return await pool.run(task);
+    } catch (error) {
+      if (!(error instanceof RenderCrash)) throw error;
+      crash = error.message;
+    }
+  }
+  return pool.run({ ...task, crash });
+}
+
+/** Renders in this process's own children, with no queue between. */
+export function dispatchToPool(redis: Redis, pool: RenderPool): Dispatch {
+  return async (_run, batches) => {
+    const staged = await Promise.all(batches.map((batch) => renderBatch(redis, pool, batch)));
+    return staged.every(Boolean);
+  };
+}

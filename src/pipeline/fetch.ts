@@ -1,0 +1,73 @@
+import { hostname } from "node:os";
+import { createBridges } from "../bridges/index.js";
+import type { Bridges } from "../compile/bridges.js";
+import { isFault, type TreeRequest } from "../compile/worktree.js";
+import { Fetcher } from "../sources/fetcher.js";
+import { listScopes, noteKeyring } from "../store/scopes.js";
+import { type FetchStart, type StoredSnapshot, setHead, startFetch } from "../store/trees.js";
+import { uploadManifest } from "./manifests.js";
+import type { Context } from "./setup.js";
+import { FOLDERS, requestsOf, sourceOf } from "./target.js";
+
+/** A file can change between a folder's scan and its upload, which is worth another try at once. */
+const FOLDER_ATTEMPTS = 3;
+
+/** Looks at a source, puts its files in Redis, and records its head or the reason that it has none. */
+export class SourceFetcher {
+  private readonly fetcher: Fetcher;
+  private readonly bridges: Bridges;
+
+  constructor(
+    private readonly context: Context,
+    dataDir: string,
+    private readonly signal: AbortSignal,
+  ) {
+    this.fetcher = new Fetcher(context.config, dataDir);
+    this.bridges = createBridges(context.config);
+  }
+
+  async fetch(source: string): Promise<void> {
+    const { redis, config, identity, log } = this.context;
+    // Before the scopes are read, so that a fetch which began later never knows of fewer.
+    const start = await startFetch(redis);
+    const requests = requestsOf(config, await listScopes(redis)).filter(
+      (request) => sourceOf(request) === source,
+    );
+    if (source === FOLDERS) await noteKeyring(redis, hostname(), this.bridges.keyringId());
+
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.upload(source, start, requests);
+      } catch (error) {
+        this.signal.throwIfAborted();
+        if (source === FOLDERS && attempt < FOLDER_ATTEMPTS) continue;
+        const failure = (error as Error).message;
+        log.error({ source, reason: failure }, "fetch failed");
+        return setHead(redis, { identity, source, head: { ...start, trees: {}, failure } });
+      }
+    }
+  }
+
+  private async upload(source: string, start: FetchStart, requests: readonly TreeRequest[]): Promise<void> {
+    const { redis, identity } = this.context;
+    const options = { signal: this.signal };
+    if (requests[0]?.kind === "git") await this.fetcher.fetch(requests[0].remote, options);
+    const manifests = await this.fetcher.resolve(requests, options);
+
+    const trees: Record<string, StoredSnapshot[string]> = {};
+    for (const { key } of requests) {
+      const found = manifests.get(key);
+      trees[key] =
+        !found || isFault(found) ? (found ?? null) : { manifest: found.digest, commit: found.commit };
+    }
+    await setHead(redis, { identity, source, head: { ...start, trees } }, async () => {
+      for (const request of requests) {
+        const manifest = manifests.get(request.key);
+        if (!manifest || isFault(manifest)) continue;
+        await uploadManifest(redis, manifest, (ids) =>
+          this.fetcher.readBlobs(request, manifest, ids, options),
+        );
+      }
+    });
+  }
+}

@@ -1,0 +1,46 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "pino";
+
+/** A running part of the service. */
+export interface Role {
+  /** Resolves within a few seconds, whatever state Redis and the remotes are in. */
+  readonly stop: () => Promise<void>;
+}
+
+/**
+ * Runs `work` now, and again `intervalMs` after each time it ends, until the returned function is called.
+ * A failure is logged when it differs from the one before, so that an outage does not flood the log.
+ */
+export function repeat(
+  log: Logger,
+  what: string,
+  intervalMs: number,
+  work: () => Promise<unknown>,
+): () => void {
+  let timer: NodeJS.Timeout | undefined;
+  let stopped = false;
+  let lastFailure: string | undefined;
+  const round = async () => {
+    try {
+      await work();
+      lastFailure = undefined;
+    } catch (error) {
+      const reason = (error as Error).message;
+      if (reason !== lastFailure && !stopped) log.error({ reason }, `${what} failed`);
+      lastFailure = reason;
+    }
+    if (!stopped) timer = setTimeout(() => void round(), Math.min(intervalMs, 2 ** 31 - 1));
+  };
+  void round();
+  return () => {
+    stopped = true;
+    clearTimeout(timer);
+  };
+}
+
+/** Waits for `work` to end either way, but no longer than `ms`. */
+export async function within(ms: number, work: Promise<unknown>): Promise<void> {
+  const done = new AbortController();
+  await Promise.race([work, sleep(ms, undefined, { signal: done.signal })]).catch(() => {});
+  done.abort();
+}

@@ -1,0 +1,42 @@
+import type { Redis } from "ioredis";
+import { blobsOf, type Manifest } from "../sources/manifest.js";
+import { collectGarbage } from "../store/collect.js";
+import type { Fault } from "../compile/worktree.js";
+import {
+  hasManifest,
+  isStoredTree,
+  putManifest,
+  readManifestText,
+  type StoredSnapshot,
+  type StoredTree,
+} from "../store/trees.js";
+
+/** The commit is left out, so that commits with the same files share one stored manifest. */
+export async function uploadManifest(
+  redis: Redis,
+  manifest: Manifest,
+  load: (ids: readonly string[]) => Promise<Map<string, Uint8Array>>,
+): Promise<void> {
+  if (await hasManifest(redis, manifest.digest)) return;
+  const text = JSON.stringify({ ...manifest, commit: undefined });
+  await putManifest(redis, { id: manifest.digest, text, blobIds: blobsOf(manifest) }, load);
+}
+
+export async function downloadManifest(redis: Redis, tree: StoredTree): Promise<Manifest> {
+  return { ...(JSON.parse(await readManifestText(redis, tree.manifest)) as Manifest), commit: tree.commit };
+}
+
+export async function downloadManifests(
+  redis: Redis,
+  snapshot: StoredSnapshot,
+): Promise<Map<string, Manifest | Fault>> {
+  const manifests = new Map<string, Manifest | Fault>();
+  for (const [key, tree] of Object.entries(snapshot)) {
+    if (tree) manifests.set(key, isStoredTree(tree) ? await downloadManifest(redis, tree) : tree);
+  }
+  return manifests;
+}
+
+export function collectUnused(redis: Redis): Promise<void> {
+  return collectGarbage(redis, (text) => blobsOf(JSON.parse(text) as Manifest));
+}

@@ -1,0 +1,46 @@
+import { connect } from "../store/connection.js";
+import type { ChildMessage, StartMessage, Task, TaskResult } from "./render-task.js";
+import { Renderer } from "./renderer.js";
+import { loadSetup } from "./setup.js";
+
+const ALIVE_EVERY_MS = 1000;
+
+/** Answers a `RenderPool` until it hangs up. */
+export function serveParent(): void {
+  let renderer: Renderer | undefined;
+  const handle = async (message: StartMessage | Task): Promise<TaskResult<Task> | undefined> => {
+    if (message.kind === "batch") return renderer?.renderBatch(message);
+    if (message.kind === "single") return renderer?.renderSingle(message);
+    renderer = await start(message);
+    return undefined;
+  };
+
+  process.on("message", (message: StartMessage | Task) => {
+    handle(message).then(
+      (result) => send({ kind: "done", result }),
+      (error: Error) => send({ kind: "failed", message: error.message }),
+    );
+  });
+  // These reach a whole process group. The parent decides when its renders stop.
+  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
+  process.on("disconnect", () => {
+    renderer?.close();
+    process.exit();
+  });
+}
+
+function send(message: ChildMessage): void {
+  process.send?.(message, undefined, undefined, () => {});
+}
+
+async function start({ configPath, identity, redisUrl }: StartMessage): Promise<Renderer> {
+  const setup = loadSetup(configPath);
+  if (setup.identity !== identity)
+    throw new Error("the config or the program has changed on disk since its parent read it");
+  let aliveAt = 0;
+  return new Renderer(await connect(redisUrl), setup.config, () => {
+    if (performance.now() - aliveAt < ALIVE_EVERY_MS) return;
+    aliveAt = performance.now();
+    send({ kind: "alive" });
+  });
+}

@@ -1,0 +1,40 @@
+import type { StoredMinion } from "../store/inventory.js";
+import type { StoredResult } from "../store/results.js";
+import type { Run } from "../store/runs.js";
+import type { StoredSnapshot } from "../store/trees.js";
+
+/** Compiles minions and stages them for a run. */
+export interface BatchTask {
+  readonly kind: "batch";
+  readonly run: Run;
+  readonly minions: readonly string[];
+  /** How compiling these minions ended the process before. They then fail without another try. */
+  readonly crash?: string | undefined;
+}
+
+/** Compiles one minion and hands the result back. */
+export interface SingleTask {
+  readonly kind: "single";
+  readonly scope: string;
+  readonly snapshot: StoredSnapshot;
+  readonly minion: StoredMinion;
+  readonly crash?: string | undefined;
+}
+
+export type Task = BatchTask | SingleTask;
+
+/** A batch says whether its run is still open. */
+export type TaskResult<T extends Task> = T extends SingleTask ? StoredResult : boolean;
+
+/** Sent over the channel, since a command line would show the Redis password to other users. */
+export interface StartMessage {
+  readonly kind: "start";
+  readonly configPath: string;
+  readonly identity: string;
+  readonly redisUrl: string;
+}
+
+export type ChildMessage =
+  | { readonly kind: "alive" }
+  | { readonly kind: "done"; readonly result?: TaskResult<Task> | undefined }
+  | { readonly kind: "failed"; readonly message: string };

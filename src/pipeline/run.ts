@@ -1,0 +1,109 @@
+import { type RunSummary, recordRun } from "../store/history.js";
+import { keys, scopeNamed } from "../store/keys.js";
+import {
+  commitsOf,
+  discardRun,
+  type PublishOutcome,
+  publishRun,
+  RUN_LEASE_MS,
+  type Run,
+  readPending,
+  renewRun,
+} from "../store/runs.js";
+import { markStale, type ScopeView } from "../store/scopes.js";
+import { type Dispatch, makeBatches } from "./batches.js";
+import { planRun } from "./plan.js";
+import type { Context } from "./setup.js";
+
+/** How often a run goes back for minions that changed while it ran, before it leaves them to the next. */
+const CATCH_UP_ROUNDS = 3;
+
+export interface RunRequest {
+  readonly run: Run;
+  /** The view under which the run was claimed. */
+  readonly view: ScopeView;
+  readonly checkedAt: number;
+  readonly refreshVolatile: boolean;
+}
+
+export interface RunOptions {
+  readonly dispatch: Dispatch;
+  /** Aborted at shutdown, when a run that fails is no fault of the sources or the workers. */
+  readonly signal: AbortSignal;
+}
+
+/** Plans, renders and publishes. Gives undefined if another run got there first. */
+export async function executeRun(
+  context: Context,
+  request: RunRequest,
+  options: RunOptions,
+): Promise<RunSummary | undefined> {
+  const { redis, log, config, identity } = context;
+  const { run, view } = request;
+  const started = performance.now();
+  const summarise = async (facts: Omit<RunSummary, "run" | "startedAt" | "durationMs" | "commits">) => {
+    const summary: RunSummary = {
+      run: run.number,
+      startedAt: new Date(view.now).toISOString(),
+      durationMs: Math.round(performance.now() - started),
+      commits: commitsOf(run.snapshot),
+      ...facts,
+    };
+    log[facts.outcome === "lost" ? "error" : "info"](
+      { ...scopeNamed(run.scope), ...summary },
+      `run ${facts.outcome}`,
+    );
+    await recordRun(redis, run.scope, summary, config.settings.run_history);
+    return summary;
+  };
+
+  const renewal = setInterval(() => void renewRun(redis, run.id).catch(() => {}), RUN_LEASE_MS / 4);
+  let published: Published | undefined;
+  try {
+    published = await renderAndPublish(context, request, options.dispatch);
+  } catch (error) {
+    options.signal.throwIfAborted();
+    const reason = `run ${run.number} was lost: ${(error as Error).message}`;
+    await markStale(redis, identity, view, reason);
+    return await summarise({ outcome: "lost", reason });
+  } finally {
+    clearInterval(renewal);
+    if (!published) await discardRun(redis, run.id);
+  }
+  return published && summarise({ ...published, failed: await redis.hlen(keys.of(run.scope, "failed")) });
+}
+
+type Published = Extract<PublishOutcome, { outcome: "published" }> & { readonly recompiled: number };
+
+async function renderAndPublish(
+  { redis, config }: Context,
+  { run, view, checkedAt, refreshVolatile }: RunRequest,
+  dispatch: Dispatch,
+): Promise<Published | undefined> {
+  const { everyone, ...planned } = await planRun(redis, run, view, refreshVolatile);
+  const refreshed = everyone || refreshVolatile || view.volatile === 0;
+  const compiled = new Set<string>();
+  const names: string[] = [];
+
+  for (let round = 0, { minions, asOf } = planned; ; round++) {
+    const batches = makeBatches(run, round, minions, config.settings.batch_size);
+    if (batches.length > 0 && !(await dispatch(run, batches))) return undefined;
+    for (const minion of minions) compiled.add(minion);
+    for (const { name } of batches) names.push(name);
+
+    const recompiled = compiled.size;
+    const refuseLate = round < CATCH_UP_ROUNDS;
+    const result = await publishRun(redis, run, {
+      batches: names,
+      asOf,
+      refuseLate,
+      checkedAt,
+      recompiled,
+      everyone,
+      refreshed,
+    });
+    if (result.outcome === "published") return { ...result, recompiled };
+    if (result.outcome === "superseded") return undefined;
+    ({ minions, asOf } = await readPending(redis, run.scope, asOf));
+  }
+}

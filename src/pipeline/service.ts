@@ -1,0 +1,42 @@
+import { listScopes } from "../store/scopes.js";
+import { type FetchWorkerOptions, startFetchWorker } from "./fetch-worker.js";
+import { type Role, within } from "./lifecycle.js";
+import { OnDemand } from "./on-demand.js";
+import { openQueue, requestFetches } from "./queues.js";
+import { startRenderWorker } from "./render-jobs.js";
+import type { Context } from "./setup.js";
+import { sourcesOf } from "./target.js";
+
+export interface ServiceOptions extends FetchWorkerOptions {
+  /** Zero leaves runs to `worker render` processes elsewhere. */
+  readonly renderers: number;
+}
+
+/** Every role of `serve`, for one config. */
+export interface Service extends Role {
+  readonly context: Context;
+  readonly onDemand: OnDemand;
+  /** Queues a fetch of every source. */
+  readonly fetchAll: () => Promise<void>;
+}
+
+export async function startService(context: Context, options: ServiceOptions): Promise<Service> {
+  const { redis, config } = context;
+  // Render processes take a while to load, so they start first.
+  const renderer = options.renderers > 0 ? startRenderWorker(context, options.renderers) : undefined;
+  const fetcher = await startFetchWorker(context, options).catch(async (error: unknown) => {
+    await renderer?.stop();
+    throw error;
+  });
+  const queue = openQueue(context, "fetch");
+  const onDemand = new OnDemand(context, (sources) => requestFetches(queue, sources));
+  return {
+    context,
+    onDemand,
+    fetchAll: async () => requestFetches(queue, sourcesOf(config, await listScopes(redis))),
+    async stop() {
+      onDemand.close();
+      await Promise.all([fetcher.stop(), renderer?.stop(), within(1000, queue.close())]);
+    },
+  };
+}

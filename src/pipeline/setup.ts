@@ -1,0 +1,45 @@
+import { existsSync, readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Redis } from "ioredis";
+import type { Logger } from "pino";
+import { namedEnvironments } from "../compile/requests.js";
+import { type Config, loadConfig } from "../sources/config/load.js";
+import { digest } from "../store/digest.js";
+import { scopeName } from "../store/keys.js";
+
+/** A loaded config, and what follows from it. */
+export interface Setup {
+  readonly configPath: string;
+  readonly config: Config;
+  /** Equal in two processes exactly when they would store the same records. */
+  readonly identity: string;
+  /** The scopes that are compiled for the whole inventory. */
+  readonly ahead: readonly string[];
+}
+
+/** What each part of the pipeline works with. */
+export interface Context extends Setup {
+  readonly redis: Redis;
+  readonly redisUrl: string;
+  readonly log: Logger;
+}
+
+export function loadSetup(configPath: string): Setup {
+  const config = loadConfig(configPath);
+  const named = namedEnvironments(config);
+  return {
+    configPath: resolve(configPath),
+    config,
+    identity: digest(JSON.stringify([VERSION, config.digest, config.settings.serve_last_good])),
+    ahead: [undefined, ...(named.length > 1 ? named : [])].map((pillarenv) => scopeName({ pillarenv })),
+  };
+}
+
+/** This file is one folder deeper once it is built. */
+function packageVersion(): string {
+  const inSource = new URL("../../package.json", import.meta.url);
+  const file = existsSync(inSource) ? inSource : new URL("../../../package.json", import.meta.url);
+  return (JSON.parse(readFileSync(file, "utf8")) as { version: string }).version;
+}
+
+const VERSION = packageVersion();

@@ -1,0 +1,57 @@
+import { connect } from "../store/connection.js";
+import { type StoredMinion, seedInventory } from "../store/inventory.js";
+import { adoptConfig, expireScopes, listScopes } from "../store/scopes.js";
+import { fetchersChannel } from "../store/signals.js";
+import { promiseChecks } from "../store/status.js";
+import { UsageError } from "../values/usage-error.js";
+import { dispatchToPool } from "./batches.js";
+import { SourceFetcher } from "./fetch.js";
+import { collectUnused } from "./manifests.js";
+import { reconcile } from "./reconcile.js";
+import { RenderPool } from "./render-pool.js";
+import type { Context } from "./setup.js";
+import { sourcesOf } from "./target.js";
+
+export interface SyncOptions {
+  readonly dataDir: string;
+  readonly minions: readonly StoredMinion[] | undefined;
+  readonly processes: number;
+  readonly signal: AbortSignal;
+}
+
+/** Fetches, compiles and publishes once. It needs no other process, and does no harm beside one. */
+export async function syncOnce(
+  context: Context,
+  { dataDir, minions, processes, signal }: SyncOptions,
+): Promise<void> {
+  const { redis, identity, ahead, config } = context;
+  const pool = new RenderPool(context, processes);
+  signal.addEventListener("abort", () => pool.close());
+  // Listening counts as being a fetcher, which keeps this config in force until we are done.
+  const listener = await connect(context.redisUrl);
+  try {
+    pool.warmUp(1);
+    const channel = fetchersChannel(redis, identity);
+    await listener.subscribe(channel);
+    if ((await adoptConfig(redis, { identity, ahead, mayReplace: true })) === "waiting") {
+      throw new UsageError(
+        "a pillarline with another config or version is running on this Redis: stop it, or use its config",
+      );
+    }
+    const [, fetchers] = await redis.pubsub("NUMSUB", channel);
+    if (fetchers === 1) await promiseChecks(redis, undefined);
+    if (minions) await seedInventory(redis, minions);
+    await expireScopes(redis);
+
+    const scopes = await listScopes(redis);
+    const fetcher = new SourceFetcher(context, dataDir, signal);
+    await Promise.all(sourcesOf(config, scopes).map((source) => fetcher.fetch(source)));
+    const options = { dispatch: dispatchToPool(redis, pool), signal, refreshVolatile: true };
+    for (const scope of scopes) await reconcile(context, scope, options);
+    signal.throwIfAborted();
+    await collectUnused(redis);
+  } finally {
+    pool.close();
+    listener.disconnect();
+  }
+}

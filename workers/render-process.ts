@@ -1,0 +1,4 @@
+// A child process that compiles minions. `RenderPool` starts it.
+import { serveParent } from "../src/pipeline/render-child.js";
+
+serveParent();
