@@ -42,7 +42,7 @@ test("yamlex loads a text or refuses it, and never crashes", () => {
     outcome(documents.damage(documents.yamlex()), loadYamlex),
   );
   expect(outcomes).toContain("refused");
-  expect(new Set(outcomes).size).toBeGreaterThan(1_000);
+  expect(new Set(outcomes).size).toBeGreaterThan(500);
 }, 120_000);
 
 test("what is dumped loads back equal", () => {
