@@ -2,13 +2,17 @@
 import { Command, CommanderError } from "commander";
 import { UsageError } from "../values/usage-error.js";
 import { addCompileCommand } from "./commands/compile.js";
+import { addDemoCommand } from "./commands/demo.js";
 import { addFailuresCommand } from "./commands/failures.js";
 import { addGetCommand } from "./commands/get.js";
+import { addInitCommand } from "./commands/init.js";
 import { addInventoryCommand } from "./commands/inventory.js";
+import { addImportCommand } from "./commands/inventory-import.js";
 import { addServeCommand } from "./commands/serve.js";
 import { addStatusCommand } from "./commands/status.js";
 import { addSyncCommand } from "./commands/sync.js";
 import { addTokenCommand } from "./commands/token.js";
+import { addVerifyCommand } from "./commands/verify.js";
 import { addWorkerCommand } from "./commands/worker.js";
 
 const COULD_NOT_RUN = 2;
@@ -24,8 +28,11 @@ addSyncCommand(program);
 addGetCommand(program);
 addStatusCommand(program);
 addFailuresCommand(program);
-addInventoryCommand(program);
+addImportCommand(addInventoryCommand(program));
 addTokenCommand(program);
+addInitCommand(program);
+addVerifyCommand(program);
+addDemoCommand(program);
 
 // A reader such as `head` may leave early.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

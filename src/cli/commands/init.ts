@@ -1,0 +1,19 @@
+import type { Command } from "commander";
+import type { InitFlags } from "../migration/init.js";
+import { DEFAULT_LISTEN, examples, formatOption } from "../service-options.js";
+
+export function addInitCommand(program: Command): void {
+  program
+    .command("init")
+    .description("Read a Salt master's config, and print pillarline's config and the master's new lines.")
+    .option("--config <file>", "the master's config, which is only read", "/etc/salt/master")
+    .option("--output <file>", "write pillarline's config to this new file instead of printing it")
+    .option("--leave <source...>", "sources to leave on the master: pillar_roots, or ext_pillar names", [])
+    .option("--move <source...>", "custom ext_pillars to move as well", [])
+    .option("--redis-url <url>", "where the master will find Redis", "redis://127.0.0.1:6379")
+    .option("--api-url <url>", "where the master will find the service", `http://${DEFAULT_LISTEN}`)
+    .option("--guard-dir <folder>", "where the guard will be on the master", "/srv/pillarline-guard")
+    .addOption(formatOption("json"))
+    .addHelpText("after", examples("pillarline init --config /etc/salt/master --output pillarline.yml"))
+    .action(async (flags: InitFlags) => (await import("../migration/init.js")).init(flags));
+}

@@ -1,0 +1,112 @@
+import { createBridges } from "../../bridges/index.js";
+import { Compiler } from "../../compile/compiler.js";
+import { treesNeeded } from "../../compile/requests.js";
+import type { CompileResult, Diagnostic } from "../../compile/result.js";
+import { loadConfig } from "../../sources/config/load.js";
+import { readInventory } from "../../sources/inventory.js";
+import { openSnapshot } from "../../sources/snapshot.js";
+import { decodeValue, encodeValue } from "../../values/codec.js";
+import type { Dict } from "../../values/dict.js";
+import type { ErrorCode } from "../../values/errors.js";
+import { globMatcher } from "../../values/fnmatch.js";
+import { UsageError } from "../../values/usage-error.js";
+import { defaultJobs } from "../daemon.js";
+import { type Difference, differencesBetween } from "./differences.js";
+import { compileWithSalt, type SaltResult } from "./salt-compile.js";
+
+export interface VerifyFlags {
+  readonly config: string;
+  readonly inventory: string;
+  readonly pillarenv?: string;
+  readonly minion: string;
+  readonly jobs?: number;
+  readonly format: string;
+}
+
+const UNSUPPORTED: readonly ErrorCode[] = [
+  "unknown-filter",
+  "unknown-function",
+  "function-not-allowed",
+  "unknown-renderer",
+  "unknown-ext-pillar",
+  "untrusted-code",
+];
+
+export async function verify({ pillarenv, jobs = defaultJobs(), ...flags }: VerifyFlags): Promise<void> {
+  const config = loadConfig(flags.config);
+  const isChosen = globMatcher(flags.minion);
+  const minions = readInventory(flags.inventory).filter(({ id }) => isChosen(id));
+  if (minions.length === 0) throw new UsageError(`no minion in ${flags.inventory} matches ${flags.minion}`);
+
+  const snapshot = await openSnapshot(config, treesNeeded(config, { pillarenv }));
+  const bridges = createBridges(config);
+  const compiler = new Compiler({ config, snapshot, pillarenv, bridges });
+  const report = new Report(flags.format === "jsonl");
+  try {
+    for await (const [{ id, grains }, salts] of compileWithSalt(config, minions, { pillarenv, jobs })) {
+      report.add(salts, compiler.compile({ id, grains: decodeValue(grains) as Dict }));
+    }
+  } finally {
+    bridges.close();
+  }
+  if (!report.finish()) process.exitCode = 1;
+}
+
+/** Prints each minion that differs as it comes, and the unsupported calls at the end. */
+class Report {
+  private readonly counts = { same: 0, failInBoth: 0, differ: 0 };
+  private readonly unsupported = new Map<string, { error: Diagnostic; minions: string[] }>();
+
+  constructor(private readonly asJson: boolean) {}
+
+  add(salts: SaltResult, ours: CompileResult): void {
+    for (const error of ours.errors?.filter(({ code }) => UNSUPPORTED.includes(code)) ?? []) {
+      const cause = this.unsupported.get(describe(error)) ?? { error, minions: [] };
+      this.unsupported.set(describe(error), cause);
+      cause.minions.push(ours.minion);
+    }
+    const differences = compare(salts, ours);
+    this.counts[differences.length > 0 ? "differ" : ours.ok ? "same" : "failInBoth"]++;
+    if (differences.length === 0) return;
+
+    const { minion, reads } = ours;
+    const heading = reads.volatile
+      ? `${minion} (it uses the time, randomness or Python, so any two compiles may differ)`
+      : minion;
+    const lines = differences.map(({ key, difference }) => `  ${key ? `${key}: ` : ""}${difference}`);
+    this.print({ minion, differences, volatile: reads.volatile }, [heading, ...lines].join("\n"));
+  }
+
+  /** Returns whether every minion agreed. */
+  finish(): boolean {
+    for (const [description, { error, minions }] of this.unsupported) {
+      const { code, message, file, line } = error;
+      const who = minions.length > 1 ? `${minions[0]} and ${minions.length - 1} more` : minions[0];
+      this.print(
+        { unsupported: { code, message, file, line }, minions },
+        `Unsupported: ${description} (${who})`,
+      );
+    }
+    const { same, failInBoth, differ } = this.counts;
+    const summary = `${differ === 0 ? "No differences" : `${differ} different`}, ${same} the same, ${failInBoth} failed in both.`;
+    if (this.asJson) console.error(summary);
+    else console.log(summary);
+    return differ === 0;
+  }
+
+  private print(data: object, text: string): void {
+    console.log(this.asJson ? JSON.stringify(data) : text);
+  }
+}
+
+function compare(salts: SaltResult, ours: CompileResult): Difference[] {
+  const whole = (difference: string): Difference => ({ key: "", difference });
+  if (Array.isArray(salts)) return ours.ok ? salts.map((error) => whole(`fails only in Salt: ${error}`)) : [];
+  if (!ours.ok) return ours.errors.map((error) => whole(`fails only in pillarline: ${describe(error)}`));
+  // Each as a minion would receive it, with a list in place of a tuple.
+  return [...differencesBetween(decodeValue(encodeValue(salts)), decodeValue(encodeValue(ours.pillar)))];
+}
+
+function describe({ file, line, code, message }: Diagnostic): string {
+  return [[file, line].filter(Boolean).join(":"), code, message].filter(Boolean).join(": ");
+}
