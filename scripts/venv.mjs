@@ -23,7 +23,11 @@ if (!existsSync(stampFile) || readFileSync(stampFile, "utf8") !== stamp) {
   console.error(`Installing ${requirements.join(", ")} into ${folder}.`);
   const toStderr = { stdio: ["ignore", 2, 2] };
   execFileSync(process.env.PYTHON || "python3", ["-m", "venv", "--clear", folder], toStderr);
-  execFileSync(join(folder, "bin/pip"), ["install", "-q", "--disable-pip-version-check", ...requirements], toStderr);
+  execFileSync(
+    join(folder, "bin/pip"),
+    ["install", "-q", "--disable-pip-version-check", ...requirements],
+    toStderr,
+  );
   writeFileSync(stampFile, stamp);
 }
 console.log(join(folder, "bin"));
