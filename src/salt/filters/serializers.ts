@@ -10,7 +10,7 @@ import { Markup } from "../../values/markup.js";
 import { meter } from "../../values/meter.js";
 import { toList } from "../../values/sequence.js";
 import { escapeMatches, toText } from "../../values/text.js";
-import { Bytes, PyObject, type Value } from "../../values/value.js";
+import { Bytes, type Value } from "../../values/value.js";
 import { prettyPrint } from "../../jinja/builtins/pretty-print.js";
 import { doubleQuoteYaml, dumpYaml, encodeYamlScalar, singleQuoteYaml } from "../../yaml/dump.js";
 import { loadYaml } from "../../yaml/load.js";
@@ -38,17 +38,13 @@ function toJson(value: Value, indent: Value = null, options: Value): string {
   return escapeMatches(text, /[<>&']/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
 }
 
-/** `import_yaml` and its kin hand over the imported template, which stands for its output. */
-function unwrapImport(value: Value): Value {
-  return value instanceof PyObject && value.typeName === "TemplateModule" ? toText(value) : value;
-}
-
 /** A copy with plain dicts, lists for tuples, nothing shared, and every key and leaf converted. */
 function rebuild(value: Value, convert: (leaf: Value) => Value, depth = 0): Value {
+  meter.step();
   meter.checkDepth(depth);
-  if (!(value instanceof Dict))
+  if (!(value instanceof Dict)) {
     return asItems(value)?.map((item) => rebuild(item, convert, depth + 1)) ?? convert(value);
-  meter.stepItems(16 + value.size * 4);
+  }
   const copy = new Dict();
   value.forEach((item, key) => copy.set(convert(key), rebuild(item, convert, depth + 1)));
   return copy;
@@ -62,11 +58,10 @@ function loadYamlFilter(value: Value): Value {
       "Salt's load_yaml refuses the output of yaml, json or safe; add ~ '' to make it a plain string",
     );
   }
-  return rebuild(loadYaml(expectTextOrBytes(unwrapImport(value), "the input of load_yaml")), decodeLeaf);
+  return rebuild(loadYaml(expectTextOrBytes(value, "the input of load_yaml")), decodeLeaf);
 }
 
 function encodeLeaf(leaf: Value): Value {
-  meter.step();
   const text = asText(leaf);
   return text === undefined ? leaf : encodeText(text);
 }
@@ -78,10 +73,8 @@ export const serializerExtensionFilters = [
   pyFunction("xml", "value", (value) => new Markup(toXml(value))),
   pyFunction("python", "value", (value) => new Markup(stripSpace(prettyPrint(value)))),
   pyFunction("load_yaml", "value", loadYamlFilter),
-  pyFunction("load_json", "value", (value) =>
-    parseJson(expectTextOrBytes(unwrapImport(value), "the input of load_json")),
-  ),
-  pyFunction("load_text", "value", unwrapImport),
+  pyFunction("load_json", "value", (value) => parseJson(expectTextOrBytes(value, "the input of load_json"))),
+  pyFunction("load_text", "value", (value) => value),
   pyFunction("dict_to_sls_yaml_params", "value, flow_style?", (value, flowStyle = false) =>
     formatYaml(
       expectDict(value, "the input of dict_to_sls_yaml_params")
