@@ -6,7 +6,7 @@ import { meter } from "../values/meter.js";
 import { getItem, toList } from "../values/sequence.js";
 import { Float, PyObject, type Value } from "../values/value.js";
 import { loadYaml } from "../yaml/load.js";
-import { cached } from "./bounded-cache.js";
+import { cached } from "../values/cache.js";
 
 const INTEGER = /^\s*[-+]?\d+(?:_\d+)*\s*$/;
 /** Only text that starts like a number, or spells a constant, can be anything but itself in YAML. */
@@ -43,7 +43,7 @@ function lookInDict(dict: Dict, key: Value): Value | undefined {
   const found = getItem(dict, key);
   if (found !== undefined || typeof key !== "string" || !MAY_BE_TYPED.test(key)) return found;
   const typed = typedKey(key);
-  return typed === undefined ? undefined : dict.get(typed);
+  return typed === key ? undefined : dict.get(typed);
 }
 
 /** A dict in the list that has the key beats the item at that position. */
@@ -58,17 +58,17 @@ function lookInList(list: readonly Value[], key: Value): Value | undefined {
 }
 
 /** What a path step means as a command-line argument, which is how `ports:80` finds the integer key. */
-const typedKey = cached((text: string): Value | undefined => {
+const typedKey = cached((text: string): Value => {
   if (text === "None") return null;
-  if (/^\s*(?:---|\.\.\.|[|!])?\s*$|[\t\r\n]/.test(text)) return undefined;
-  if (text.includes("_") && /^\s*[\d_]+\s*$/.test(text)) return undefined;
+  if (/^\s*(?:---|\.\.\.|[|!])?\s*$|[\t\r\n]/.test(text)) return text;
+  if (text.includes("_") && /^\s*[\d_]+\s*$/.test(text)) return text;
   let loaded: Value;
   try {
     loaded = loadYaml(text, {});
   } catch (error) {
-    if (error instanceof DataError) return undefined;
+    if (error instanceof DataError) return text;
     throw error;
   }
-  if (text.includes("#") && (loaded === null || typeof loaded === "string")) return undefined;
-  return loaded === null || typeof loaded !== "object" || loaded instanceof Float ? loaded : undefined;
+  if (text.includes("#") && (loaded === null || typeof loaded === "string")) return text;
+  return loaded === null || typeof loaded !== "object" || loaded instanceof Float ? loaded : text;
 });

@@ -60,6 +60,7 @@
 - name: deserialize-yaml-follows-pyyaml
   sls: |
     x: {{ salt['slsutil.deserialize']('yaml', '{mode: 0644, z: 0, k: 1, k: 2, n: 089}') | tojson }}
+    y: {{ salt['slsutil.deserialize']('yaml', '{<<: {a: 1, b: 2}, c: 3, a: 4}') | tojson }}
 
 - name: deserialize-yamlex
   sls: |
@@ -307,7 +308,7 @@
     x: {{ 'sh' | which }}
 
 - name: slsutil-and-defaults-look-in-file-roots
-  config: {file_roots: {base: [states]}}
+  config: {file_roots: {base: [states]}, pillarline: {allow_paths: [states]}}
   files:
     states/ntp/defaults.yaml: 'server: {port: 123}'
     states/ntp/conf/a.txt: a

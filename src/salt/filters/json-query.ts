@@ -9,7 +9,7 @@ import { meter } from "../../values/meter.js";
 import { getSlice } from "../../values/sequence.js";
 import { Undefined } from "../../values/undefined.js";
 import type { Value } from "../../values/value.js";
-import { cached } from "../bounded-cache.js";
+import { cached } from "../../values/cache.js";
 import { callQueryFunction, ExpressionReference, queryType } from "./json-query-functions.js";
 
 // The jmespath library parses. Its evaluator works on JavaScript objects, which would lose key order and

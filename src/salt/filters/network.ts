@@ -14,7 +14,7 @@ import {
   formatSubnet,
   hostMask,
   type IpVersion,
-  networkContains,
+  memberOf,
   networkOf,
   type Subnet,
 } from "../network/address.js";
@@ -108,12 +108,12 @@ function hostsOf(subnet: Subnet): string[] {
 
 function filterByNetworks(values: Value, networks: Value): Value {
   if (networks === null) return values;
-  const subnets = toList(networks).map((network) => expectSubnet(network, "refused"));
+  const tests = toList(networks).map((network) => memberOf(expectSubnet(network, "refused")));
   // An address that is in two of the networks comes out twice.
   const keep = (addresses: Value) =>
     toList(addresses).flatMap((item) => {
-      meter.step(subnets.length);
-      return subnets.filter((subnet) => networkContains(subnet, expectAddress(item))).map(() => item);
+      meter.step(tests.length);
+      return tests.filter((isMember) => isMember(expectAddress(item))).map(() => item);
     });
   if (values instanceof Dict)
     return Dict.from(values.entries().map(([name, addresses]) => [name, keep(addresses)]));

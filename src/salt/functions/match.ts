@@ -8,7 +8,7 @@ import { withSuggestion } from "../../values/suggest.js";
 import { toText } from "../../values/text.js";
 import { NO_KEYWORDS, type Value } from "../../values/value.js";
 import { expectDict, failIfUndefined } from "../arguments.js";
-import { cached } from "../bounded-cache.js";
+import { cached } from "../../values/cache.js";
 import type { MatchSubject, SaltContext } from "../context.js";
 import { neverMatches, type Predicate } from "../matchers/simple.js";
 import { compileTarget } from "../matchers/target.js";

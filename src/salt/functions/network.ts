@@ -8,7 +8,7 @@ import {
   formatAddress,
   formatSubnet,
   hostMask,
-  networkContains,
+  memberOf,
   networkOf,
   type Subnet,
 } from "../network/address.js";
@@ -18,8 +18,7 @@ import { foundOr } from "./look-up.js";
 
 function anyInSubnet(context: SaltContext, addresses: readonly Value[], cidr: Value): boolean {
   const network = asSubnet(cidr, "refused");
-  if (network !== undefined)
-    return addresses.some((address) => networkContains(network, expectAddress(address)));
+  if (network !== undefined) return addresses.map(expectAddress).some(memberOf(network));
   context.warn("invalid-target", "a subnet is not a network with no host bits set, so no address is in it");
   return false;
 }

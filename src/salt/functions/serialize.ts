@@ -10,7 +10,7 @@ import type { Keywords, Value } from "../../values/value.js";
 import { Constructor } from "../../yaml/construct.js";
 import { type DumpOptions, dumpYaml } from "../../yaml/dump.js";
 import { loadWith } from "../../yaml/load.js";
-import type { Node } from "../../yaml/nodes.js";
+import type { Node, Pair } from "../../yaml/nodes.js";
 import { loadYamlex } from "../../yaml/yamlex.js";
 import { expectTextOrBytes } from "../arguments.js";
 import { jsonOptions, keywordsOf } from "../json-options.js";
@@ -55,6 +55,10 @@ class PyYamlConstructor extends Constructor {
   }
 
   protected override onRepeatedKey(): void {}
+
+  protected override inherit(merges: readonly Pair[]): Pair[] {
+    return this.mergedPairs(merges);
+  }
 }
 
 const WRITERS = new Map<string, (value: Value, options: Keywords) => string>([

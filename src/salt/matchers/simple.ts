@@ -3,9 +3,9 @@ import { globMatcher } from "../../values/fnmatch.js";
 import { compileRegex } from "../../values/regex.js";
 import { contains } from "../../values/sequence.js";
 import { Tuple, type Value } from "../../values/value.js";
-import { cached } from "../bounded-cache.js";
+import { cached } from "../../values/cache.js";
 import type { MatchSubject } from "../context.js";
-import { formatAddress, networkContains, parseAddress, parseNetwork } from "../network/address.js";
+import { formatAddress, memberOf, parseAddress, parseNetwork } from "../network/address.js";
 import { type PatternSyntax, SubdictTarget } from "./subdict.js";
 
 export type Predicate = (subject: MatchSubject) => boolean;
@@ -65,9 +65,10 @@ function ipcidr(target: string): Predicate {
     );
   }
   const grain = `ipv${network.version}`;
+  const isMember = memberOf(network);
   const isInside = (item: Value) => {
     const held = typeof item === "string" ? addressOf(item) : undefined;
-    if (held !== undefined) return networkContains(network, held);
+    if (held !== undefined) return isMember(held);
     throw new RenderError(
       "invalid-target",
       `the target '${target}' cannot be tested: the grain '${grain}' holds something that is not an address`,

@@ -93,8 +93,9 @@ export function networkOf(subnet: Subnet): Subnet {
   return { version: subnet.version, value: subnet.value & ~hostMask(subnet), prefix: subnet.prefix };
 }
 
-export function networkContains(network: Subnet, address: Address): boolean {
-  return network.version === address.version && (address.value & ~hostMask(network)) === network.value;
+export function memberOf(network: Subnet): (address: Address) => boolean {
+  const last = network.value | hostMask(network);
+  return ({ version, value }) => version === network.version && value >= network.value && value <= last;
 }
 
 export function formatAddress({ version, value, scope }: Address): string {

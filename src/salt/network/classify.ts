@@ -2,12 +2,12 @@ import { valueError } from "../../values/errors.js";
 import { asInt, asText } from "../../values/inspect.js";
 import { Bytes, type Value } from "../../values/value.js";
 import { failIfUndefined } from "../arguments.js";
-import { cached } from "../bounded-cache.js";
+import { cached } from "../../values/cache.js";
 import {
   ADDRESS_BITS,
   type Address,
   addressFromInteger,
-  networkContains,
+  memberOf,
   parseAddress,
   parseInterface,
   parseNetwork,
@@ -49,10 +49,12 @@ export function expectSubnet(value: Value, hostBits: "allowed" | "refused"): Sub
   );
 }
 
-const networksIn = cached((ranges) => ranges.split(/\s+/).flatMap((range) => parseNetwork(range) ?? []));
+const testsFor = cached((ranges) =>
+  ranges.split(/\s+/).map((range) => memberOf(expectSubnet(range, "refused"))),
+);
 
 const within = (ranges: string) => (address: Address) =>
-  networksIn(ranges).some((network) => networkContains(network, address));
+  testsFor(ranges).some((isMember) => isMember(address));
 
 // The ranges are those of Python 3.11.
 const inPrivateRange = within(`0.0.0.0/8 10.0.0.0/8 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/29
