@@ -61,7 +61,10 @@ class Relay {
       workerData: { program, args, cwd, env, port: port2, eventCount: this.eventCount },
       transferList: [port2],
       execArgv: [],
-    }).unref();
+    })
+      // A thread that dies takes the child with it and sends nothing more, which the time-out reports.
+      .on("error", () => {})
+      .unref();
   }
 
   send(line: string): void {

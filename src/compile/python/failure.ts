@@ -1,4 +1,5 @@
 import { RenderError, type Span } from "../../values/errors.js";
+import { meter } from "../../values/meter.js";
 import type { PythonEnded } from "../bridges.js";
 
 /** How the child reports an exception. */
@@ -23,19 +24,17 @@ export function withFrames(error: RenderError, frames: readonly Span[], detail: 
   return error;
 }
 
-export function endedError(
-  what: string,
-  ended: PythonEnded,
-  seconds: number,
-  files: ReadonlySet<string>,
-): RenderError {
-  const message = ended.timedOut
-    ? `${what} did not finish in the ${seconds} s that Python has for each minion (pillarline.limits.python_seconds)`
-    : `Python ${ended.how} while it ran ${what}`;
+export function timeoutError(what: string): RenderError {
+  const allowance = `the ${meter.limits.python_seconds} s that Python has for each minion`;
+  return new RenderError("python-failed", `${what} did not finish in ${allowance} (pillarline.limits.python_seconds)`);
+}
+
+export function endedError(what: string, ended: PythonEnded, files: ReadonlySet<string>): RenderError {
+  const error = ended.timedOut ? timeoutError(what) : new RenderError("python-failed", `Python ${ended.how} while it ran ${what}`);
   const frames = [...ended.stderr.matchAll(DUMPED_FRAME)]
     .map((match) => ({ file: match[1] as string, line: Number(match[2]) }))
     .filter(({ file }) => files.has(file));
-  return withFrames(new RenderError("python-failed", message), frames, ended.stderr);
+  return withFrames(error, frames, ended.stderr);
 }
 
 export function startError(what: string, ended: PythonEnded): RenderError {

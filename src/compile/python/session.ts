@@ -4,7 +4,7 @@ import { meter } from "../../values/meter.js";
 import type { Value } from "../../values/value.js";
 import type { Bridges, PythonChannel } from "../bridges.js";
 import { type CodeFile, requireTrust, shownPath } from "./code-folders.js";
-import { endedError, type PythonFailure, startError, withFrames } from "./failure.js";
+import { endedError, type PythonFailure, startError, timeoutError, withFrames } from "./failure.js";
 
 /** A `CodeFile`, as the child knows it. */
 export interface FileHandle {
@@ -77,21 +77,23 @@ export class PythonSession {
     const channel = this.bridges.python;
     if (this.depth === 0) this.connect(what, channel);
     this.depth++;
+    let finished = false;
     try {
       let message = this.exchange(what, { ...request, session: this.id });
       while (message.ask !== undefined) message = this.exchange(what, this.reply(message, answer));
+      finished = true;
       if (message.failure !== undefined) throw this.errorFor(what, message.failure);
       if (this.fatal !== undefined) throw this.fatal;
       return message;
-    } catch (error) {
-      if (!(error instanceof RenderError)) channel.stop();
-      throw error;
     } finally {
+      // A child that is still waiting for an answer would take the next minion's request for part of this.
+      if (!finished) channel.stop();
       if (--this.depth === 0) busy.delete(channel);
     }
   }
 
   private connect(what: string, channel: PythonChannel): void {
+    if (this.millisecondsLeft <= 0) throw timeoutError(what);
     if (busy.has(channel)) channel.stop();
     const ended = meter.offTheClock(() => channel.start());
     if (ended !== undefined) throw startError(what, ended);
@@ -99,15 +101,17 @@ export class PythonSession {
     this.fatal = undefined;
   }
 
+  private get millisecondsLeft(): number {
+    return meter.limits.python_seconds * 1000 - this.millisecondsUsed;
+  }
+
   private exchange(what: string, message: object): Message {
-    const seconds = meter.limits.python_seconds;
+    const sent = JSON.stringify(message);
     const started = performance.now();
-    const line = meter.offTheClock(() =>
-      this.bridges.python.exchange(JSON.stringify(message), seconds * 1000 - this.millisecondsUsed),
-    );
+    const line = meter.offTheClock(() => this.bridges.python.exchange(sent, this.millisecondsLeft));
     this.millisecondsUsed += performance.now() - started;
     if (typeof line === "string") return JSON.parse(line) as Message;
-    throw (this.fatal ??= endedError(what, line, seconds, new Set([...this.files.values()].map(shownPath))));
+    throw (this.fatal ??= endedError(what, line, new Set([...this.files.values()].map(shownPath))));
   }
 
   private reply(question: Message, answer: Answerer): object {
@@ -138,5 +142,7 @@ export function carrying(value: Value | undefined): Message {
 }
 
 export function valueOf({ value }: Message): Value {
-  return value === undefined ? null : decodeValue(value);
+  if (value === undefined) return null;
+  meter.checkText(value.length);
+  return decodeValue(value);
 }

@@ -62,8 +62,6 @@ class Channel:
 
 def _exception_for(error: Message) -> BaseException:
     kind = Abort if error["type"] is None else getattr(builtins, error["type"], RuntimeError)
-    exception: BaseException = (ValueError if issubclass(kind, UnicodeError) else kind)(
-        error["message"]
-    )
+    exception: BaseException = (ValueError if issubclass(kind, UnicodeError) else kind)(error["message"])
     setattr(exception, ERROR_NUMBER, error["number"])
     return exception

@@ -15,9 +15,7 @@ from .remote_dict import RemoteDict
 
 class SaltMissingError(ImportError):
     def __init__(self) -> None:
-        super().__init__(
-            "Salt is not installed for this Python; set PILLARLINE_PYTHON to one that has it"
-        )
+        super().__init__("Salt is not installed for this Python; set PILLARLINE_PYTHON to one that has it")
 
 
 class InstalledSalt:
@@ -45,9 +43,7 @@ class InstalledSalt:
 
     @functools.cached_property
     def _opts(self) -> dict[str, Any]:
-        opts: dict[str, Any] = _salt_module("config").apply_master_config(
-            copy.deepcopy(self._own_opts)
-        )
+        opts: dict[str, Any] = _salt_module("config").apply_master_config(copy.deepcopy(self._own_opts))
         minion_id = self._own_opts.get("id")
         opts.update(id=minion_id, minion_id=minion_id, file_client="local", __role="master")
         opts["grains"] = self._data["__grains__"].value()

@@ -4,23 +4,32 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterator, Mapping, MutableMapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .channel import Channel
 from .codec import decode, encode
 
 _ABSENT = object()
 
+if TYPE_CHECKING:
 
-class RemoteDict(MutableMapping[Any, Any], dict[Any, Any]):  # type: ignore[misc]
-    """Fetches each key when it is read, so that pillarline knows what a result depends on.
+    class _PassesForDict: ...
 
-    It is a dict only to satisfy `isinstance` and `json`; the methods all come from the mapping.
-    """
+else:
+
+    class _PassesForDict(dict):
+        """Satisfies `isinstance` and `json`. No method of it is used, so the type checker sees none."""
+
+        def __init__(self) -> None:
+            # json's C encoder prints `{}` for a dict whose own storage is empty, without asking it.
+            super().__init__(placeholder=None)
+
+
+class RemoteDict(MutableMapping[Any, Any], _PassesForDict):
+    """Fetches each key when it is read, so that pillarline knows what a result depends on."""
 
     def __init__(self, channel: Channel, scope: str) -> None:
-        # json's C encoder prints `{}` for a dict whose own storage is empty, without asking it.
-        dict.__init__(self, placeholder=None)
+        super().__init__()
         self._channel = channel
         self._scope = scope
         self._assigned: dict[Any, Any] = {}
@@ -62,7 +71,7 @@ class RemoteDict(MutableMapping[Any, Any], dict[Any, Any]):  # type: ignore[misc
         return iter(self.value())
 
     def __reversed__(self) -> Iterator[Any]:
-        return reversed(self.value())
+        return reversed(list(self))
 
     def __len__(self) -> int:
         return len(self.value())
@@ -70,13 +79,13 @@ class RemoteDict(MutableMapping[Any, Any], dict[Any, Any]):  # type: ignore[misc
     def __ne__(self, other: object) -> bool:
         return self.value() != other
 
-    def __or__(self, other: Mapping[Any, Any]) -> dict[Any, Any]:
+    def __or__(self, other: Mapping[Any, Any]) -> Mapping[Any, Any]:
         return {**self.value(), **other}
 
     def __ror__(self, other: Mapping[Any, Any]) -> dict[Any, Any]:
         return {**other, **self.value()}
 
-    def __ior__(self, other: Any) -> RemoteDict:
+    def __ior__(self, other: Mapping[Any, Any]) -> RemoteDict:
         self.update(other)
         return self
 

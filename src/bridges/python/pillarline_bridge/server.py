@@ -90,9 +90,7 @@ _ACTIONS = {
 
 def _describe(error: BaseException, user_paths: set[str]) -> Message:
     report = traceback.TracebackException.from_exception(error)
-    report.stack[:] = [
-        frame for frame in report.stack if not frame.filename.startswith(_OWN_FOLDER)
-    ]
+    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(_OWN_FOLDER)]
     places = [(frame.filename, frame.lineno) for frame in report.stack]
     if isinstance(error, SyntaxError):
         places.append((error.filename or "", error.lineno))

@@ -1,0 +1,37 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+/** A real key folder with one new key. */
+export class Keyring {
+  readonly folder = mkdtempSync(join(tmpdir(), "keys-"));
+
+  constructor(private readonly passphrase = "") {
+    this.gpg(["--quick-generate-key", "pillar@example.com", "future-default", "default", "never"]);
+    this.stopAgent();
+  }
+
+  gpg(args: string[], input?: string | Uint8Array): string {
+    const common = ["--homedir", this.folder, "--batch", "--pinentry-mode", "loopback", "--passphrase", this.passphrase];
+    return execFileSync("gpg", [...common, "--trust-model", "always", ...args], { input, encoding: "utf8", stdio: "pipe" });
+  }
+
+  encrypt(plaintext: string | Uint8Array): string {
+    return this.gpg(["--armor", "--encrypt", "--recipient", "pillar@example.com"], plaintext);
+  }
+
+  agentIsRunning(): boolean {
+    const args = ["--homedir", this.folder, "--no-autostart", "getinfo pid", "/bye"];
+    return execFileSync("gpg-connect-agent", args, { encoding: "utf8", stdio: "pipe" }).startsWith("D ");
+  }
+
+  stopAgent(): void {
+    execFileSync("gpgconf", ["--homedir", this.folder, "--kill", "all"]);
+  }
+
+  remove(): void {
+    this.stopAgent();
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}
