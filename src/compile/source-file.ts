@@ -58,9 +58,12 @@ export function spanInText(file: string, text: string, offset: number): Span {
   return { file, line: lines.length, column: (lines.at(-1) as string).length + 1 };
 }
 
+/** The tree of a file that is only text. */
+export const INLINE: TreeRequest = { kind: "folder", key: "inline", path: "" };
+
 /** Text that a template or an option gave, as a file that renderers can take. */
 export function inlineFile(text: string, path = "<string>"): SourceFile {
   const bytes = Buffer.from(text);
   const tree: Worktree = { paths: () => [path], has: () => true, blobId: () => "", read: () => bytes };
-  return new SourceFile(path, tree, path, { kind: "folder", key: "inline", path: "" });
+  return new SourceFile(path, tree, path, INLINE);
 }

@@ -30,7 +30,10 @@ export const GPG_CASES: Record<string, GpgCase> = {
     pillar: { b: 6 },
   },
   "jinja|gpg|yaml, with the block in a file of its own": {
-    files: (encrypt) => ({ ...sls("#!jinja|gpg|yaml\nx: {% include 'key.asc' %}\n"), "pillar/key.asc": encrypt("12") }),
+    files: (encrypt) => ({
+      ...sls("#!jinja|gpg|yaml\nx: {% include 'key.asc' %}\n"),
+      "pillar/key.asc": encrypt("12"),
+    }),
     pillar: { x: 12 },
   },
   "json|gpg": {
@@ -47,7 +50,8 @@ export const GPG_CASES: Record<string, GpgCase> = {
     pillar: { x: "one" },
   },
   "two blocks inside a longer string": {
-    files: (encrypt) => sls(`#!yaml|gpg\nx: ${quoted(`é://${encrypt("user").trim()}:${encrypt("pw\n").trim()}@db\n`)}`),
+    files: (encrypt) =>
+      sls(`#!yaml|gpg\nx: ${quoted(`é://${encrypt("user").trim()}:${encrypt("pw\n").trim()}@db\n`)}`),
     pillar: { x: "é://user:pw\n@db" },
   },
   "escaped line breaks, which count only inside a block": {
@@ -69,7 +73,8 @@ export const GPG_CASES: Record<string, GpgCase> = {
   },
   "decrypt_pillar as a list": {
     config: { decrypt_pillar: ["top", { "a:b": "gpg" }, "c", "absent:key"] },
-    files: (encrypt) => sls(quoted({ top: encrypt("1"), a: { b: encrypt("2"), z: 0 }, c: [{ d: encrypt("3") }] })),
+    files: (encrypt) =>
+      sls(quoted({ top: encrypt("1"), a: { b: encrypt("2"), z: 0 }, c: [{ d: encrypt("3") }] })),
     pillar: { top: "1", a: { b: "2", z: 0 }, c: [{ d: "3" }] },
   },
   "decrypt_pillar with another delimiter": {

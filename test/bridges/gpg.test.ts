@@ -38,12 +38,15 @@ describe.skipIf(lacks("gpg"))("with a real keyring", () => {
     stranger.remove();
   });
 
-  const siteWith = (text: string, config = {}) => new Site({ "pillar/a.sls": text }, { gpg_keydir: keys.folder, ...config });
+  const siteWith = (text: string, config = {}) =>
+    new Site({ "pillar/a.sls": text }, { gpg_keydir: keys.folder, ...config });
 
   /** Puts a script in gpg's place that counts its runs, does `first`, and then runs the real one. */
   function watchGpg(first = "") {
     const site = new Site({ runs: "" });
-    site.write({ "bin/gpg": `#!/bin/sh\necho >> ${site.folder}/runs\n${first}\nexec ${findProgram("gpg")} "$@"\n` });
+    site.write({
+      "bin/gpg": `#!/bin/sh\necho >> ${site.folder}/runs\n${first}\nexec ${findProgram("gpg")} "$@"\n`,
+    });
     chmodSync(join(site.folder, "bin/gpg"), 0o755);
     vi.stubEnv("PATH", `${site.folder}/bin:${process.env.PATH}`);
     return () => site.read("runs").length;
@@ -62,7 +65,9 @@ describe.skipIf(lacks("gpg"))("with a real keyring", () => {
     ["a config that lets Salt pass it", "#!yaml|gpg\n", { gpg_decrypt_must_succeed: false }],
   ])("fails on a wrong key in %s, naming the key and quoting nothing", async (_name, shebang, config) => {
     const block = stranger.encrypt("hunter2");
-    const error = errorOf(await siteWith(`${shebang}db: {users: [${JSON.stringify(block)}]}`, config).compile());
+    const error = errorOf(
+      await siteWith(`${shebang}db: {users: [${JSON.stringify(block)}]}`, config).compile(),
+    );
     expect(error.code).toBe("decrypt-failed");
     expect(error.message).toMatch(/^the PGP message at 'db:users:0' .* no secret key .* to [0-9A-F]{16}\)$/);
   });
@@ -74,8 +79,15 @@ describe.skipIf(lacks("gpg"))("with a real keyring", () => {
     ["no END line, before a whole one", (block) => block.replace(/-----END.*/, "") + block],
     ["its lines joined", (block) => block.replaceAll("\n", " ")],
   ])("fails on a block with %s, at its line", async (_name, cut) => {
-    const result = await siteWith(`#!yaml|gpg\nfine: 1\nx: ${literalBlock(cut(keys.encrypt("hunter2".repeat(9))))}`).compile();
-    expect(errorOf(result)).toMatchObject({ code: "decrypt-failed", file: "a.sls", line: 3, message: expect.stringContaining("cut short") });
+    const result = await siteWith(
+      `#!yaml|gpg\nfine: 1\nx: ${literalBlock(cut(keys.encrypt("hunter2".repeat(9))))}`,
+    ).compile();
+    expect(errorOf(result)).toMatchObject({
+      code: "decrypt-failed",
+      file: "a.sls",
+      line: 3,
+      message: expect.stringContaining("cut short"),
+    });
     expect(JSON.stringify(result)).not.toContain("hunter2");
   });
 
@@ -89,13 +101,18 @@ describe.skipIf(lacks("gpg"))("with a real keyring", () => {
 
   it("leaves keys, and what decrypt_pillar does not name, encrypted", async () => {
     const block = keys.encrypt("one");
-    const site = siteWith(`a: {? ${JSON.stringify(block)} : 1}\nb: ${JSON.stringify(block)}`, { decrypt_pillar: ["a"] });
+    const site = siteWith(`a: {? ${JSON.stringify(block)} : 1}\nb: ${JSON.stringify(block)}`, {
+      decrypt_pillar: ["a"],
+    });
     expect(pillarOf(await site.compile())).toEqual({ a: { [block]: 1 }, b: block });
   });
 
   it.each([
     [{ decrypt_pillar: [{ x: "nacl" }] }, "decrypt_pillar_renderers"],
-    [{ decrypt_pillar: ["x"], decrypt_pillar_default: "nacl", decrypt_pillar_renderers: ["nacl"] }, "only gpg"],
+    [
+      { decrypt_pillar: ["x"], decrypt_pillar_default: "nacl", decrypt_pillar_renderers: ["nacl"] },
+      "only gpg",
+    ],
     [{ decrypt_pillar: [{ x: "gpg", y: "gpg" }] }, "malformed"],
   ])("refuses %j", async (config, words) => {
     expect(errorOf(await siteWith("x: 1", config).compile()).message).toContain(words);
@@ -150,7 +167,8 @@ describe.skipIf(lacks("gpg"))("with a real keyring", () => {
     const empty = bridges.keyringId();
     expect(() => decryptValue(block, bridges)).toThrow("no secret key");
 
-    for (const name of ["pubring.kbx", "private-keys-v1.d"]) cpSync(join(keys.folder, name), join(keydir, name), { recursive: true });
+    for (const name of ["pubring.kbx", "private-keys-v1.d"])
+      cpSync(join(keys.folder, name), join(keydir, name), { recursive: true });
     const full = bridges.keyringId();
     expect(full).not.toBe(empty);
     expect(decryptValue(block, bridges)).toBe("one");

@@ -15,14 +15,24 @@ def f():
         ${statement}
     return os.getpid()
 `;
-  const files = { "pillar/a.sls": "\nx: {{ salt['mod.f']() }}", "pillar/_modules/mod.py": module, "minions.json": '{"bad": {}}' };
+  const files = {
+    "pillar/a.sls": "\nx: {{ salt['mod.f']() }}",
+    "pillar/_modules/mod.py": module,
+    "minions.json": '{"bad": {}}',
+  };
   return new Site(files, { pillarline: { limits } });
 }
 
 const START_AND_HANG =
   "open('new', 'w').write(f'{os.getpid()} {os.getppid()} {subprocess.Popen([\"sleep\", \"99\"]).pid}'); os.rename('new', 'pids'); re.match('(a+)+b', 'a' * 99)";
 const pidsOf = (site: Site) => site.read("pids").split(" ").map(Number);
-const compileArgs = (site: Site) => ["compile", "--config", site.configPath, "--inventory", join(site.folder, "minions.json")];
+const compileArgs = (site: Site) => [
+  "compile",
+  "--config",
+  site.configPath,
+  "--inventory",
+  join(site.folder, "minions.json"),
+];
 
 describe.skipIf(lacks("python3"))("a custom module", () => {
   it.each([
@@ -34,7 +44,10 @@ describe.skipIf(lacks("python3"))("a custom module", () => {
     ["sleeps", "time.sleep(99)", "python_seconds", "line 4 in f"],
     ["is stuck in C", "re.match('(a+)+b', 'a' * 99)", "python_seconds", "line 4 in f"],
   ])("that %s fails only its minion, at its line", async (_name, statement, words, detail) => {
-    const compile = await siteThat(statement, words === "python_seconds" ? { python_seconds: 2 } : {}).compiler();
+    const compile = await siteThat(
+      statement,
+      words === "python_seconds" ? { python_seconds: 2 } : {},
+    ).compiler();
     expect(compile("before").ok).toBe(true);
     const error = errorOf(compile("bad"));
     expect(error).toMatchObject({ code: "python-failed", file: "_modules/mod.py", line: 4 });
@@ -53,12 +66,19 @@ describe.skipIf(lacks("python3"))("a custom module", () => {
     ["returns a list that holds itself", "items = []; items.append(items); return items", "RecursionError"],
   ])("that %s fails only its minion", async (_name, statement, words) => {
     const compile = await siteThat(statement).compiler();
-    expect(errorOf(compile("bad"))).toMatchObject({ code: "python-failed", message: expect.stringContaining(words) });
+    expect(errorOf(compile("bad"))).toMatchObject({
+      code: "python-failed",
+      message: expect.stringContaining(words),
+    });
     expect(compile("after").ok).toBe(true);
   });
 
   it("that does not parse is reported at its line", async () => {
-    expect(errorOf(await siteThat("def (").compile())).toMatchObject({ code: "python-failed", file: "_modules/mod.py", line: 4 });
+    expect(errorOf(await siteThat("def (").compile())).toMatchObject({
+      code: "python-failed",
+      file: "_modules/mod.py",
+      line: 4,
+    });
   });
 
   it("that returns too much fails by the limit's name", async () => {

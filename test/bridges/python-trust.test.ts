@@ -14,7 +14,10 @@ function siteWithRemote(files: Files, { trusted = false, local = {}, extPillar =
   repo.commit({ "top.sls": "base: {'*': [r]}", ...files });
   return new Site(
     { "pillar/a.sls": "a: 1", ...local },
-    { ext_pillar: [{ git: [`master ${repo.url}`] }, ...extPillar], pillarline: { trusted_remotes: trusted ? [repo.url] : [] } },
+    {
+      ext_pillar: [{ git: [`master ${repo.url}`] }, ...extPillar],
+      pillarline: { trusted_remotes: trusted ? [repo.url] : [] },
+    },
   );
 }
 
@@ -42,7 +45,10 @@ describe.skipIf(lacks("python3", "git"))("code from a git remote", () => {
     ],
   ])("runs as %s only when it is trusted", async (_name, files, options) => {
     const untrusted = siteWithRemote(files, { ...options });
-    expect(errorOf(await untrusted.compile())).toMatchObject({ code: "untrusted-code", message: expect.stringContaining("pillarline.trusted_remotes") });
+    expect(errorOf(await untrusted.compile())).toMatchObject({
+      code: "untrusted-code",
+      message: expect.stringContaining("pillarline.trusted_remotes"),
+    });
     expect(existsSync(join(untrusted.folder, "ran"))).toBe(false);
 
     const trusted = siteWithRemote(files, { ...options, trusted: true });
@@ -60,7 +66,10 @@ describe.skipIf(lacks("python3", "git"))("code from a git remote", () => {
   });
 
   it("does no harm while nothing calls it", async () => {
-    const site = siteWithRemote({ "r.sls": "x: {{ salt['grains.get']('id') }}", "_modules/mod.py": MODULE }, {});
+    const site = siteWithRemote(
+      { "r.sls": "x: {{ salt['grains.get']('id') }}", "_modules/mod.py": MODULE },
+      {},
+    );
     expect(pillarOf(await site.compile())).toEqual({ a: 1, x: "web1" });
   });
 });

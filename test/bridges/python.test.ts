@@ -25,7 +25,9 @@ describe("without starting Python", () => {
   });
 
   it("says how to allow a function of Salt's", async () => {
-    const site = new Site({ "pillar/a.sls": "{% if 'cmd.run' in salt %}\nx: {{ salt.cmd.run('true') }}\n{% endif %}" });
+    const site = new Site({
+      "pillar/a.sls": "{% if 'cmd.run' in salt %}\nx: {{ salt.cmd.run('true') }}\n{% endif %}",
+    });
     expect(errorOf(await site.compile())).toMatchObject({
       code: "function-not-allowed",
       message: expect.stringMatching(/'cmd\.run'.*pillarline\.allow_functions/),
@@ -38,7 +40,10 @@ describe("without starting Python", () => {
     ["grains.gett", "grains.get"],
     ["extff.f", "extf.f"],
   ])("suggests a name for %s", async (name, didYouMean) => {
-    const site = new Site({ "pillar/a.sls": `x: {{ salt['${name}']() }}`, "ext/modules/extf.py": returning("1") });
+    const site = new Site({
+      "pillar/a.sls": `x: {{ salt['${name}']() }}`,
+      "ext/modules/extf.py": returning("1"),
+    });
     expect(errorOf(await site.compile())).toMatchObject({ code: "unknown-function", didYouMean });
   });
 
@@ -80,7 +85,9 @@ describe.skipIf(lacks("python3"))("custom modules", () => {
     const [caller, bystander] = [compile("a", { calls: true, os: "x" }), compile("b", { calls: false })];
     const tree = folderRequest(join(site.folder, "ext/modules")).key;
     const affected = (path: string, kind: "added" | "modified") =>
-      [caller, bystander].map(({ reads }: CompileResult) => [...reads.files].some(readsAffectedBy([{ tree, path, kind }])));
+      [caller, bystander].map(({ reads }: CompileResult) =>
+        [...reads.files].some(readsAffectedBy([{ tree, path, kind }])),
+      );
 
     expect(affected("mod.py", "modified")).toEqual([true, false]);
     expect(affected("other.py", "modified")).toEqual([false, false]);
@@ -108,53 +115,78 @@ describe.skipIf(lacks("python3"))("custom modules", () => {
   });
 
   it("start afresh for each minion", async () => {
-    const module = "seen = []\ndef f():\n    seen.append(1)\n    __grains__['n'] = __grains__.get('n', 0) + 1\n    return [len(seen), __grains__['n']]";
+    const module =
+      "seen = []\ndef f():\n    seen.append(1)\n    __grains__['n'] = __grains__.get('n', 0) + 1\n    return [len(seen), __grains__['n']]";
     const site = siteWith(module);
     site.write({ "pillar/a.sls": "x: {{ salt.mod.f() + salt.mod.f() }}" });
     const compile = await site.compiler();
-    expect([pillarOf(compile("a")).x, pillarOf(compile("b")).x]).toEqual([[1, 1, 2, 2], [1, 1, 2, 2]]);
+    expect([pillarOf(compile("a")).x, pillarOf(compile("b")).x]).toEqual([
+      [1, 1, 2, 2],
+      [1, 1, 2, 2],
+    ]);
   });
 
   it("may print, read stdin, and import from their own package", async () => {
     const site = new Site({
       ...CALL,
-      "ext/modules/mod/__init__.py": returning("[print('noise' * 99999), os.system('echo noise'), sys.stdin.read(), N]", "import os, sys\nfrom .inner import N"),
+      "ext/modules/mod/__init__.py": returning(
+        "[print('noise' * 99999), os.system('echo noise'), sys.stdin.read(), N]",
+        "import os, sys\nfrom .inner import N",
+      ),
       "ext/modules/mod/inner.py": "\uFEFFN = 'é'\r\n",
     });
     expect(pillarOf(await site.compile())).toEqual({ x: [null, 0, "", "é"] });
   });
 
   it("may render a template that calls Python again", async () => {
-    const site = siteWith(returning(`__salt__['slsutil.renderer'](string='y: {{ salt.mod.g() }}')`, "def g():\n    return 7"));
+    const site = siteWith(
+      returning(`__salt__['slsutil.renderer'](string='y: {{ salt.mod.g() }}')`, "def g():\n    return 7"),
+    );
     expect(pillarOf(await site.compile())).toEqual({ x: { y: 7 } });
   });
 
   it("do not see the service's secrets", async () => {
     for (const name of ["REDIS_URL", "PILLARLINE_API_TOKEN", "VAULT_ADDR"]) vi.stubEnv(name, "planted");
-    const site = siteWith(returning("[name for name, value in os.environ.items() if value == 'planted']", "import os"));
+    const site = siteWith(
+      returning("[name for name, value in os.environ.items() if value == 'planted']", "import os"),
+    );
     expect(pillarOf(await site.compile())).toEqual({ x: ["VAULT_ADDR"] });
   });
 
   it("cannot hide a function that is not allowed", async () => {
-    const site = siteWith("def f():\n    try:\n        return __salt__['cmd.run']('true')\n    except BaseException:\n        return 'fallback'");
+    const site = siteWith(
+      "def f():\n    try:\n        return __salt__['cmd.run']('true')\n    except BaseException:\n        return 'fallback'",
+    );
     expect(errorOf(await site.compile()).code).toBe("function-not-allowed");
   });
 
   it("are told apart from a slip in a name, and from a module that declined", async () => {
     const site = siteWith(returning("__salt__['mod.ff']()"));
-    expect(errorOf(await site.compile())).toMatchObject({ code: "unknown-function", didYouMean: "mod.f", file: "modules/mod.py", line: 3 });
-    site.write({ "ext/modules/mod.py": returning("1", "def __virtual__():\n    return False, 'needs a GPU'") });
+    expect(errorOf(await site.compile())).toMatchObject({
+      code: "unknown-function",
+      didYouMean: "mod.f",
+      file: "modules/mod.py",
+      line: 3,
+    });
+    site.write({
+      "ext/modules/mod.py": returning("1", "def __virtual__():\n    return False, 'needs a GPU'"),
+    });
     expect(errorOf(await site.compile())).toMatchObject({ code: "unknown-function", detail: "needs a GPU" });
   });
 
   it("give an ext_pillar extra_minion_data only if it names it", async () => {
     const files = {
       "pillar/a.sls": "a: 1",
-      "pillar/_pillar/asks.py": "def ext_pillar(minion_id, pillar, extra_minion_data=None):\n    return {'asks': extra_minion_data}",
+      "pillar/_pillar/asks.py":
+        "def ext_pillar(minion_id, pillar, extra_minion_data=None):\n    return {'asks': extra_minion_data}",
       "ext/pillar/other.py": "def ext_pillar(minion_id, pillar, **options):\n    return {'other': options}",
     };
     const compile = await new Site(files, { ext_pillar: [{ asks: [] }, { other: { n: 1 } }] }).compiler();
-    expect(pillarOf(compile("a", {}, { extraMinionData: dictOf({ k: 1 }) }))).toEqual({ a: 1, asks: { k: 1 }, other: { n: 1 } });
+    expect(pillarOf(compile("a", {}, { extraMinionData: dictOf({ k: 1 }) }))).toEqual({
+      a: 1,
+      asks: { k: 1 },
+      other: { n: 1 },
+    });
     expect(pillarOf(compile("b", {}, { extraMinionData: dictOf({}) })).asks).toBeNull();
   });
 });

@@ -48,7 +48,9 @@ export class Site {
   /** Reads the files afresh. The bridges last as long as the site. */
   async compiler() {
     const config = loadConfig(this.configPath);
-    const snapshot = await openSnapshot(config, treesNeeded(config, {}), { dataDir: join(this.folder, "data") });
+    const snapshot = await openSnapshot(config, treesNeeded(config, {}), {
+      dataDir: join(this.folder, "data"),
+    });
     const compiler = new Compiler({ config, snapshot, bridges: (this.bridges ??= createBridges(config)) });
     return (id = "web1", grains: object = {}, more: Partial<Minion> = {}) =>
       compiler.compile({ id, grains: dictOf(grains), ...more });

@@ -12,7 +12,14 @@ const GRAINS = { os: "Debian", os_family: "Debian", kernel: "Linux" };
 
 async function pillarFromSalt(site: Site) {
   site.write({ "minions.json": JSON.stringify({ web1: GRAINS }) });
-  const args = [SALT_COMPILE, "--trust", "--config", site.configPath, "--inventory", join(site.folder, "minions.json")];
+  const args = [
+    SALT_COMPILE,
+    "--trust",
+    "--config",
+    site.configPath,
+    "--inventory",
+    join(site.folder, "minions.json"),
+  ];
   const [result] = jsonLines((await start(SALT_PYTHON, args).finished).stdout);
   expect(result).toMatchObject({ ok: true });
   return result.pillar;
@@ -25,10 +32,13 @@ describe("real Salt", () => {
   });
   afterAll(() => keys.remove());
 
-  it.each(Object.entries(GPG_CASES))("decrypts %s as the tests expect", async (_name, { config, files, pillar }) => {
-    const site = new Site(files(keys.encrypt.bind(keys)), { gpg_keydir: keys.folder, ...config });
-    expect(await pillarFromSalt(site)).toEqual(pillar);
-  });
+  it.each(Object.entries(GPG_CASES))(
+    "decrypts %s as the tests expect",
+    async (_name, { config, files, pillar }) => {
+      const site = new Site(files(keys.encrypt.bind(keys)), { gpg_keydir: keys.folder, ...config });
+      expect(await pillarFromSalt(site)).toEqual(pillar);
+    },
+  );
 });
 
 describe("an installed Salt", () => {
@@ -39,7 +49,11 @@ describe("an installed Salt", () => {
   afterEach(() => vi.unstubAllEnvs());
 
   const allowing = (functions: string[], files: Record<string, string>, config = {}) =>
-    new Site(files, { cachedir: "$SITE/cache", ...config, pillarline: { allow_functions: functions, limits: { python_seconds: 120 } } });
+    new Site(files, {
+      cachedir: "$SITE/cache",
+      ...config,
+      pillarline: { allow_functions: functions, limits: { python_seconds: 120 } },
+    });
 
   it("runs the functions that are allowed, with Salt's results", async () => {
     const site = allowing(
@@ -68,7 +82,11 @@ describe("an installed Salt", () => {
   });
 
   it("runs a runner", async () => {
-    const site = allowing(["saltutil.runner"], { "pillar/a.sls": "x: {{ salt.saltutil.runner('test.arg', [1]).args }}" }, { root_dir: "$SITE/root", sock_dir: "$SITE/sock", pki_dir: "$SITE/pki" });
+    const site = allowing(
+      ["saltutil.runner"],
+      { "pillar/a.sls": "x: {{ salt.saltutil.runner('test.arg', [1]).args }}" },
+      { root_dir: "$SITE/root", sock_dir: "$SITE/sock", pki_dir: "$SITE/pki" },
+    );
     expect(pillarOf(await site.compile(GRAINS))).toEqual({ x: [1] });
   });
 
@@ -103,7 +121,9 @@ def f():
     ["salt['test.nope']()", "unknown-function"],
     ["salt['test.exception']('hunter' ~ 2)", "python-failed"],
   ])("fails %s with %s, at the template's line", async (call, code) => {
-    const error = errorOf(await allowing(["cmd.run", "test.*"], { "pillar/a.sls": `\nx: {{ ${call} }}` }).compile(GRAINS));
+    const error = errorOf(
+      await allowing(["cmd.run", "test.*"], { "pillar/a.sls": `\nx: {{ ${call} }}` }).compile(GRAINS),
+    );
     expect(error).toMatchObject({ code, file: "a.sls", line: 2 });
     expect(error.message).not.toContain("hunter2");
   });

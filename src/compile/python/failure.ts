@@ -26,11 +26,16 @@ export function withFrames(error: RenderError, frames: readonly Span[], detail: 
 
 export function timeoutError(what: string): RenderError {
   const allowance = `the ${meter.limits.python_seconds} s that Python has for each minion`;
-  return new RenderError("python-failed", `${what} did not finish in ${allowance} (pillarline.limits.python_seconds)`);
+  return new RenderError(
+    "python-failed",
+    `${what} did not finish in ${allowance} (pillarline.limits.python_seconds)`,
+  );
 }
 
 export function endedError(what: string, ended: PythonEnded, files: ReadonlySet<string>): RenderError {
-  const error = ended.timedOut ? timeoutError(what) : new RenderError("python-failed", `Python ${ended.how} while it ran ${what}`);
+  const error = ended.timedOut
+    ? timeoutError(what)
+    : new RenderError("python-failed", `Python ${ended.how} while it ran ${what}`);
   const frames = [...ended.stderr.matchAll(DUMPED_FRAME)]
     .map((match) => ({ file: match[1] as string, line: Number(match[2]) }))
     .filter(({ file }) => files.has(file));

@@ -10,7 +10,7 @@ import { type DecryptError, decryptValue } from "../gpg.js";
 import type { Options } from "../options.js";
 import { withEntries } from "../scope.js";
 import { type Site, warnOrThrow } from "../site.js";
-import type { SourceFile } from "../source-file.js";
+import { INLINE, type SourceFile } from "../source-file.js";
 import { type Draft, dataDraft, type SourcedText, textDraft, textOf } from "./draft.js";
 import type { Functions } from "./functions.js";
 import { parsePipe, type Step, shebangOf } from "./pipe.js";
@@ -45,8 +45,11 @@ export class Renderers {
       else if (step.renderer === "gpg") source = this.decryptText(source, site);
       else {
         const parse = PARSERS[step.renderer];
-        const draft = parse ? textDraft(source, parse) : this.runPython(job, site);
-        return this.afterData(draft, steps.slice(index + 1), site);
+        const later = steps.slice(index + 1);
+        if (parse) return this.afterData(textDraft(source, parse), later, site);
+        const value = this.runPython(job, site);
+        if (typeof value !== "string") return this.afterData(dataDraft(value, file), later, site);
+        source = { text: value, spanAt: () => file.start };
       }
     }
     return dataDraft(source.text, file);
@@ -82,10 +85,11 @@ export class Renderers {
     return this.jinja.render(job, site, before && source.text);
   }
 
-  private runPython({ file, sls, variables }: TemplateJob, site: Site): Draft {
+  private runPython({ file, sls, variables }: TemplateJob, site: Site): Value {
+    if (file.request === INLINE)
+      throw new RenderError("invalid-sls", "the py renderer needs a file, not a string");
     const globals = withEntries(variables ?? new Dict(), { saltenv: site.env, sls });
-    const value = this.functions.pythonAt(site).renderPy(file.request, file.pathInTree, globals);
-    return dataDraft(value, file);
+    return this.functions.pythonAt(site).renderPy(file.request, file.pathInTree, globals);
   }
 
   private decryptText(source: SourcedText, site: Site): SourcedText {
