@@ -25,8 +25,8 @@ export const GPG_CASES: Record<string, GpgCase> = {
     files: (encrypt) => sls(`#!gpg|yaml\na: 1\n${encrypt("b: [2, yes]\n")}c: 3\n`),
     pillar: { a: 1, b: [2, true], c: 3 },
   },
-  "gpg|jinja|yaml, whose plaintext is a template": {
-    files: (encrypt) => sls(`#!gpg|jinja|yaml\n${encrypt("b: {{ 2 * 3 }}")}`),
+  "gpg|jinja -s|yaml, whose plaintext is a template": {
+    files: (encrypt) => sls(`#!gpg|jinja -s|yaml\n${encrypt("b: {{ 2 * 3 }}")}`),
     pillar: { b: 6 },
   },
   "jinja|gpg|yaml, with the block in a file of its own": {

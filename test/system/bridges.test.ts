@@ -84,7 +84,7 @@ describe("an installed Salt", () => {
   it("runs a runner", async () => {
     const site = allowing(
       ["saltutil.runner"],
-      { "pillar/a.sls": "x: {{ salt.saltutil.runner('test.arg', [1]).args }}" },
+      { "pillar/a.sls": "x: {{ salt.saltutil.runner('test.arg', [1]).args | list }}" },
       { root_dir: "$SITE/root", sock_dir: "$SITE/sock", pki_dir: "$SITE/pki" },
     );
     expect(pillarOf(await site.compile(GRAINS))).toEqual({ x: [1] });
@@ -119,7 +119,7 @@ def f():
   it.each([
     ["salt['cmd.run_all']('true')", "function-not-allowed"],
     ["salt['test.nope']()", "unknown-function"],
-    ["salt['test.exception']('hunter' ~ 2)", "python-failed"],
+    ["salt['cmd.run']('true', cwd='hunter' ~ 2)", "python-failed"],
   ])("fails %s with %s, at the template's line", async (call, code) => {
     const error = errorOf(
       await allowing(["cmd.run", "test.*"], { "pillar/a.sls": `\nx: {{ ${call} }}` }).compile(GRAINS),
