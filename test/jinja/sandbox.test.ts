@@ -151,4 +151,4 @@ test("any soup of Jinja's pieces renders or fails with a span inside the text", 
     }),
     { seed: 31, numRuns: 2000 },
   );
-}, 60_000);
+});
