@@ -252,3 +252,10 @@
         {{ one }}
           {%+ endif +%}
         % endfor
+
+- name: include-without-context-escapes-a-filter-block
+  files:
+    pillar/top.sls: *top
+    pillar/main.sls: |
+      x: {% filter upper %}a{% include 'part.jinja' without context %}{% include 'part.jinja' %}{% endfilter %}
+    pillar/part.jinja: "b"

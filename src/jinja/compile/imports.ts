@@ -42,7 +42,8 @@ export function compileInclude(node: Of<"Include">, place: Place): Action {
       );
     } else {
       const { output } = session.moduleOf(loaded, undefined);
-      frame.output.write(output.text, output);
+      // Jinja writes this one past any block that is capturing text.
+      frame.page.write(output.text, output);
     }
   });
 }

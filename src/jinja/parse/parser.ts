@@ -2,17 +2,9 @@ import { meter } from "../../values/meter.js";
 import { withSuggestion } from "../../values/suggest.js";
 import { Site, type Source } from "../source.js";
 import { tooDeep } from "./cursor.js";
-import { CONSTANTS, ExpressionParser, NO_ARGUMENTS } from "./expression-parser.js";
-import {
-  type Expression,
-  endOf,
-  type MacroDefinition,
-  type NodeList,
-  type Of,
-  type Statement,
-  type Target,
-  walk,
-} from "./nodes.js";
+import { NO_ARGUMENTS } from "./expression-parser.js";
+import { type Expression, endOf, type NodeList, type Statement, type Target, walk } from "./nodes.js";
+import { TargetParser } from "./target-parser.js";
 import { type Delimiters, tokenize } from "./tokenizer.js";
 import type { Token } from "./tokens.js";
 
@@ -29,7 +21,7 @@ export function parseTemplate(source: Source, delimiters: Delimiters, saltTags: 
 /** Reads from after a tag's name up to the delimiter that closes its last tag. */
 type TagRule = (tag: Token) => Statement;
 
-class TagParser extends ExpressionParser {
+class TagParser extends TargetParser {
   private readonly openTags: Token[] = [];
   private readonly rules = new Map<string, TagRule>([
     ["autoescape", (tag) => this.autoescapeTag(tag)],
@@ -189,23 +181,6 @@ class TagParser extends ExpressionParser {
     return { typename: "CallBlock", call, ...signature, ...this.parseBody(tag) };
   }
 
-  private parseParameters(): Omit<MacroDefinition, "body"> {
-    const parameters = new Map<string, Of<"Store">>();
-    const defaults: Expression[] = [];
-    while (!this.accept(")")) {
-      if (parameters.size > 0 && !this.accept(",")) throw this.unexpected('"," or ")"');
-      const parameter = this.parseName();
-      const { name } = parameter;
-      if (parameters.has(name)) throw this.mistake(`the parameter ${name} is repeated`, parameter);
-      parameters.set(name, parameter);
-      if (this.accept("=")) defaults.push(this.parseInlineIf());
-      else if (defaults.length > 0) {
-        throw this.mistake(`the parameter ${name} needs a default, since one before it has one`, parameter);
-      }
-    }
-    return { parameters: [...parameters.values()], defaults };
-  }
-
   private blockTag(tag: Token): Statement {
     const name = this.expect("symbol").value;
     if (this.sees("-")) throw this.mistake("the name of a block may not hold a hyphen");
@@ -288,35 +263,6 @@ class TagParser extends ExpressionParser {
     const target = this.parseInlineIf();
     const { body, ...extent } = this.parseBody(tag);
     return { typename: "NodeList", children: [{ typename: "Do", target, ...extent }, body], ...extent };
-  }
-
-  private parseTargets(allowAttribute: boolean): Target {
-    const start = this.next.lineno;
-    const first = this.parseTarget(allowAttribute);
-    if (!this.sees(",")) return first;
-    const children = [first];
-    while (this.accept(",") && !this.seesTupleEnd()) children.push(this.parseTarget(allowAttribute));
-    return { typename: "Unpack", children, ...this.since(start) };
-  }
-
-  private parseTarget(allowAttribute: boolean): Target {
-    const start = this.next.lineno;
-    if (this.accept("(", ")")) return { typename: "Unpack", children: [], ...this.since(start) };
-    if (this.accept("(")) {
-      const inner = this.nested(() => this.parseTargets(false));
-      this.require(")");
-      return inner;
-    }
-    const target = this.parseName();
-    if (!allowAttribute || !this.accept(".")) return target;
-    const owner = { ...target, typename: "Symbol" } as const;
-    return { typename: "StoreAttribute", owner, name: this.expect("symbol").value, ...this.since(start) };
-  }
-
-  private parseName(): Of<"Store"> {
-    const token = this.expect("symbol");
-    if (CONSTANTS.has(token.value)) throw this.mistake(`${token.value} cannot be assigned to`, token);
-    return { typename: "Store", name: token.value, lineno: token.lineno, end: token.end };
   }
 }
 

@@ -81,6 +81,8 @@ export class Context {
 /** The variables of one run of a template, block, macro or recursive loop. Unset ones are `undefined`. */
 export class Frame {
   readonly slots: (Value | undefined)[] = [];
+  /** Where the frame began writing. `output` leaves it while a `set` or `filter` block captures text. */
+  readonly page: Output;
 
   constructor(
     size: number,
@@ -89,6 +91,7 @@ export class Frame {
     /** The frame in which the macro or loop was defined. */
     readonly outer?: Frame,
   ) {
+    this.page = output;
     for (let index = 0; index < size; index++) this.slots.push(undefined);
   }
 }
