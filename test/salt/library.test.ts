@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { saltFilters } from "../../src/salt/filters/index.js";
 import { saltFunctions } from "../../src/salt/functions/index.js";
-import { meter } from "../../src/values/meter.js";
+import { DEFAULT_LIMITS, meter } from "../../src/values/meter.js";
+import { toRepr } from "../../src/values/text.js";
 import { evaluate, failureOf, minion } from "./support.js";
 
 // What these return is compared with Salt in test/conformance. Here is what the compiler relies on.
@@ -112,4 +113,16 @@ test("docs/functions.md names every filter and function", () => {
     return !rowOf(module).includes(`\`${member}\``);
   });
   expect(undocumented).toEqual([]);
+});
+
+test("loading the same YAML again gives fresh data for the same steps", () => {
+  const text = "{l: [1], s: !!set {a}}";
+  const load = () => {
+    const data = meter.run(DEFAULT_LIMITS, () => saltFilters.get("load_yaml").call([text], new Map()));
+    const seen = [meter.steps, toRepr(data)];
+    data.get("l").push(2);
+    data.get("s").add("b");
+    return seen;
+  };
+  expect(load()).toEqual(load());
 });

@@ -9,14 +9,15 @@ import { dumpJson } from "../../values/json-write.js";
 import { Markup } from "../../values/markup.js";
 import { meter } from "../../values/meter.js";
 import { toList } from "../../values/sequence.js";
+import { PySet } from "../../values/set.js";
 import { escapeMatches, toText } from "../../values/text.js";
 import { Bytes, type Value } from "../../values/value.js";
 import { prettyPrint } from "../../jinja/builtins/pretty-print.js";
 import { doubleQuoteYaml, dumpYaml, encodeYamlScalar, singleQuoteYaml } from "../../yaml/dump.js";
-import { loadYaml } from "../../yaml/load.js";
 import { expectDict, expectTextOrBytes, renamed } from "../arguments.js";
 import { jsonOptions, keywordsOf } from "../json-options.js";
 import { itertoolsFilters } from "./itertools.js";
+import { loadShared } from "./loaded-yaml.js";
 import { toXml } from "./xml.js";
 
 function formatYaml(value: Value, flowStyle: Value = true): Markup {
@@ -50,7 +51,10 @@ function rebuild(value: Value, convert: (leaf: Value) => Value, depth = 0): Valu
   return copy;
 }
 
-const decodeLeaf = (leaf: Value) => (leaf instanceof Bytes ? decodeBytes(leaf) : leaf);
+function decodeLeaf(leaf: Value): Value {
+  if (leaf instanceof PySet) return new PySet(leaf.items());
+  return leaf instanceof Bytes ? decodeBytes(leaf) : leaf;
+}
 
 function loadYamlFilter(value: Value): Value {
   if (value instanceof Markup) {
@@ -58,7 +62,7 @@ function loadYamlFilter(value: Value): Value {
       "Salt's load_yaml refuses the output of yaml, json or safe; add ~ '' to make it a plain string",
     );
   }
-  return rebuild(loadYaml(expectTextOrBytes(value, "the input of load_yaml")), decodeLeaf);
+  return rebuild(loadShared(expectTextOrBytes(value, "the input of load_yaml")), decodeLeaf);
 }
 
 function encodeLeaf(leaf: Value): Value {
