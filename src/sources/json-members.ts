@@ -25,7 +25,8 @@ export function membersOf(bytes: Buffer): Member[] {
   let at = after(bytes, 0, OPEN_OBJECT, "'{'");
   while (bytes[at] !== CLOSE_OBJECT) {
     if (members.length > 0) at = after(bytes, at, COMMA, "',' or '}'");
-    if (bytes[at] !== QUOTE) fail("expected a key in double quotes", at);
+    if (bytes[at] === CLOSE_OBJECT) fail("JSON allows no comma after the last entry", at);
+    if (bytes[at] !== QUOTE) failToFind("a key in double quotes", bytes, at);
     const keyEnd = closingQuote(bytes, at) + 1;
     const member = memberAt(bytes, keyIn(bytes, at, keyEnd), after(bytes, keyEnd, COLON, "':'"));
     members.push(member);
@@ -70,7 +71,7 @@ function keyIn(bytes: Buffer, start: number, end: number): string {
 
 function after(bytes: Buffer, from: number, expected: number, name: string): number {
   const at = skipSpace(bytes, from);
-  if (bytes[at] !== expected) fail(`expected ${name}`, at);
+  if (bytes[at] !== expected) failToFind(name, bytes, at);
   return skipSpace(bytes, at + 1);
 }
 
@@ -78,6 +79,12 @@ function skipSpace(bytes: Buffer, from: number): number {
   let at = from;
   while (bytes[at] === 0x20 || bytes[at] === NEWLINE || bytes[at] === 0x0d || bytes[at] === 0x09) at++;
   return at;
+}
+
+function failToFind(expected: string, bytes: Buffer, at: number): never {
+  if (at >= bytes.length) return fail(`the file ends where JSON needs ${expected}`, at);
+  const isComment = /^(#|\/[/*])/.test(bytes.toString("latin1", at, at + 2));
+  return fail(isComment ? "JSON allows no comments" : `not valid JSON: expected ${expected}`, at);
 }
 
 function fail(problem: string, offset: number): never {

@@ -23,6 +23,9 @@ export interface SnapshotOptions extends ResolveOptions {
   readonly git?: GitTrees | undefined;
 }
 
+/** sshd starts to drop connections when ten are signing in together. */
+const FETCHES_AT_ONCE = 6;
+
 /** The files for a compile that runs once. A source that cannot be had is a fault in the result. */
 export async function openSnapshot(
   config: Config,
@@ -56,7 +59,11 @@ export async function fetchGitTrees(
   const dataDir = options.dataDir ?? (await mkdtemp(join(tmpdir(), "pillarline-")));
   try {
     const fetcher = new Fetcher(config, dataDir);
-    await Promise.all(groups.map(([remote, group]) => addTrees(trees, fetcher, remote, group, options)));
+    const waiting = groups.values();
+    const takeTurns = async (): Promise<void> => {
+      for (const [remote, group] of waiting) await addTrees(trees, fetcher, remote, group, options);
+    };
+    await Promise.all(Array.from({ length: FETCHES_AT_ONCE }, takeTurns));
     return trees;
   } finally {
     if (options.dataDir === undefined) await rm(dataDir, { recursive: true, force: true });

@@ -176,6 +176,7 @@ describe("trees", () => {
       "absolute.sls": "<outside-tree>",
       big: "<limit-exceeded>",
       "d/x": "x",
+      out: "<outside-tree>",
       "out/*.sls": "<outside-tree>",
       through: "x",
     });

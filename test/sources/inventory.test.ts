@@ -65,7 +65,9 @@ test.each([
   ["i.json", '{"a": {},\n"b": false}', 'i.json:2: the grains of "b" must be a mapping, not a bool'],
   ["i.yaml", "a: {}\nb: [x]", 'i.yaml:2: the grains of "b" must be a mapping, not a list'],
   ["i.json", '{"a": {"éééé": 1,\n"x": tru}}', "i.json:2: expected a value"],
-  ["i.json", '{"a": {},\n}', "i.json:2: expected a key in double quotes"],
+  ["i.json", '{"a": {},\n}', "i.json:2: JSON allows no comma after the last entry"],
+  ["i.json", "// minions\n{}", "i.json:1: JSON allows no comments"],
+  ["i.json", "{a: {}}", "i.json:1: not valid JSON: expected a key in double quotes"],
   ["i.json", '{"a": {}}\n{"b": {}}', "i.json:2: more text follows the object"],
   ["i.json", '{"a": {},\n"b": {"x": [1', "i.json:2: the file ends before"],
   [

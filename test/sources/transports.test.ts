@@ -7,6 +7,7 @@ import { tmpdir, userInfo } from "node:os";
 import { delimiter, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { Fetcher } from "../../src/sources/fetcher.js";
+import { jsonLines, runCli } from "../support/cli.js";
 import { GitRepo } from "../support/git.js";
 import { makeCertificates, makeSshKey, serveDaemon, serveHttp, serveSsh } from "../support/git-servers.js";
 import { findProgram, lacks } from "../support/programs.js";
@@ -135,6 +136,23 @@ describe("http", () => {
     expect((await fetcher.fetch(remote)).get("refs/heads/master")).toBe(commit);
     expect(sizes).toHaveLength(2);
     expect(sizes[1]).toBeLessThan(sizes[0] / 4);
+  });
+
+  test("compile --jobs fetches once, so every minion gets the same commit", async () => {
+    const own = new GitRepo(join(scratch(), "pillar"));
+    const commit = own.commit({ "top.sls": "base: {'*': [a]}", "a.sls": "a: first" });
+    const pushAgain = (request) => void (request.method === "POST" && own.commit({ "a.sls": "a: later" }));
+    const { url } = await http({ intercept: pushAgain }, join(own.path, ".."));
+    const minions = Object.fromEntries(Array.from({ length: 600 }, (_, index) => [`web${index}`, {}]));
+    const cwd = scratch({
+      master: `ext_pillar: [git: [master ${url}/pillar]]`,
+      "minions.json": JSON.stringify(minions),
+    });
+    const flags = ["--config", "master", "--inventory", "minions.json", "--jobs", "2", "--format", "jsonl"];
+    const { stdout } = await runCli(["compile", ...flags], { cwd });
+    expect(jsonLines(stdout)).toEqual(
+      Object.keys(minions).map((minion) => ({ minion, ok: true, pillar: { a: "first" }, commits: [commit] })),
+    );
   });
 
   test("follows a redirect, and keeps the password from another origin", async () => {

@@ -8,7 +8,7 @@ const names = z.array(z.string().min(1)).default([]);
 const limits = Object.fromEntries(
   Object.entries(DEFAULT_LIMITS).map(([name, value]) => [
     name,
-    (name === "seconds" ? z.number() : z.int()).positive().default(value),
+    (name.endsWith("seconds") ? z.number() : z.int()).positive().default(value),
   ]),
 ) as Record<keyof Limits, z.ZodDefault<z.ZodNumber>>;
 

@@ -89,13 +89,7 @@ class TreeWalker {
     for (const item of await this.itemsOf(folder)) {
       const { name } = item;
       const found = item.kind === "link" ? await this.follow(folder, name) : this.enter(folder, item);
-      // What lies outside is never looked at, so only the name can tell a file from a folder.
-      if (found === "outside")
-        entries.push({
-          name,
-          kind: name.endsWith(".sls") ? "bad-file" : "bad-folder",
-          fault: leavesRepository,
-        });
+      if (found === "outside") entries.push(...outsideLink(name));
       else if (found === undefined) entries.push(...brokenLink(name));
       else entries.push({ name, kind: found.kind, target: found.target });
     }
@@ -147,6 +141,12 @@ class TreeWalker {
     }
     return items.get(name);
   }
+}
+
+/** What lies outside is never looked at, so the link may be a file or, unless it is an SLS, a folder. */
+function outsideLink(name: string): Entry[] {
+  const file: Entry = { name, kind: "bad-file", fault: leavesRepository };
+  return name.endsWith(".sls") ? [file] : [file, { ...file, kind: "bad-folder" }];
 }
 
 function leavesRepository(path: string): Fault {
