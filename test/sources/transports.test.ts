@@ -9,7 +9,14 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 
 import { Fetcher } from "../../src/sources/fetcher.js";
 import { jsonLines, runCli } from "../support/cli.js";
 import { GitRepo } from "../support/git.js";
-import { makeCertificates, makeSshKey, serveDaemon, serveHttp, serveSsh } from "../support/git-servers.js";
+import {
+  cannotSignIn,
+  makeCertificates,
+  makeSshKey,
+  serveDaemon,
+  serveHttp,
+  serveSsh,
+} from "../support/git-servers.js";
 import { findProgram, lacks } from "../support/programs.js";
 import { waitFor } from "../support/wait.js";
 import { fetchContents, oneRemote, scratch } from "./scratch.js";
@@ -141,7 +148,9 @@ describe("http", () => {
   test("compile --jobs fetches once, so every minion gets the same commit", async () => {
     const own = new GitRepo(join(scratch(), "pillar"));
     const commit = own.commit({ "top.sls": "base: {'*': [a]}", "a.sls": "a: first" });
-    const pushAgain = (request) => void (request.method === "POST" && own.commit({ "a.sls": "a: later" }));
+    const pushAgain = (request) => {
+      if (request.method === "POST") own.commit({ "a.sls": "a: later" });
+    };
     const { url } = await http({ intercept: pushAgain }, join(own.path, ".."));
     const minions = Object.fromEntries(Array.from({ length: 600 }, (_, index) => [`web${index}`, {}]));
     const cwd = scratch({
@@ -252,7 +261,7 @@ describe.each(["http", "git", "ssh"])("a silent %s server", (scheme) => {
   });
 });
 
-describe.skipIf(lacks("sshd", "ssh"))("ssh", () => {
+describe.skipIf(lacks("sshd", "ssh") || cannotSignIn())("ssh", () => {
   const locked = { privkey: join(root, "locked 100%"), passphrase: "open $(sesame) 'now'" };
   const plain = { privkey: join(root, "plain") };
   let sshd;

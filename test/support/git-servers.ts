@@ -101,6 +101,14 @@ export function makeSshKey(path: string, passphrase = ""): string {
   return readFileSync(`${path}.pub`, "utf8");
 }
 
+/** For `skipIf`: sshd runs commands in the user's shell, and an account such as `nobody` has none. */
+export function cannotSignIn(): boolean {
+  const { username, shell } = userInfo();
+  if (!/(nologin|false)$/.test(shell ?? "")) return false;
+  process.stderr.write(`Skipping the tests that need sshd: the user ${username} has no shell.\n`);
+  return true;
+}
+
 /** `sshd` on loopback. It lets in the running user with any of `publicKeys`. */
 export async function serveSsh(folder: string, publicKeys: string[]) {
   const port = await freePort();
