@@ -205,7 +205,8 @@ describe.each(SALT_VERSIONS)("Salt %s", (version) => {
     await expectRefusal(apply, /adapter is not installed/);
     const adapter = readFileSync(join(PROJECT, "saltext/src/saltext/pillarline/pillar/pillarline.py"));
     writeFiles(salt.states, { "_pillar/pillarline.py": adapter });
-    await salt.callLocally("web*", ["saltutil.sync_pillar"], { hasAdapter: false });
+    const synced = await salt.callLocally("web*", ["saltutil.sync_pillar"], { hasAdapter: false });
+    expect(synced).toEqual(["pillar.pillarline"]);
     await apply();
     expect(readFileSync(marker, "utf8")).toBe("two\n");
   });

@@ -82,7 +82,7 @@ function standaloneCopy(file: MasterFile, options: SaltOptions): Dict {
   const pillarRoots = options.pillar_roots ?? (defaultRoots.length > 0 ? { base: defaultRoots } : undefined);
   for (const [key, roots] of Object.entries({ pillar_roots: pillarRoots, file_roots: options.file_roots })) {
     const absolute = Object.entries(roots ?? {}).map(
-      ([env, paths]) => [env, paths.map((path) => resolve(file.folder, path))] as const,
+      ([env, paths = []]) => [env, paths.map((path) => resolve(file.folder, path))] as const,
     );
     if (roots) config.set(key, Dict.from(absolute));
   }

@@ -18,6 +18,7 @@ export const saltProgram = (version: string, name: string) =>
 const COMMON_OPTIONS = {
   user: userInfo().username,
   enable_fqdns_grains: false,
+  fileserver_list_cache_time: 0,
   log_level: "info",
   log_file: "/dev/null",
   // From Salt 3008, pillar.items hides values otherwise.
