@@ -1,12 +1,11 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Logger } from "pino";
-import { createServer } from "../http/server.js";
+import { InventoryFile } from "../pipeline/inventory-file.js";
 import { within } from "../pipeline/lifecycle.js";
 import { keepCurrent } from "../pipeline/reload.js";
 import { startService } from "../pipeline/service.js";
 import { loadSetup } from "../pipeline/setup.js";
-import { readInventory } from "../sources/inventory.js";
 import { newToken } from "../store/tokens.js";
 import { UsageError } from "../values/usage-error.js";
 import { createLog, defaultJobs, prepareDataDir } from "./daemon.js";
@@ -32,13 +31,12 @@ const REQUEST_DRAIN_MS = 3000;
 
 /** Starts every role, and resolves once the server is listening. */
 export async function serve(options: ServeOptions): Promise<Serving> {
-  const { inventory, dataDir = DEFAULT_DATA_DIR, listen = DEFAULT_LISTEN, jobs = defaultJobs() } = options;
+  const { dataDir = DEFAULT_DATA_DIR, listen = DEFAULT_LISTEN, jobs = defaultJobs() } = options;
   const { env } = process;
   const address = parseAddress(listen);
   const log = createLog();
   const setup = loadSetup(options.config);
-  // Read now, so that a bad file stops the command and does not merely reach the log.
-  if (inventory) readInventory(inventory);
+  const inventory = options.inventory === undefined ? undefined : new InventoryFile(options.inventory);
   prepareDataDir(dataDir);
   const adminToken = env.PILLARLINE_API_TOKEN || savedAdminToken(dataDir, log);
 
@@ -52,6 +50,8 @@ export async function serve(options: ServeOptions): Promise<Serving> {
       startService(context, { dataDir, inventory, renderers: jobs }),
     );
     stops.push(service.stop);
+    // Loaded last, while the render processes start and the first fetch runs.
+    const { createServer } = await import("../http/server.js");
     const app = createServer(service.current, {
       tokens: {
         admin: adminToken,

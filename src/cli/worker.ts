@@ -1,9 +1,9 @@
 import { startFetchWorker } from "../pipeline/fetch-worker.js";
+import { InventoryFile } from "../pipeline/inventory-file.js";
 import type { Role } from "../pipeline/lifecycle.js";
 import { keepCurrent } from "../pipeline/reload.js";
 import { startRenderWorker } from "../pipeline/render-jobs.js";
 import { type Context, loadSetup } from "../pipeline/setup.js";
-import { readInventory } from "../sources/inventory.js";
 import { createLog, defaultJobs, prepareDataDir, runUntilStopped } from "./daemon.js";
 import { openStore, requireRedis } from "./redis.js";
 import { DEFAULT_DATA_DIR, type StoreFlags } from "./service-options.js";
@@ -15,8 +15,8 @@ export interface WorkerFlags extends StoreFlags {
 }
 
 export function runFetchWorker(flags: WorkerFlags): Promise<never> {
-  const { inventory, dataDir = DEFAULT_DATA_DIR } = flags;
-  if (inventory) readInventory(inventory);
+  const { dataDir = DEFAULT_DATA_DIR } = flags;
+  const inventory = flags.inventory === undefined ? undefined : new InventoryFile(flags.inventory);
   return runWorker("fetch", flags, (context) => {
     prepareDataDir(dataDir);
     return startFetchWorker(context, { dataDir, inventory });

@@ -1,7 +1,5 @@
-import { statSync } from "node:fs";
 import type { Queue } from "bullmq";
 import type { Redis } from "ioredis";
-import { readInventory } from "../sources/inventory.js";
 import { checkStoredFormat, connect } from "../store/connection.js";
 import { seedInventory } from "../store/inventory.js";
 import { keys, scopeNamed } from "../store/keys.js";
@@ -13,6 +11,7 @@ import { readHeads } from "../store/trees.js";
 import { UsageError } from "../values/usage-error.js";
 import { Coalescer } from "./coalesce.js";
 import { SourceFetcher } from "./fetch.js";
+import type { InventoryFile } from "./inventory-file.js";
 import { type Role, repeat, within } from "./lifecycle.js";
 import { collectUnused } from "./manifests.js";
 import { openQueue, requestFetches, startWorker } from "./queues.js";
@@ -30,7 +29,7 @@ const CONCURRENT_FETCHES = 8;
 
 export interface FetchWorkerOptions {
   readonly dataDir: string;
-  readonly inventory?: string | undefined;
+  readonly inventory: InventoryFile | undefined;
 }
 
 /** Takes fetch jobs, polls, and sees each run through from its plan to its publish. */
@@ -122,8 +121,7 @@ class FetchWorker implements Role {
     if (adoption === "waiting")
       throw new Error("another config or version is in force: waiting for its fetchers to stop");
 
-    const file = inventory && statSync(inventory, { throwIfNoEntry: false });
-    const state = JSON.stringify([await redis.hget(keys.meta, "epoch"), file && [file.mtimeMs, file.size]]);
+    const state = JSON.stringify([await redis.hget(keys.meta, "epoch"), inventory?.stamp()]);
     if (state === this.primedFor) return;
     await promiseChecks(redis, (3 * config.pollSeconds + 60) * 1000);
     await restoreMinionUsers(redis);
@@ -137,7 +135,7 @@ class FetchWorker implements Role {
   private async seed(): Promise<void> {
     const { inventory } = this.options;
     try {
-      if (inventory) await seedInventory(this.context.redis, readInventory(inventory));
+      if (inventory) await seedInventory(this.context.redis, inventory.read());
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;
       this.context.log.error({ reason: error.message }, "reading the inventory failed");

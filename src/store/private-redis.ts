@@ -106,6 +106,8 @@ function launch(program: string, folder: string, url: URL): ChildProcess {
     logfile: "redis.log",
     loglevel: "warning",
     appendonly: "yes",
+    // Compressing every pillar at each rewrite of the log would take a core from the renderers.
+    rdbcompression: "no",
     save: "",
     "maxmemory-policy": "noeviction",
     "shutdown-on-sigterm": "force",
