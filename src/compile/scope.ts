@@ -41,13 +41,18 @@ export class Scope {
   view(name: ViewName): WatchedDict {
     let view = this.views.get(name);
     if (view === undefined) {
-      view = new WatchedDict(
-        () => this.load(name),
-        (key) => this.noteRead(name, key),
-      );
+      view = this.freshView(name);
       this.views.set(name, view);
     }
     return view;
+  }
+
+  /** Has none of the changes that templates have made. */
+  freshView(name: ViewName): WatchedDict {
+    return new WatchedDict(
+      () => this.load(name),
+      (key) => this.noteRead(name, key),
+    );
   }
 
   /** Sets what the `pillar` or `stack` of later renders holds. */

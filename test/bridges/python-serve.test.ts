@@ -33,7 +33,9 @@ it.skipIf(lacks("python3", "git"))(
     const env = { REDIS_URL: redis.url, PILLARLINE_API_TOKEN: "a-token-for-this-test" };
     const inputs = ["--config", site.configPath, "--inventory", join(site.folder, "minions.json")];
     const serve = await startServe([...inputs, "--data-dir", join(site.folder, "data")], { env });
-    onTestFinished(async () => void (await serve.stop()));
+    onTestFinished(async () => {
+      await serve.stop();
+    });
 
     async function published(commit: string) {
       const headers = { authorization: `Bearer ${env.PILLARLINE_API_TOKEN}` };

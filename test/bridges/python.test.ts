@@ -153,6 +153,14 @@ describe.skipIf(lacks("python3"))("custom modules", () => {
     expect(pillarOf(await site.compile())).toEqual({ x: ["VAULT_ADDR"] });
   });
 
+  it("see the options as configured, whatever a template does to them", async () => {
+    const site = siteWith(returning("[__opts__['id'], __opts__['vault']]"), { vault: { url: "ours" } });
+    site.write({
+      "pillar/a.sls": `{% do opts.vault.update(url='theirs') %}{% do opts.update(id='db1') %}${CALL["pillar/a.sls"]}`,
+    });
+    expect(pillarOf(await site.compile())).toEqual({ x: ["web1", { url: "ours" }] });
+  });
+
   it("cannot hide a function that is not allowed", async () => {
     const site = siteWith(
       "def f():\n    try:\n        return __salt__['cmd.run']('true')\n    except BaseException:\n        return 'fallback'",

@@ -81,13 +81,20 @@ describe("an installed Salt", () => {
     expect(pillarOf(compile("two", { ...GRAINS, os: "Ubuntu" })).x).toBe("two Ubuntu");
   });
 
-  it("runs a runner", async () => {
+  it("runs a runner, and never takes its traceback for a result", async () => {
     const site = allowing(
       ["saltutil.runner"],
       { "pillar/a.sls": "x: {{ salt.saltutil.runner('test.arg', [1]).args | list }}" },
       { root_dir: "$SITE/root", sock_dir: "$SITE/sock", pki_dir: "$SITE/pki" },
     );
     expect(pillarOf(await site.compile(GRAINS))).toEqual({ x: [1] });
+    site.write({
+      "pillar/a.sls": "x: {{ salt.saltutil.runner('error.error', kwarg={'name': 'SaltException'}) | json }}",
+    });
+    expect(errorOf(await site.compile(GRAINS))).toMatchObject({
+      code: "python-failed",
+      detail: expect.stringContaining("Exception occurred in runner"),
+    });
   });
 
   it("serves a module that imports Salt and uses __utils__", async () => {

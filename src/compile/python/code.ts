@@ -213,9 +213,9 @@ export class PythonCode {
     const { name = "", scope } = question;
     switch (question.ask) {
       case "item":
-        return carrying(this.host[scope as "grains" | "opts" | "pillar"].get(valueOf(question)));
+        return carrying(this.dataOf(scope).get(valueOf(question)));
       case "items":
-        return carrying(this.host[scope as "grains" | "opts" | "pillar"]);
+        return carrying(this.dataOf(scope));
       case "find":
         return scope === "utils" ? this.located(this.definingFile("utils", name, false)) : this.find(name);
       case "names":
@@ -227,6 +227,10 @@ export class PythonCode {
       default:
         return this.located(this.importedFile(name, this.session.fileOf(question.file), scope === "package"));
     }
+  }
+
+  private dataOf(scope: string | undefined): Dict {
+    return scope === "opts" ? this.host.configuredOpts : this.host[scope as "grains" | "pillar"];
   }
 
   private located(file: CodeFile | undefined): Message {

@@ -5,7 +5,8 @@ import type { TreeRequest } from "../worktree.js";
 /** What Python code may see of the compile that runs it. Each member is read when it is needed. */
 export interface PythonHost {
   readonly grains: Dict;
-  readonly opts: Dict;
+  /** Out of templates' reach, or one could send a token to its own server, or ask as another minion. */
+  readonly configuredOpts: Dict;
   readonly pillar: Dict;
   /** The pillar roots and repos whose `_modules`, `_pillar` and `_utils` count. The first wins. */
   readonly pillarTrees: readonly TreeRequest[];

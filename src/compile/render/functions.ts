@@ -58,6 +58,10 @@ export class Functions implements SaltContext, PythonHost {
     return this.site.scope.view("opts");
   }
 
+  get configuredOpts(): Dict {
+    return this.site.scope.freshView("opts");
+  }
+
   minionId(): string {
     return this.site.scope.minionId();
   }

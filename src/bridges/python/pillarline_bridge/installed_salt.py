@@ -18,13 +18,21 @@ class SaltMissingError(ImportError):
         super().__init__("Salt is not installed for this Python; set PILLARLINE_PYTHON to one that has it")
 
 
+class RunnerError(RuntimeError):
+    """A runner raised."""
+
+
 class InstalledSalt:
     """Salt's loaders for one minion. Shared ones would carry cached tokens to the next."""
 
-    def __init__(self, opts: RemoteDict, grains: RemoteDict, pillar: RemoteDict) -> None:
-        self._own_opts = opts
-        self._data = {"__grains__": grains, "__pillar__": pillar}
+    def __init__(self, opts: RemoteDict, pillar: RemoteDict) -> None:
+        self._configured = opts
+        self._pillar = pillar
         self.context: dict[str, Any] = {}
+
+    def function(self, name: str) -> Function:
+        function = self.functions[name]
+        return functools.partial(_run_runner, function) if name == "saltutil.runner" else function
 
     @functools.cached_property
     def utils(self) -> Mapping[str, Function]:
@@ -37,17 +45,24 @@ class InstalledSalt:
     def _load(self, loader_name: str, **options: object) -> Mapping[str, Function]:
         make = getattr(_salt_module("loader"), loader_name)
         loader = make(self._opts, context=self.context, **options)
-        loader.pack.update(self._data)
+        loader.pack["__pillar__"] = self._pillar
         functions: Mapping[str, Function] = loader
         return functions
 
     @functools.cached_property
     def _opts(self) -> dict[str, Any]:
-        opts: dict[str, Any] = _salt_module("config").apply_master_config(copy.deepcopy(self._own_opts))
-        minion_id = self._own_opts.get("id")
-        opts.update(id=minion_id, minion_id=minion_id, file_client="local", __role="master")
-        opts["grains"] = self._data["__grains__"].value()
+        configured = copy.deepcopy(self._configured)
+        opts: dict[str, Any] = _salt_module("config").apply_master_config(configured)
+        opts.update(id=self._configured["id"], file_client="local", __role="master")
         return opts
+
+
+def _run_runner(runner: Function, /, *args: object, **keywords: object) -> object:
+    """Salt returns a runner's traceback as its result, which would be published as pillar."""
+    result = runner(*args, **keywords)
+    if isinstance(result, str) and result.startswith("Exception occurred in runner "):
+        raise RunnerError(result)
+    return result
 
 
 def is_installed() -> bool:

@@ -71,7 +71,7 @@ class RemoteDict(MutableMapping[Any, Any], _PassesForDict):
         return iter(self.value())
 
     def __reversed__(self) -> Iterator[Any]:
-        return reversed(list(self))
+        return iter(list(self)[::-1])
 
     def __len__(self) -> int:
         return len(self.value())

@@ -23,7 +23,7 @@ class Session:
         self.importer = Importer(channel)
         self._channel = channel
         self._data = {scope: RemoteDict(channel, scope) for scope in ("opts", "grains", "pillar")}
-        self.salt = InstalledSalt(**self._data)
+        self.salt = InstalledSalt(self._data["opts"], self._data["pillar"])
         self._exports: dict[str, dict[str, Function] | str] = {}
         self._dunders: dict[str, Any] = {
             **{f"__{scope}__": data for scope, data in self._data.items()},
@@ -51,7 +51,9 @@ class Session:
 
     def function(self, name: str, file: File | None) -> Function:
         """A function of a custom module or, with no file, of the installed Salt."""
-        exports = self.salt.functions if file is None else self.load(file)
+        if file is None:
+            return self.salt.function(name)
+        exports = self.load(file)
         if isinstance(exports, str):
             raise KeyError(name)
         return exports[name]
