@@ -5,7 +5,7 @@ import { digest } from "../store/digest.js";
 import { formatEntry } from "../store/index-entry.js";
 import { NO_EXTRA, type StoredMinion } from "../store/inventory.js";
 import { FORMAT } from "../store/keys.js";
-import { maskDetail, maskSource } from "../store/mask.js";
+import { maskDiagnostic } from "../compile/mask.js";
 import { readRecords } from "../store/read.js";
 import {
   grainFields,
@@ -108,13 +108,9 @@ function forMinion(diagnostics: readonly StoredDiagnostic[]): string {
 
 /** Minions that reach one broken line by different includes share a cause. */
 function toCause(diagnostic: StoredDiagnostic): [id: string, masked: string] {
-  const { code, message, file, line, column, tree, source, detail } = diagnostic;
+  const { code, message, file, line, column, tree } = diagnostic;
   return [
     digest(JSON.stringify([code, message, file, line, column, tree]), 12),
-    JSON.stringify({
-      ...diagnostic,
-      source: source && maskSource(source),
-      detail: detail && maskDetail(detail),
-    }),
+    JSON.stringify(maskDiagnostic(diagnostic)),
   ];
 }

@@ -33,6 +33,7 @@ export const ERROR_CODES = [
   "decrypt-failed",
   "python-failed",
   "untrusted-code",
+  "code-not-run",
   "pillar-errors",
   "limit-exceeded",
   "internal-error",

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { differencesBetween } from "../../src/cli/migration/differences.js";
+import { differencesFromSalt } from "../../src/cli/migration/differences.js";
 import { decodeValue } from "../../src/values/codec.js";
 
 const intKey = (key: string) => `{"$pillarline:dict": [[${key}, "x"]]}`;
@@ -12,11 +12,11 @@ test.each([
     '{"a": [1.0, true]}',
     ["a:0 int in Salt, float in pillarline", "a:1 int in Salt, bool in pillarline"],
   ],
-  ['{"a": [1]}', '{"a": [1, 2]}', ["a 1 items in Salt, 2 in pillarline"]],
+  ['{"a": [1]}', '{"a": [1, 2]}', ["a:1 only in pillarline (int)"]],
   ['{"a": null}', '{"b": {}}', ["a only in Salt (NoneType)", "b only in pillarline (dict)"]],
   ['{"x": {"a": 1, "b": 2}}', '{"x": {"b": 2, "a": 1}}', ["x the keys differ in order or type"]],
   [intKey("1"), intKey("true"), [" the keys differ in order or type"]],
 ])("%s against %s", (salts, ours, expected) => {
-  const found = [...differencesBetween(decodeValue(salts), decodeValue(ours))];
+  const found = differencesFromSalt(decodeValue(salts), decodeValue(ours));
   expect(found.map(({ key, difference }) => `${key} ${difference}`)).toEqual(expected);
 });

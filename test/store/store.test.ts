@@ -2,7 +2,7 @@ import { beforeEach, describe, expect, it } from "vitest";
 import { checkServer, connect, redisOptions } from "../../src/store/connection.js";
 import { listMinions, putMinions, readMinions, seedInventory } from "../../src/store/inventory.js";
 import { keys } from "../../src/store/keys.js";
-import { maskDetail, maskSource } from "../../src/store/mask.js";
+import { maskDetail, maskSource } from "../../src/compile/mask.js";
 import { createMinionUser, restoreMinionUsers } from "../../src/store/minion-users.js";
 import { stalenessOf } from "../../src/store/status.js";
 import { useRedis } from "../support/redis.js";

@@ -11,7 +11,7 @@ import type { ErrorCode } from "../../values/errors.js";
 import { globMatcher } from "../../values/fnmatch.js";
 import { UsageError } from "../../values/usage-error.js";
 import { defaultJobs } from "../daemon.js";
-import { type Difference, differencesBetween } from "./differences.js";
+import { type Difference, differencesFromSalt } from "./differences.js";
 import { compileWithSalt, type SaltResult } from "./salt-compile.js";
 
 export interface VerifyFlags {
@@ -104,7 +104,7 @@ function compare(salts: SaltResult, ours: CompileResult): Difference[] {
   if (Array.isArray(salts)) return ours.ok ? salts.map((error) => whole(`fails only in Salt: ${error}`)) : [];
   if (!ours.ok) return ours.errors.map((error) => whole(`fails only in pillarline: ${describe(error)}`));
   // Each as a minion would receive it, with a list in place of a tuple.
-  return [...differencesBetween(decodeValue(encodeValue(salts)), decodeValue(encodeValue(ours.pillar)))];
+  return differencesFromSalt(decodeValue(encodeValue(salts)), decodeValue(encodeValue(ours.pillar)));
 }
 
 function describe({ file, line, code, message }: Diagnostic): string {

@@ -1,3 +1,8 @@
+import { Dict } from "../values/dict.js";
+import { typeName } from "../values/inspect.js";
+import type { Value } from "../values/value.js";
+import type { Diagnostic } from "./result.js";
+
 const LEADING_KEY = /^\s*(?:- +)*(?:[A-Za-z_][\w.-]*:(?=\s|$))?/;
 const JINJA_TAG = /(\{\{.*?\}\}|\{%.*?%\})/;
 const JINJA_LITERAL = /"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?|\b\d[\w.]*/g;
@@ -32,4 +37,19 @@ export function maskDetail(detail: string): string {
       return type + blank(line.slice(type.length));
     })
     .join("\n");
+}
+
+export function maskDiagnostic<T extends Diagnostic>(diagnostic: T): T {
+  const { source, detail } = diagnostic;
+  return {
+    ...diagnostic,
+    ...(source && { source: maskSource(source) }),
+    ...(detail && { detail: maskDetail(detail) }),
+  };
+}
+
+/** Keeps keys and the lengths of lists. Every other value becomes its type, as in `<str>`. */
+export function maskValue(value: Value): Value {
+  if (value instanceof Dict) return Dict.from(value.entries().map(([key, item]) => [key, maskValue(item)]));
+  return Array.isArray(value) ? value.map(maskValue) : `<${typeName(value)}>`;
 }

@@ -1,0 +1,65 @@
+import { typeName } from "../../values/inspect.js";
+import { printValue } from "../../values/print.js";
+import type { Value } from "../../values/value.js";
+import { maskDiagnostic, maskValue } from "../mask.js";
+import type { PrintableResult } from "../print.js";
+import type { Diagnostic } from "../result.js";
+import { type Difference, differencesBetween, keyText } from "./differences.js";
+
+/** In the order that a report shows them. */
+export const STATUSES = ["newly-failed", "fails-differently", "not-compared", "changed", "fixed"] as const;
+
+export type Status = (typeof STATUSES)[number];
+
+/** What happens to a minion. It does not name the minion, so equal changes compare equal. */
+export interface Change {
+  readonly status: Status;
+  /** Empty unless the status is `changed`. */
+  readonly differences: readonly Difference[];
+  /** The new errors, the ones that went away, or what kept the minion from being compared. */
+  readonly errors: readonly Diagnostic[];
+  /** Only the new ones. */
+  readonly warnings: readonly Diagnostic[];
+}
+
+/** Undefined when the pillar is the same, or the minion fails for the same reasons. */
+export function changeBetween(before: PrintableResult, after: PrintableResult): Change | undefined {
+  const rest = { differences: [], errors: [], warnings: newAmong(after.warnings, before.warnings) };
+  if (!after.ok) {
+    if (before.ok) return { ...rest, status: "newly-failed", errors: after.errors };
+    const errors = newAmong(after.errors, before.errors);
+    return errors.length > 0 ? { ...rest, status: "fails-differently", errors } : undefined;
+  }
+  if (!before.ok) return { ...rest, status: "fixed", errors: before.errors };
+  const differences = differencesBetween(before.pillar, after.pillar);
+  return differences.length > 0 ? { ...rest, status: "changed", differences } : undefined;
+}
+
+/** A fault that only moved to another line is not new. */
+export function newAmong(now: readonly Diagnostic[], earlier: readonly Diagnostic[]): Diagnostic[] {
+  return now.filter(
+    ({ code, message, file }) =>
+      !earlier.some((old) => old.code === code && old.message === message && old.file === file),
+  );
+}
+
+/** The members of a change's JSON object, without the braces. Values print as in `compile`. */
+export function printChange(change: Change, reveal: boolean): string {
+  const diagnostics = (list: readonly Diagnostic[]) =>
+    JSON.stringify(reveal ? list : list.map(maskDiagnostic));
+  const changes = change.differences.map((difference) => printDifference(difference, reveal));
+  let text = `"status": "${change.status}", "changes": [${changes.join(", ")}]`;
+  if (change.errors.length > 0) text += `, "errors": ${diagnostics(change.errors)}`;
+  if (change.warnings.length > 0) text += `, "warnings": ${diagnostics(change.warnings)}`;
+  return text;
+}
+
+function printDifference({ kind, path, before, after }: Difference, reveal: boolean): string {
+  const side = (name: string, value: Value | undefined): string => {
+    if (value === undefined) return "";
+    if (kind === "reordered") return `, "${name}": ${printValue(value)}`;
+    return `, "${name}": ${printValue(reveal ? value : maskValue(value))}, "${name}Type": "${typeName(value)}"`;
+  };
+  const place = `"key": ${printValue(keyText(path))}, "path": ${printValue([...path])}`;
+  return `{"kind": "${kind}", ${place}${side("before", before)}${side("after", after)}}`;
+}
