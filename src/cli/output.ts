@@ -1,6 +1,4 @@
-import { once } from "node:events";
-
-/** Writes to stdout, waiting while its reader is behind. */
-export async function write(text: string | Uint8Array): Promise<void> {
-  if (!process.stdout.write(text)) await once(process.stdout, "drain");
+/** Writes to stdout. Once it resolves, the bytes may be changed. A failure is for stdout's error handler. */
+export function write(text: string | Uint8Array): Promise<void> {
+  return new Promise((resolve) => process.stdout.write(text, () => resolve()));
 }

@@ -25,9 +25,15 @@ export class Admission {
   private kept = 0;
   private hits = 0;
   private misses = 0;
+  private tries = 0;
 
   noteHit(): void {
     this.hits++;
+  }
+
+  /** After many tries and no hit, only one in sixteen is. */
+  isWorthTrying(): boolean {
+    return this.hits > 0 || ++this.tries < 64 || this.tries % 16 === 0;
   }
 
   admits(): boolean {
@@ -60,7 +66,10 @@ export class RenderMemo<T> {
     const { run } = scope;
     const { steps, volatileReads } = meter;
     const probes = (scope.probes = { list: [] as Probe[], personal: false });
-    const { files, warnings } = (run.capture = { files: [] as string[], warnings: [] as Diagnostic[] });
+    const { files, warnings } = (run.capture = {
+      files: [] as (readonly string[])[],
+      warnings: [] as Diagnostic[],
+    });
     let result: T;
     try {
       result = render();
@@ -71,7 +80,7 @@ export class RenderMemo<T> {
     const changedScope = scope.settle();
     if (changedScope || probes.personal || meter.volatileReads !== volatileReads) return result;
     if (this.admission.admits()) {
-      this.insert(probes.list, { result, files: [...new Set(files)], warnings, steps: spent });
+      this.insert(probes.list, { result, files: [...new Set(files.flat())], warnings, steps: spent });
       onKeep(result);
     }
     return result;

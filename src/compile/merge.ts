@@ -4,6 +4,8 @@ import { Dict } from "../values/dict.js";
 import { meter } from "../values/meter.js";
 import type { Value } from "../values/value.js";
 
+const NOTHING = new Set<Value>();
+
 /**
  * One file's data, shared by every minion that gets it.
  *
@@ -11,11 +13,12 @@ import type { Value } from "../values/value.js";
  * minion gets its own copy of the aliased dicts and of whatever holds them. The rest stays shared.
  */
 export class Layer {
-  private readonly unshareable = new Set<Value>();
+  private readonly unshareable: Set<Value>;
 
   /** @param data Frozen. */
   constructor(readonly data: Dict) {
-    this.findAliases(data, new Set());
+    this.unshareable = data.mayHoldAliases ? new Set() : NOTHING;
+    if (data.mayHoldAliases) this.findAliases(data, new Set());
   }
 
   get hasAliases(): boolean {

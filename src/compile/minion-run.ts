@@ -19,15 +19,34 @@ export const TOLERABLE_CODES = [
   "outside-tree",
 ] as const satisfies readonly ErrorCode[];
 
+/** Gathers the file reads only if someone asks for them, which `compile` never does. */
+class Reads implements ReadRecord {
+  private gathered: Set<string> | undefined;
+
+  constructor(
+    private readonly groups: readonly (readonly string[])[],
+    readonly grains: ReadRecord["grains"],
+    readonly volatile: boolean,
+  ) {}
+
+  get files(): ReadonlySet<string> {
+    if (this.gathered === undefined) {
+      this.gathered = new Set();
+      for (const group of this.groups) for (const read of group) this.gathered.add(read);
+    }
+    return this.gathered;
+  }
+}
+
 /** What one minion's compile has read, and what went wrong in it. */
 export class MinionRun implements ReadLog {
   readonly errors: Diagnostic[] = [];
   readonly warnings: Diagnostic[] = [];
   volatile = false;
   /** While a render is under way: where its own reads and warnings also go, for the memo. */
-  capture: { readonly files: string[]; readonly warnings: Diagnostic[] } | undefined;
+  capture: { readonly files: (readonly string[])[]; readonly warnings: Diagnostic[] } | undefined;
 
-  private readonly files = new Set<string>();
+  private readonly files: (readonly string[])[] = [];
   private grains: Set<string> | "all" = new Set();
   private reported: Set<string> | undefined;
 
@@ -37,15 +56,13 @@ export class MinionRun implements ReadLog {
   ) {}
 
   get reads(): ReadRecord {
-    const { files, grains, volatile } = this;
-    return { files, grains: grains === "all" ? grains : [...grains], volatile };
+    return new Reads(this.files, this.grains === "all" ? "all" : [...this.grains], this.volatile);
   }
 
   noteFileReads(reads: readonly string[]): void {
-    for (const read of reads) {
-      this.files.add(read);
-      this.capture?.files.push(read);
-    }
+    if (reads.length === 0) return;
+    this.files.push(reads);
+    this.capture?.files.push(reads);
   }
 
   /** With no name, every grain was read. */

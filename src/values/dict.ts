@@ -12,6 +12,8 @@ export class Dict {
   kind: DictKind = "plain";
   /** May be reachable by two paths, as through a YAML alias, so a merge must change it in place. */
   aliased = false;
+  /** Set on the root of a document that has aliases, so that no other is searched for them. */
+  mayHoldAliases = false;
   /** Shared between minions. Neither it nor anything inside it may change again. */
   frozen = false;
   /** The serialised form, kept by the JSON writer once the dict is frozen. */
@@ -108,6 +110,7 @@ export class Dict {
     this.touchAll();
     const copy = new Dict();
     copy.kind = this.kind;
+    copy.mayHoldAliases = this.mayHoldAliases;
     this.slots.forEach((value, slot) => copy.slots.set(slot, value));
     if (this.originalKeys !== undefined) copy.originalKeys = new Map(this.originalKeys);
     return copy;

@@ -5,10 +5,13 @@ import { Tuple, type Value } from "../values/value.js";
 import { CONVERTERS, type Converter, withoutLeadingZeros } from "./convert-scalar.js";
 import { markAliased } from "./expansion.js";
 import { type MappingNode, type Node, type Pair, yamlError } from "./nodes.js";
+import type { TextSeries } from "./outline.js";
 
 export interface LoadOptions {
   /** The kind of every dict. Salt's renderer makes `ordered` ones; the default is `plain`. */
   readonly kind?: DictKind;
+  /** Shares values with the earlier texts of the series, which all use one `kind`. */
+  readonly series?: TextSeries | undefined;
   /** Told where each key was written. Either hook makes a load several times slower. */
   readonly onKey?: (dict: Dict, key: Value, offset: number) => void;
   readonly onItem?: (list: Value[], index: number, offset: number) => void;

@@ -58,4 +58,5 @@ export function markAliased(root: Value): void {
     }
   };
   visit(root);
+  if (root instanceof Dict) root.mayHoldAliases = true;
 }

@@ -11,7 +11,10 @@ const CHARACTERS_PER_STEP = 32;
  * `text`, or a `LimitError`.
  */
 export function loadYaml(text: string, options: LoadOptions = {}): Value {
-  const simple = options.onKey || options.onItem ? undefined : readSimpleYaml(text, options.kind ?? "plain");
+  const simple =
+    options.onKey || options.onItem
+      ? undefined
+      : readSimpleYaml(text, options.kind ?? "plain", options.series);
   if (simple === undefined) return loadWith(new Constructor(options), text);
   chargeFor(text);
   return simple;

@@ -4,6 +4,7 @@ import type { Value } from "../values/value.js";
 import { CONVERTERS } from "./convert-scalar.js";
 import { Cursor } from "./cursor.js";
 import { UNESCAPED } from "./escapes.js";
+import { Outline, type OutlineEntry, type TextSeries } from "./outline.js";
 import { LONGEST_KEY } from "./parse.js";
 import { readBlockScalar } from "./read-scalar.js";
 import { implicitTag } from "./resolve.js";
@@ -41,10 +42,10 @@ const NOT_SIMPLE = new Error("not simple YAML");
  * lists, brackets, block scalars, and other scalars that fit on a line. At anything else, or when in
  * doubt, it gives `undefined` and leaves the text to the full parser. test/yaml/fuzz.test.ts compares the two.
  */
-export function readSimpleYaml(text: string, kind: DictKind): Value | undefined {
+export function readSimpleYaml(text: string, kind: DictKind, series?: TextSeries): Value | undefined {
   if (UNUSUAL_CHARACTER.test(text) || !text.isWellFormed()) return undefined;
   try {
-    return new SimpleReader(text, kind).document();
+    return new SimpleReader(text, kind).document(text.endsWith("\n") ? series : undefined);
   } catch (error) {
     if (error === NOT_SIMPLE) return undefined;
     throw error;
@@ -59,6 +60,9 @@ class SimpleReader {
   /** The column of the line's first token, or -1 at the end of the text. */
   private indent = 0;
   private nodesLeft = meter.limits.yaml_nodes;
+  private makesOutline = false;
+  /** The outline of the block mapping that was finished last. */
+  private lastOutline: { readonly of: Dict; readonly outline: Outline } | undefined;
 
   constructor(
     text: string,
@@ -68,41 +72,87 @@ class SimpleReader {
     this.cursor = new Cursor(text);
   }
 
-  document(): Value {
+  document(series: TextSeries | undefined): Value {
     this.seekContent(START_MARKER.exec(this.text)?.[0].length ?? 0);
     if (this.indent === -1) return null;
-    const root = this.blockNode(this.indent, -1, 1);
+    this.makesOutline = series?.takesModel() ?? false;
+    const root = this.blockNode(this.indent, -1, 1, this.makesOutline ? undefined : series?.outline);
     if (this.indent !== -1 || this.nodesLeft < 1) throw NOT_SIMPLE;
+    if (series && this.makesOutline) series.outline = this.outlineOf(root);
     return root;
   }
 
   /** Reads the node at `column`, inside the block at column `parent`. */
-  private blockNode(column: number, parent: number, depth: number): Value {
+  private blockNode(column: number, parent: number, depth: number, model?: Outline): Value {
     if (this.atItem()) return this.sequence(column, depth);
     const start = this.offset;
     if (isIn(NEVER_STARTS_KEY, this.code())) return this.lineValue(parent, depth);
     const scalar = this.scalar(MAY_END_BLOCK_PLAIN);
-    if (this.code() === COLON) return this.mapping(column, scalar, start, depth);
-    this.finishLine();
-    return scalar;
-  }
-
-  private mapping(column: number, firstKey: Value, firstStart: number, depth: number): Dict {
-    const dict = this.newDict(depth);
-    for (let key = firstKey, start = firstStart; ; ) {
-      this.skipColon(start);
-      this.put(dict, key, this.mappingValue(column, depth + 1));
-      if (this.indent < column) return dict;
-      if (this.indent > column) throw NOT_SIMPLE;
-      start = this.offset;
-      key = this.scalar(MAY_END_BLOCK_PLAIN);
+    if (this.code() !== COLON) {
+      this.finishLine();
+      return scalar;
     }
+    this.offset = start;
+    return this.mapping(column, depth, model?.column === column ? model : undefined);
   }
 
-  private mappingValue(column: number, depth: number): Value {
+  private mapping(column: number, depth: number, model: Outline | undefined): Dict {
+    const dict = this.newDict(depth);
+    const outline = this.makesOutline ? new Outline(column) : undefined;
+    let place = 0;
+    do {
+      const expected = model?.entries[place];
+      if (expected !== undefined && this.skipIfSame(expected, column)) {
+        this.put(dict, expected.key, expected.value);
+        place++;
+        continue;
+      }
+      const { offset: start, nodesLeft } = this;
+      const key = this.scalar(MAY_END_BLOCK_PLAIN);
+      this.skipColon(start);
+      const known = model?.places.get(key);
+      if (known !== undefined) place = known + 1;
+      const value = this.mappingValue(
+        column,
+        depth + 1,
+        known === undefined ? undefined : model?.entries[known]?.inner,
+      );
+      if (outline !== undefined) {
+        const source = this.text.slice(start, this.indent === -1 ? undefined : this.offset);
+        const nodes = nodesLeft - this.nodesLeft;
+        outline.add({ source, key, value, nextIndent: this.indent, nodes, inner: this.outlineOf(value) });
+      }
+      this.put(dict, key, value);
+    } while (this.indent === column);
+    if (this.indent > column) throw NOT_SIMPLE;
+    if (outline !== undefined) this.lastOutline = { of: dict, outline };
+    return dict;
+  }
+
+  private outlineOf(value: Value): Outline | undefined {
+    return this.lastOutline?.of === value ? this.lastOutline?.outline : undefined;
+  }
+
+  /** Moves over an entry if its text is here, and what follows ends it as it did before. */
+  private skipIfSame({ source, nextIndent, nodes }: OutlineEntry, column: number): boolean {
+    const { text, offset: start } = this;
+    const end = start + source.length;
+    if (text.slice(start, end) !== source || (nextIndent === -1) !== (end === text.length)) return false;
+    this.offset = end;
+    const continues = this.code() === SPACE || this.atLineEnd() || (nextIndent === column && this.atItem());
+    if (continues || (nextIndent === 0 && this.atMarker(end))) {
+      this.offset = start;
+      return false;
+    }
+    this.indent = nextIndent;
+    this.nodesLeft -= nodes;
+    return true;
+  }
+
+  private mappingValue(column: number, depth: number, model: Outline | undefined): Value {
     if (!this.atLineEnd()) return this.lineValue(column, depth);
     this.finishLine();
-    if (this.indent > column) return this.blockNode(this.indent, column, depth);
+    if (this.indent > column) return this.blockNode(this.indent, column, depth, model);
     return this.indent === column && this.atItem() ? this.sequence(column, depth) : null;
   }
 

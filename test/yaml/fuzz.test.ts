@@ -4,6 +4,7 @@ import { DataError } from "../../src/values/errors.js";
 import { Constructor } from "../../src/yaml/construct.js";
 import { dumpYaml } from "../../src/yaml/dump.js";
 import { loadWith, loadYaml } from "../../src/yaml/load.js";
+import { TextSeries } from "../../src/yaml/outline.js";
 import { readSimpleYaml } from "../../src/yaml/simple.js";
 import { loadYamlex } from "../../src/yaml/yamlex.js";
 import { describe } from "./describe.mjs";
@@ -34,6 +35,36 @@ test("the simple reader gives up or agrees with the full parser, and neither cra
   }
   expect(disagreements).toEqual([]);
   expect(answered).toBeGreaterThan(5_000);
+}, 120_000);
+
+test("a text reads the same after any earlier text of its series", () => {
+  const documents = new Documents(4);
+  const disagreements = [];
+  let shared = 0;
+  for (let round = 0; round < 6_000; round++) {
+    const model = `${documents.next()}\n`;
+    const series = new TextSeries();
+    const read = (text) => readSimpleYaml(text, "plain", series);
+    if (outcome(model, read) === "refused") continue;
+    const first = read(model);
+    if (series.outline === undefined) continue;
+    const lines = model.split(/^/m);
+    for (let edit = 0; edit < 12; edit++) {
+      const line = documents.pick([...lines, "- x\n", "  - x\n", " k: 1\n", "# c\n", "\n", "--- a: 1\n", ""]);
+      const place = documents.pick([...lines.keys(), lines.length]);
+      const text = edit % 3 === 0 ? documents.damage(model) : lines.toSpliced(place, edit % 2, line).join("");
+      let value;
+      const [reusing, alone] = [
+        outcome(text, () => (value = read(text))),
+        outcome(text, () => readSimpleYaml(text, "plain")),
+      ];
+      if (reusing !== alone) disagreements.push({ model, text, reusing, alone });
+      if (value?.values?.()?.some?.((item) => item instanceof Object && first.values().includes(item)))
+        shared++;
+    }
+  }
+  expect(disagreements).toEqual([]);
+  expect(shared).toBeGreaterThan(500);
 }, 120_000);
 
 test("yamlex loads a text or refuses it, and never crashes", () => {

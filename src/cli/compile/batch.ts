@@ -25,7 +25,10 @@ export interface Printed {
   readonly failed: number;
 }
 
+const MOST_BYTES_PER_UNIT = 3;
+
 export interface BatchCompiler {
+  /** The next call writes over the output. */
   compile(minions: readonly InventoryEntry[]): Printed;
   close(): void;
 }
@@ -44,10 +47,12 @@ export async function openBatchCompiler(config: Config, job: CompileJob): Promis
     json === undefined ? undefined : (decodeValue(json) as Dict),
   );
   const print = printerFor(job);
+  // A new buffer for each batch would set off one full garbage collection after another.
+  let buffer = Buffer.alloc(0);
   return {
     compile(minions) {
-      let failed = 0;
-      const parts = minions.map(({ id, grains }) => {
+      let [failed, length] = [0, 0];
+      for (const { id, grains } of minions) {
         const result = compiler.compile({
           id,
           grains: decodeValue(grains) as Dict,
@@ -55,9 +60,12 @@ export async function openBatchCompiler(config: Config, job: CompileJob): Promis
           extraMinionData,
         });
         if (!result.ok) failed++;
-        return Buffer.from(print(result));
-      });
-      return { output: Buffer.concat(parts), failed };
+        const text = print(result);
+        const most = length + text.length * MOST_BYTES_PER_UNIT;
+        if (most > buffer.length) buffer = Buffer.concat([buffer], most * 2);
+        length += buffer.write(text, length);
+      }
+      return { output: buffer.subarray(0, length), failed };
     },
     close: () => bridges.close(),
   };

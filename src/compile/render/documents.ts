@@ -2,6 +2,7 @@ import { freeze } from "../../values/copy.js";
 import type { Span } from "../../values/errors.js";
 import { LimitError, meter } from "../../values/meter.js";
 import type { Value } from "../../values/value.js";
+import { TextSeries } from "../../yaml/outline.js";
 import { asRenderError, diagnose } from "../diagnostics.js";
 import { Admission, RenderMemo } from "../memo.js";
 import type { Diagnostic } from "../result.js";
@@ -27,6 +28,7 @@ interface Unit<T> {
   /** Renders that read different grains often write the same text. */
   readonly byText: Map<string, { readonly content: T; readonly steps: number }>;
   readonly textAdmission: Admission;
+  readonly series: TextSeries;
 }
 
 /** Data takes some ten times the room of its text, so this holds the memo near 100 MB. */
@@ -71,7 +73,12 @@ export class Documents {
     if (variants === undefined) this.units.set(file, (variants = new Map()));
     let unit = variants.get(variant);
     if (unit === undefined) {
-      unit = { renders: new RenderMemo(), byText: new Map(), textAdmission: new Admission() };
+      unit = {
+        renders: new RenderMemo(),
+        byText: new Map(),
+        textAdmission: new Admission(),
+        series: new TextSeries(),
+      };
       if (this.memoise) variants.set(variant, unit);
       this.hold(variant.length);
     }
@@ -101,7 +108,8 @@ export class Documents {
   }
 
   private contentOf<T>(unit: Unit<T>, draft: Draft, interpret: Interpreter<T>): T {
-    const { text } = draft;
+    // Looking a text up means hashing it, which is wasted on a file that never repeats itself.
+    const text = unit.textAdmission.isWorthTrying() ? draft.text : undefined;
     const known = text === undefined ? undefined : unit.byText.get(text);
     if (known !== undefined) {
       unit.textAdmission.noteHit();
@@ -109,7 +117,7 @@ export class Documents {
       return known.content;
     }
     const { steps, volatileReads } = meter;
-    const content = interpret(freeze(draft.finish()));
+    const content = interpret(freeze(draft.finish(unit.series)));
     if (text !== undefined && meter.volatileReads === volatileReads && unit.textAdmission.admits()) {
       unit.byText.set(text, { content, steps: meter.steps - steps });
       this.hold(text.length);

@@ -3,6 +3,7 @@ import { DataError, type ErrorCode, RenderError, type Span } from "../../values/
 import { equals } from "../../values/compare.js";
 import type { Value } from "../../values/value.js";
 import { loadYaml } from "../../yaml/load.js";
+import type { TextSeries } from "../../yaml/outline.js";
 import { type SourceFile, spanInText } from "../source-file.js";
 
 /** Text that remembers where each part of it was written. */
@@ -15,7 +16,8 @@ export interface SourcedText {
 export interface Draft {
   /** If set, equal texts finish as equal data, so that step can be skipped. */
   readonly text: string | undefined;
-  finish(): Value;
+  /** With a series, the data may share values with that of earlier drafts. */
+  finish(series?: TextSeries): Value;
   /** The source line of the key or item at a path in the data, or of the nearest one above it. */
   readonly locate: (path: readonly Value[]) => Span;
 }
@@ -31,6 +33,10 @@ export class FaultAtPath extends RenderError {
   }
 }
 
+export type Parser = (text: string, series: TextSeries | undefined) => Value;
+
+export const plainYaml: Parser = (text, series) => loadYaml(text, { series });
+
 export function textOf(file: SourceFile): SourcedText {
   const text = file.text();
   return { text, spanAt: (offset) => spanInText(file.path, text, offset) };
@@ -40,13 +46,13 @@ export function dataDraft(value: Value, file: SourceFile): Draft {
   return { text: undefined, finish: () => value, locate: () => file.start };
 }
 
-export function textDraft(source: SourcedText, parse: (text: string) => Value): Draft {
+export function textDraft(source: SourcedText, parse: Parser): Draft {
   let offsets: Offsets | undefined;
   return {
     text: source.text,
-    finish() {
+    finish(series) {
       try {
-        return parse(source.text);
+        return parse(source.text, series);
       } catch (error) {
         if (error instanceof DataError) error.span ??= source.spanAt(error.offset);
         throw error;

@@ -11,13 +11,13 @@ import type { Options } from "../options.js";
 import { withEntries } from "../scope.js";
 import { type Site, warnOrThrow } from "../site.js";
 import { INLINE, type SourceFile } from "../source-file.js";
-import { type Draft, dataDraft, type SourcedText, textDraft, textOf } from "./draft.js";
+import { type Draft, dataDraft, type Parser, type SourcedText, textDraft, textOf } from "./draft.js";
 import type { Functions } from "./functions.js";
 import { parsePipe, type Step, shebangOf } from "./pipe.js";
 import type { SaltJinja, TemplateJob } from "./salt-jinja.js";
 
-const PARSERS: Partial<Record<Step["renderer"], (text: string) => Value>> = {
-  yaml: (text) => orEmpty(loadYaml(text, { kind: "ordered" })),
+const PARSERS: Partial<Record<Step["renderer"], Parser>> = {
+  yaml: (text, series) => orEmpty(loadYaml(text, { kind: "ordered", series })),
   yamlex: (text) => orEmpty(loadYamlex(text)),
   json: parseJsonFile,
 };
@@ -82,6 +82,12 @@ export class Renderers {
     if (step.argument !== "" && step.argument !== "-s") {
       throw new RenderError("unknown-renderer", `the jinja renderer has no option '${step.argument}'`);
     }
+    if (before !== undefined && step.argument === "") {
+      throw new RenderError(
+        "invalid-sls",
+        `after ${before.renderer}, Salt needs 'jinja -s' to take the text`,
+      );
+    }
     return this.jinja.render(job, site, before && source.text);
   }
 
@@ -118,7 +124,7 @@ export class Renderers {
       error.span = draft.locate(error.keyPath);
       warnOrThrow(error, site);
     };
-    return { ...draft, finish: () => decryptValue(draft.finish(), this.bridges, { onError }) };
+    return { ...draft, finish: (series) => decryptValue(draft.finish(series), this.bridges, { onError }) };
   }
 }
 

@@ -13,6 +13,7 @@ const ENDING = /(\/init)?\.sls$/;
 export class SlsNames {
   private readonly files = new Map<string, Answer<SourceFile | undefined>>();
   private readonly expansions = new Map<string, Answer<readonly string[]>>();
+  private readonly includes = new Map<string, Map<string, Answer<readonly string[]>>>();
   private everyName: readonly string[] | undefined;
 
   constructor(readonly space: FileSpace) {}
@@ -30,12 +31,34 @@ export class SlsNames {
     return answer.value;
   }
 
+  /**
+   * What an include entry stands for. Salt tries it both from the root and from the including file, and
+   * merges every match of either, so a plain name comes twice. With no match, it is the name to report.
+   */
+  included(pattern: string, includer: string, log: ReadLog): readonly string[] {
+    let known = this.includes.get(includer);
+    if (known === undefined) this.includes.set(includer, (known = new Map()));
+    const answer =
+      known.get(pattern) ?? remember(known, pattern, (own) => this.resolve(pattern, includer, own));
+    log.noteFileReads(answer.reads);
+    return answer.value;
+  }
+
   /** For a "did you mean". It logs no read, so that a new file does not recompile every broken minion. */
   all(): readonly string[] {
     this.everyName ??= [
       ...new Set(this.space.paths().flatMap((path) => (path.endsWith(".sls") ? [nameOf(path)] : []))),
     ].sort();
     return this.everyName;
+  }
+
+  private resolve(pattern: string, includer: string, log: ReadLog): string[] {
+    const isInit = this.file(includer, log)?.path.endsWith("/init.sls");
+    const folder = includer.split(".").slice(0, isInit ? undefined : -1);
+    const fromHere = pattern.startsWith(".") ? [...folder, pattern.slice(1)].join(".") : pattern;
+    const fromRoot = pattern.replace(/^\.+/, "").replaceAll("/", ".");
+    const matches = [...this.matching(fromRoot, log), ...this.matching(fromHere, log)];
+    return matches.length > 0 ? matches : [fromHere];
   }
 
   private findFile(name: string): Answer<SourceFile | undefined> {

@@ -36,8 +36,9 @@ export class Targets {
     for (const placed of entries) {
       subject.placed = placed;
       try {
-        if (this.predicate(placed.entry.target, placed.entry.matcher)(subject))
-          addNames(placed, selected, scope);
+        const { entry } = placed;
+        entry.predicate ??= this.predicate(entry.target, entry.matcher);
+        if (entry.predicate(subject)) addNames(placed, selected, scope);
       } catch (error) {
         if (!(error instanceof RenderError)) throw error;
         if (isOutOfAllowance(error) && error.limit === "seconds") scope.run.volatile = true;

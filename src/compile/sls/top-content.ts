@@ -1,3 +1,4 @@
+import type { Predicate } from "../../salt/matchers/simple.js";
 import { toInt } from "../../values/convert.js";
 import { Dict } from "../../values/dict.js";
 import { PyError } from "../../values/errors.js";
@@ -15,6 +16,8 @@ export interface TopEntry {
   readonly ignoreMissing: boolean;
   /** The list as written: SLS names among options. */
   readonly items: Value;
+  /** The target once it has been parsed. */
+  predicate: Predicate | undefined;
 }
 
 export interface TopContent {
@@ -44,7 +47,7 @@ function readIncludes(names: Value): string[] {
 function readSection(section: Value, targets: Value): TopEntry[] {
   const entries: TopEntry[] = [];
   if (targets instanceof Dict)
-    targets.forEach((items, target) => entries.push(readEntry(section, target, items)));
+    targets.forEach((items, target) => entries.push(entryOf(section, target, items)));
   else if (targets !== "" && !(Array.isArray(targets) && targets.length === 0)) {
     const found = targets === null ? "has none" : `is a ${typeName(targets)}`;
     throw invalid(`the environment '${toText(section)}' must be a mapping of targets, but it ${found}`, [
@@ -54,8 +57,27 @@ function readSection(section: Value, targets: Value): TopEntry[] {
   return entries;
 }
 
+/** A top file that differs from minion to minion still shares most of its lists between them. */
+const entriesByList = new WeakMap<Value[], TopEntry>();
+
+function entryOf(section: Value, target: Value, items: Value): TopEntry {
+  const known = Array.isArray(items) ? entriesByList.get(items) : undefined;
+  if (known?.target === target && known.section === section) return known;
+  const entry = readEntry(section, target, items);
+  if (Array.isArray(items)) entriesByList.set(items, entry);
+  return entry;
+}
+
 function readEntry(section: Value, target: Value, items: Value): TopEntry {
-  const entry = { section, target, matcher: "compound", order: 0, ignoreMissing: false, items };
+  const entry = {
+    section,
+    target,
+    matcher: "compound",
+    order: 0,
+    ignoreMissing: false,
+    items,
+    predicate: undefined,
+  };
   // Salt loops over whatever is here, so a mapping gives its keys, and text fails only where it matches.
   if (items instanceof Dict) entry.items = items.keys();
   else if (Array.isArray(items)) {

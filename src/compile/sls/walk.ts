@@ -1,18 +1,19 @@
+import { deepCopy, freeze } from "../../values/copy.js";
 import { Dict } from "../../values/dict.js";
 import { RenderError } from "../../values/errors.js";
 import { LimitError, meter } from "../../values/meter.js";
 import { withSuggestion } from "../../values/suggest.js";
 import { diagnoseEntry, type Origin } from "../diagnostics.js";
+import { Layer } from "../merge.js";
 import type { Document } from "../render/documents.js";
 import type { Site } from "../site.js";
-import type { SourceFile } from "../source-file.js";
 import type { Workshop } from "../workshop.js";
 import { type Defaults, type Include, interpretSls, NO_DEFAULTS, type SlsContent } from "./content.js";
 import type { SlsNames } from "./names.js";
 
 interface Visit {
   /** Absent when the file failed. */
-  readonly content: SlsContent | undefined;
+  content: SlsContent | undefined;
   readonly defaults: Defaults;
   /** Its includes are still being followed. */
   open: boolean;
@@ -44,51 +45,59 @@ export class IncludeWalk {
 
     const { content } = document;
     const alone = content.includes.length === 0 || (earlier && sameIncludes(earlier, content));
-    const data = alone ? this.own(content) : this.withIncludes(name, file, document, defaults, origin);
+    const data = alone ? this.own(content) : this.withIncludes(name, document, defaults, origin);
     visit.open = false;
     return data;
   }
 
   private withIncludes(
     name: string,
-    file: SourceFile,
     document: Document<SlsContent>,
     inherited: Defaults,
     parent: Origin,
   ): Dict {
-    const { merger, includesOverride } = this.workshop;
-    const { space } = this.site;
+    const { includesOverride } = this.workshop;
+    const { space, scope } = this.site;
     let merged = includesOverride ? this.own(document.content) : undefined;
     let defaults = inherited;
     this.depth++;
     for (const [index, include] of document.content.includes.entries()) {
       const origin = { span: () => document.locate(["include", index]), space, parent };
       defaults = include.defaults ?? defaults;
-      for (const match of this.matches(include.name, name, file)) {
-        const data = this.included(match, include, defaults, origin);
+      const matches = this.names.included(include.name, name, scope.run);
+      for (let place = 0; place < matches.length && !this.isIdleRepeat(matches, place); place++) {
+        const data = this.included(matches[place] as string, include, defaults, origin);
         if (data === undefined || data.size === 0) continue;
         const placed = include.under.reduceRight((inner, key) => Dict.from([[key, inner]]), data);
-        merged = merged ? merger.merge(merged, placed) : placed;
+        merged = merged ? this.merge(merged, placed) : placed;
       }
     }
     this.depth--;
     if (includesOverride) return merged as Dict;
-    return merged ? merger.merge(merged, this.own(document.content)) : this.own(document.content);
+    return merged ? this.merge(merged, this.own(document.content)) : this.own(document.content);
   }
 
-  /** Salt tries a name both from the root and from the including file, and merges every match of either. */
-  private *matches(pattern: string, includer: string, file: SourceFile): Generator<string> {
-    const { run } = this.site.scope;
-    const folder = includer.split(".").slice(0, file.path.endsWith("/init.sls") ? undefined : -1);
-    const resolved = pattern.startsWith(".") ? [...folder, pattern.slice(1)].join(".") : pattern;
-    const fromRoot = this.names.matching(pattern.replace(/^\.+/, "").replaceAll("/", "."), run);
-    const fromHere = this.names.matching(resolved, run);
-    if (fromRoot.length + fromHere.length === 0) yield resolved;
-    yield* fromRoot;
-    // So a plain name is merged twice running. That changes nothing in the usual case, and is skipped there.
+  /** A plain name matches twice running. Merging it again changes nothing in the usual case. */
+  private isIdleRepeat(matches: readonly string[], place: number): boolean {
     const { merger, includesOverride } = this.workshop;
-    const changesNothing = merger.strategy === "recurse" && !includesOverride && !this.sawAliases;
-    if (!(changesNothing && fromRoot === fromHere && fromRoot.length === 1)) yield* fromHere;
+    if (matches.length !== 2 || place !== 1 || matches[0] !== matches[1]) return false;
+    return merger.strategy === "recurse" && !includesOverride && !this.sawAliases;
+  }
+
+  private merge(base: Dict, over: Dict): Dict {
+    const { merger } = this.workshop;
+    if (merger.strategy === "overwrite" && base.frozen) this.spillInto(base, over);
+    return merger.merge(base, over);
+  }
+
+  /** Salt's `overwrite` also writes into the earlier file's own data, which a later include of that file gets. */
+  private spillInto(base: Dict, over: Dict): void {
+    for (const visit of this.visits.values()) {
+      if (visit.content?.own.data !== base) continue;
+      const changed = base.copy();
+      over.forEach((value, key) => base.has(key) && changed.set(key, deepCopy(value)));
+      visit.content = { ...visit.content, own: new Layer(freeze(changed)) };
+    }
   }
 
   /** A file seen before comes without its includes, as in Salt. Unlike Salt, it takes this entry's own defaults. */

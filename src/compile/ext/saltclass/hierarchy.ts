@@ -5,11 +5,10 @@ import { isTruthy, typeName } from "../../../values/inspect.js";
 import { LimitError, meter } from "../../../values/meter.js";
 import { withSuggestion } from "../../../values/suggest.js";
 import type { Value } from "../../../values/value.js";
-import { loadYaml } from "../../../yaml/load.js";
 import { diagnoseEntry, type Origin } from "../../diagnostics.js";
 import { hasWildcard } from "../../file-space.js";
 import type { Document } from "../../render/documents.js";
-import { FaultAtPath, textDraft } from "../../render/draft.js";
+import { FaultAtPath, plainYaml, textDraft } from "../../render/draft.js";
 import type { PlainJinja } from "../../render/plain-jinja.js";
 import type { Site } from "../../site.js";
 import type { SourceFile } from "../../source-file.js";
@@ -64,7 +63,7 @@ export class Hierarchy {
     const render = () =>
       textDraft(
         this.jinja.render(file, site, posix.dirname(file.path), { __pillar__: scope.view("pillar") }),
-        loadYaml,
+        plainYaml,
       );
     const interpret = name === undefined ? interpretNode : interpretClass;
     const document = this.workshop.read(file, "saltclass", site, render, interpret, origin);

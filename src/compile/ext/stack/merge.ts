@@ -39,7 +39,7 @@ function combine(base: Value, over: Value, path: readonly Value[]): Value {
 
 function mergeLists(base: Value[], over: Value[], path: readonly Value[]): Value[] {
   const marker = markerOf(over);
-  const items = marker === undefined ? over : over.slice(1);
+  const items = withoutMarkers(over) as Value[];
   const strategy = strategyOf(marker, [...path, 0]);
   if (strategy === "overwrite") return items;
   if (strategy === "remove") {
@@ -61,9 +61,9 @@ function strategyOf(marker: Value | undefined, path: readonly Value[]): string {
   throw withSuggestion(new FaultAtPath("ext-pillar-failed", message, [...path, MARKER]), name, STRATEGIES);
 }
 
-/** As in Salt, this does not look inside the items of a list. */
+/** As in Salt, this works in place, so aliases lose their markers too. It does not look inside the items of a list. */
 function withoutMarkers(value: Value): Value {
-  if (Array.isArray(value)) return markerOf(value) === undefined ? value : value.slice(1);
+  if (Array.isArray(value) && markerOf(value) !== undefined) value.shift();
   if (!(value instanceof Dict) || value.frozen) return value;
   value.delete(MARKER);
   for (const [key, item] of value.entries()) value.set(key, withoutMarkers(item));

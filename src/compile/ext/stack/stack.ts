@@ -10,7 +10,7 @@ import { loadYaml } from "../../../yaml/load.js";
 import { diagnose, diagnoseEntry, type Origin, reachedThrough } from "../../diagnostics.js";
 import { leavesTree, outsideTree } from "../../folders.js";
 import { Layer } from "../../merge.js";
-import { type Draft, FaultAtPath, type SourcedText, textDraft } from "../../render/draft.js";
+import { type Draft, FaultAtPath, plainYaml, type SourcedText, textDraft } from "../../render/draft.js";
 import { PlainJinja } from "../../render/plain-jinja.js";
 import type { Site } from "../../site.js";
 import type { SourceFile } from "../../source-file.js";
@@ -110,7 +110,7 @@ class StackBuilder {
       configPath,
       site,
       origin,
-      (source) => textDraft(source, loadYaml),
+      (source) => textDraft(source, plainYaml),
       interpretLayer,
     );
     if (document === undefined) return;
