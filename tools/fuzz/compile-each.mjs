@@ -27,6 +27,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   Object.assign(printed, { stdout: "", stderr: "" });
   // A new query runs the entry point again, while the modules that it imports stay loaded.
   await import(`${PROGRAM.href}?run=${runs++}`).catch((error) => console.error(error.message));
+  process.stdout.removeAllListeners("error");
   reply(`${JSON.stringify(printed)}\n`);
 }
 process.exitCode = 0;

@@ -153,7 +153,7 @@ OPERATIONS = {
         {$key: $any} ;; {$key: $any, $key: $dict} ;; dict(a=$any, z=$any) ;; dict($dict, b=$any)
         dict($dict.items()) ;; $dict.copy() ;; dict.fromkeys($strs, $int)
         odict([($key, $any), ($key, $any)]) ;; dict(**{'k': $any}) ;; $dict | tojson | load_json
-        $dict | yaml | load_yaml ;; $dict | compare_dicts($dict) ;; $ints | compare_lists($ints)
+        $dict | yaml | load_yaml ;; $dict | compare_dicts($dict) | json | load_json ;; $ints | compare_lists($ints)
         {} | set_dict_key_value($path, $any) ;; {} | append_dict_key_value($path, $any)
         $dict | to_entries | from_entries ;; salt['slsutil.merge']($dict, $dict)
         salt['slsutil.merge']($dict, $dict, 'recurse', merge_lists=true)

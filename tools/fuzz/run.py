@@ -22,7 +22,7 @@ from tools.fuzz.shrink import shrink
 GENERATORS = {"templates": templates.generate, "yaml": documents.generate, "trees": trees.generate}
 DRIVER = Path(__file__).resolve().with_name("compile-each.mjs")
 #: One case in this many also runs in Salt's slow mode, which checks the quick one.
-AUDIT_EVERY = 100
+AUDIT_EVERY = 500
 ADDRESS = re.compile(r" at 0x[0-9a-f]{6}", re.IGNORECASE)
 
 

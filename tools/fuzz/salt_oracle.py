@@ -45,6 +45,7 @@ class ReusedLoader:
         inner = lazy.pack.get("__salt__") if lazy.tag == "module" else None
         for loader in [lazy] if inner is None else [lazy, inner]:
             loader.opts = opts
+            loader._refresh_file_mapping = lambda: None  # No case brings modules of its own.
             loader.pack.update(
                 __opts__=opts, __grains__=opts.get("grains", {}), __pillar__=opts.get("pillar", {})
             )

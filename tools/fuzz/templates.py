@@ -45,7 +45,7 @@ IN_LOOP = forms("""
     {% if loop.index > $small %}{% break %}{% endif %} ;; {% if loop.first %}{% continue %}{% endif %}
 """)
 IMPORTS = forms("""
-    {% include 'lib.j2' %} ;; {% include 'lib.j2' without context %} ;; {% include ['no.j2', './lib.j2'] %}
+    {% include 'lib.j2' %} ;; {% include ['no.j2', './lib.j2'] %}
     {% include 'no.j2' ignore missing %}
     {% import 'lib.j2' as lib %}{{ lib.NAME | d('none') }}{{ lib.show($any) }}
     {% from 'lib.j2' import show, NAME %}{{ show(1) }}

@@ -229,6 +229,10 @@ def generate(dice: Dice) -> Case:
     if dice.chance(0.1):
         files["pillar/top.sls"] += "include: [more]\n"
         files["pillar/more.sls"] = top_file(dice, ["base"])
+    for path in ("pillar/top.sls", "pillar/more.sls", "dev/top.sls"):
+        if dialect == "yamlex" and "ipcidr" in files.get(path, ""):
+            # yamlex's strings print with quotes, so Salt never reads one as an address.
+            files[path] = "#!yaml\n" + files[path]
     config["pillar_roots"] = roots
 
     if dice.chance(0.35):
