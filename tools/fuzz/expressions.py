@@ -67,7 +67,8 @@ OPERATIONS = {
         ($ints + [5]) | min ;; $ints | first | default(0) ;; $ints | last | d(0)
         $ints[$small] | default($int) ;; $int if $bool else $int ;; $int or $int ;; $int and $int
         $int.bit_length() ;; $records | sum(attribute='d.k') ;; '10.0.0.0/28' | network_size
-        '2K' | human_to_bytes
+        '2K' | human_to_bytes ;; $ints | max | d(0) ;; $any | int(-1, 0) ;; $dict | sum
+        $list.index($list[0]) ;; $float | round | int
     """),
     "float": forms("""
         $int / $count ;; $float + $int ;; $float * $float ;; $float - $float ;; $float // $count
@@ -87,7 +88,8 @@ OPERATIONS = {
         $list | exactly_one_true ;; $list | exactly_n_true($count) ;; $sep | substring_in_list($strs)
         $address | is_ip ;; $address | is_ipv4 ;; $address | is_ipv6 ;; $address | is_ip(options='private')
         $str | check_whitelist_blacklist(whitelist=['w*', 'a'])
-        $str | check_whitelist_blacklist(blacklist='.*o')
+        $str | check_whitelist_blacklist(blacklist='.*o') ;; $str is filter ;; $str is test
+        $dict.keys() == $dict.keys() ;; $int in range($count) ;; $dict == $dict ;; $str | hmac($str, 'aGk=')
     """),
     "str": forms(r"""
         $any ~ $any ;; $str + $str ;; $sep * $small ;; $str[$small:] ;; $str[:$small] ;; $str[::-1]
@@ -114,7 +116,16 @@ OPERATIONS = {
         '%05d|%x' % ($int, $int) ;; '%.2f %g' % ($float, $float) ;; '%(a)r' % {'a': $any}
         '%s:%3d' | format($any, $int) ;; '%(k)s' | format(k=$any) ;; '{} {!r}'.format($any, $any)
         '{:>8}|{n:,}'.format($str, n=$int) ;; '{0.dc}{1:.1f}'.format(grains.site, $float)
-        ('<%s>' | safe) % $str
+        ('<%s>' | safe) % $str ;; $str | e | replace($sep, $str) ;; ($str | e) + $str
+        ($sep | safe).join($list) ;; ($str | tojson) ~ $str ;; $str | sha1 ;; $str | sha512
+        $str | to_bytes | string ;; $str | first | d('') ;; $str | max | d('') ;; $str | format
+        $str | truncate(12, end='…') ;; $str | urlize(10, true, target='_top')
+        $dict | tojson(sort_keys=true) ;; $dict | yaml(flow_style=false) | indent(2) ;; $any | json(false)
+        $any | yaml_encode ;; $str | to_camelcase(true) ;; salt['hashutil.digest']($str, 'sha256')
+        salt['hashutil.base64_encodestring']($str) ;; salt['slsutil.serialize']('yaml', $any)
+        salt['slsutil.serialize']('json', $any) ;; salt['slsutil.boolstr']($any)
+        [$dict, $dict, $strs * 9] | pprint ;; [$strs * 9, $str * 9] | yaml ;; {'k': $str * 9} | yaml(false)
+        $list | map('e') | join($sep)
     """),
     "ints": forms("""
         [$int, $int] ;; $ints + $ints ;; $ints * $small ;; $ints[$small:$small] ;; $ints[::2]
@@ -142,7 +153,11 @@ OPERATIONS = {
         $records | groupby('n') | map(attribute='grouper') | list ;; $dict | to_entries
         $list | reverse | list ;; $records | map(attribute='extra', default=$int) | list
         [$address, $address] | ipaddr ;; $list | unique | list ;; [$address, $address] | ipv4
-        [$address] | ipwrap ;; '10.0.0.0/30' | network_hosts ;; ($any, $any) | list
+        [$address] | ipwrap ;; '10.0.0.0/30' | network_hosts ;; ($any, $any) | list ;; $strs | union($strs)
+        $list | difference($list) ;; $list | sort ;; $dict | dictsort(by='value') ;; $list | json_encode_list
+        $list | flatten(preserve_nulls=true) ;; [$address] | ipv6
+        [$address, $address] | filter_by_networks(['10.0.0.0/8']) ;; $list | map('default', 0, true) | list
+        $records | groupby('extra', default=false) | map('list') | list ;; $dict | map('string') | list
     """),
     "records": forms("""
         $records | sort(attribute=$field) ;; $records | sort(attribute='v,n', reverse=true)
@@ -153,14 +168,18 @@ OPERATIONS = {
         {$key: $any} ;; {$key: $any, $key: $dict} ;; dict(a=$any, z=$any) ;; dict($dict, b=$any)
         dict($dict.items()) ;; $dict.copy() ;; dict.fromkeys($strs, $int)
         odict([($key, $any), ($key, $any)]) ;; dict(**{'k': $any}) ;; $dict | tojson | load_json
-        $dict | yaml | load_yaml ;; $dict | compare_dicts($dict) | json | load_json ;; $ints | compare_lists($ints)
-        {} | set_dict_key_value($path, $any) ;; {} | append_dict_key_value($path, $any)
-        $dict | to_entries | from_entries ;; salt['slsutil.merge']($dict, $dict)
+        $dict | yaml | load_yaml ;; $dict | compare_dicts($dict) | json | load_json
+        $ints | compare_lists($ints) ;; {} | set_dict_key_value($path, $any)
+        {} | append_dict_key_value($path, $any) ;; $dict | to_entries | from_entries
+        salt['slsutil.merge']($dict, $dict)
         salt['slsutil.merge']($dict, $dict, 'recurse', merge_lists=true)
         salt['slsutil.merge_all']([$dict, $dict], 'overwrite')
         salt['defaults.merge']($dict, $dict, in_place=false)
         salt['slsutil.update'](salt['defaults.deepcopy']($dict), $dict) ;; salt['grains.item']('os', $path)
         salt['grains.filter_by']({'Deb*': {'a': $any}, 'x': {'b': [2]} }, merge={$key: $any}, base='x')
+        $dict | json_encode_dict ;; $dict | json | load_yaml
+        {'a': {'b': [0]} } | extend_dict_key_value('a:b', $list) ;; {} | update_dict_key_value($path, $dict)
+        salt['slsutil.deserialize']('yaml', $dict | json)
     """),
     "any": forms("""
         $int ;; $int ;; $float ;; $bool ;; $str ;; $str ;; $str ;; $list ;; $dict ;; none ;; ($any, $any)
@@ -171,6 +190,10 @@ OPERATIONS = {
         $address | ip_host ;; $any | tojson | load_json ;; $dict.items() ;; $any | yaml | load_yaml
         $str.encode() | string ;; range($small) ;; ($any if $bool) | default('none given')
         salt['grains.filter_by']({'web': $any, 4: $any}, grain=$path, default=4) ;; $dict | attr('a') | d(0)
+        salt['config.get']($path, $any) ;; salt['grains.has_value']($path)
+        salt['grains.equals']($path, $any) ;; $list | last | d(0) ;; $list | min | d(0)
+        $list | traverse('0:a', $any) ;; $str | load_yaml ;; $any | sequence ;; namespace(a=$any).a
+        $any | skip
     """),
 }
 
@@ -180,12 +203,14 @@ VALUE_TYPES = ["int", "float", "bool", "str", "ints", "strs", "list", "dict"]
 class Expressions:
     def __init__(self, dice: Dice) -> None:
         self.dice = dice
+        #: How often an operand has the wrong type, which Python's rules sometimes allow.
+        self.mix_ups = dice.pick(0.0, 0.01, 0.25)
         #: The names that the template has bound so far, by type.
         self.variables: dict[str, list[str]] = {}
 
     def draw(self, kind: str, depth: int) -> str:
         dice = self.dice
-        if kind in VALUE_TYPES and dice.chance(0.01):
+        if kind in VALUE_TYPES and dice.chance(self.mix_ups):
             kind = dice.choice([*VALUE_TYPES, "missing"])
         if kind == "any" and depth <= 0:
             kind = dice.choice(VALUE_TYPES)

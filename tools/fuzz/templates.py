@@ -15,7 +15,8 @@ SIMPLE = forms(r"""
     {% do log.append($any) %} ;; {{ log }} ;; {{ log.reverse() }} ;; {% do table.update({$key: $any}) %}
     {% set _ = table.setdefault($key, $int) %} ;; {{ table.pop($key, 'gone') }} ;; {# note #}
     {% raw %} {{ kept }} {% endraw %} ;; {% print $any %} ;; {{ '{{' }} ;; {{ $any, $any }}
-    {{ $str if $bool }} ;; text ;; a b ;; é ;; } ;; #
+    {{ $str if $bool }} ;; {{ $any | e }} ;; {% set NAME = log %} ;; {{ [NAME | d(0), NAME | d(0)] | yaml }}
+    text ;; a b ;; é ;; } ;; #
 """)
 COMPOUND = forms(r"""
     {% if $bool %}BODY{% endif %} ;; {% if $any %}BODY{% else %}BODY{% endif %}
@@ -37,6 +38,8 @@ COMPOUND = forms(r"""
     {% load_text as NAME %}BODY{% endload %} ;; {% load_json as NAME %}{{ $any | json }}{% endload %}
     {% autoescape true %}BODY{% endautoescape %}
     {% set c, j = cycler(1, 'b'), joiner($sep) %}{% for n in $ints %}{{ j() }}{{ c.next() }}{% endfor %}
+    {% macro d(p=NAME | d(3)) %}{{ p }}BODY{% endmacro %}{% set NAME = $int %}{{ d() }}{{ d.name }}
+    {% if false %}{% set NAME = 1 %}{% endif %}BODY{% for n in [1, 2] %}LOOP{% set NAME = n %}{% endfor %}
 """)
 IN_LOOP = forms("""
     {{ loop.index }} ;; {{ loop.index0 }}/{{ loop.length }} ;; {{ loop.revindex }}
@@ -45,8 +48,7 @@ IN_LOOP = forms("""
     {% if loop.index > $small %}{% break %}{% endif %} ;; {% if loop.first %}{% continue %}{% endif %}
 """)
 IMPORTS = forms("""
-    {% include 'lib.j2' %} ;; {% include ['no.j2', './lib.j2'] %}
-    {% include 'no.j2' ignore missing %}
+    {% include 'lib.j2' %} ;; {% include ['no.j2', './lib.j2'] %} ;; {% include 'no.j2' ignore missing %}
     {% import 'lib.j2' as lib %}{{ lib.NAME | d('none') }}{{ lib.show($any) }}
     {% from 'lib.j2' import show, NAME %}{{ show(1) }}
     {% from 'lib.j2' import show as s with context %}{{ s($int) }}
