@@ -1,8 +1,9 @@
 import { Dict } from "../values/dict.js";
 import { decodeBytes, encodeText } from "../values/encoding.js";
-import { PyError } from "../values/errors.js";
+import { PyError, typeError } from "../values/errors.js";
 import { PyFunction } from "../values/function.js";
 import { asText, expectText, typeName, wrongType } from "../values/inspect.js";
+import { Markup } from "../values/markup.js";
 import { Undefined } from "../values/undefined.js";
 import { Bytes, type Value } from "../values/value.js";
 
@@ -43,4 +44,12 @@ export function unlessRaises<T>(type: string, work: () => T): T | undefined {
 
 export function renamed(name: string, original: PyFunction): PyFunction {
   return new PyFunction(name, original.call);
+}
+
+/** Salt's YAML parser takes only an exact str. */
+export function refuseMarkup(value: Value, reader: string): void {
+  if (!(value instanceof Markup)) return;
+  throw typeError(
+    `Salt's ${reader} refuses the output of yaml, json or safe; add ~ '' to make it a plain string`,
+  );
 }

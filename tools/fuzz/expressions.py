@@ -179,7 +179,7 @@ OPERATIONS = {
         salt['grains.filter_by']({'Deb*': {'a': $any}, 'x': {'b': [2]} }, merge={$key: $any}, base='x')
         $dict | json_encode_dict ;; $dict | json | load_yaml
         {'a': {'b': [0]} } | extend_dict_key_value('a:b', $list) ;; {} | update_dict_key_value($path, $dict)
-        salt['slsutil.deserialize']('yaml', $dict | json)
+        salt['slsutil.deserialize']('yaml', $dict | tojson)
     """),
     "any": forms("""
         $int ;; $int ;; $float ;; $bool ;; $str ;; $str ;; $str ;; $list ;; $dict ;; none ;; ($any, $any)

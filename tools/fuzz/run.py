@@ -80,8 +80,11 @@ def judge(expected: dict[str, check.Result], reply: dict[str, str]) -> Verdict:
         if "internal-error" in codes:
             return Verdict("crash", codes, json.dumps(got["errors"])[:300])
         if mismatch := check.judge(check.Outcome(minion, got), want):
-            reason = "" if want["ok"] else f" ({want['errors'][0]['message'][:200]!r})"
-            return Verdict(mismatch[0], f"{want['ok']} {codes}", f"{minion}: {mismatch[1]}{reason}")
+            reason = (
+                "" if want["ok"] else want["errors"][0]["message"].split("error:\n", 1)[-1].split("\n")[0]
+            )
+            cause = codes + re.sub(r"\d+|'.*'", "", reason)
+            return Verdict(mismatch[0], cause, f"{minion}: {mismatch[1]} {reason}".strip())
     return Verdict("match" if any(want["ok"] for want in expected.values()) else "both fail")
 
 
@@ -114,7 +117,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--cases", type=int, default=300, help="how many in all, shared between the kinds")
     parser.add_argument("--kind", choices=GENERATORS, action="append", help="only this kind; may be repeated")
-    parser.add_argument("--show", type=int, default=10, help="mismatches to print")
+    parser.add_argument("--show", type=int, default=10, help="mismatches to print for each cause")
     parser.add_argument("--shrink", type=int, default=200, help="cuts to try on each one")
     return parser.parse_args()
 
@@ -123,7 +126,7 @@ def main() -> int:
     args = parse_arguments()
     kinds = args.kind or list(GENERATORS)
     tallies = {kind: Counter[str]() for kind in kinds}
-    mismatches = 0
+    causes = Counter[tuple[str, str, str]]()
     with (
         tempfile.TemporaryDirectory() as scratch,
         subprocess.Popen(
@@ -139,12 +142,13 @@ def main() -> int:
             if index % AUDIT_EVERY == 0 and bench.compare(case, quick=False).kind != verdict.kind:
                 verdict = Verdict("oracle fault", detail="Salt's result changes when its loaders are reused")
             tallies[kinds[turn]][verdict.kind] += 1
-            mismatches += bool(verdict.detail)
-            if verdict.detail and mismatches <= args.show:
-                report(bench, case, verdict, args.shrink)
+            if verdict.detail:
+                causes[kinds[turn], verdict.kind, verdict.cause] += 1
+                if causes[kinds[turn], verdict.kind, verdict.cause] <= args.show:
+                    report(bench, case, verdict, args.shrink)
     for kind, tally in tallies.items():
         print(
             f"# {kind}, seed {args.seed}:",
             ", ".join(f"{count} {outcome}" for outcome, count in tally.most_common()),
         )
-    return 1 if mismatches else 0
+    return 1 if causes else 0

@@ -114,6 +114,9 @@ def importing_case(dice: Dice) -> Case:
         main = main.replace(
             "text:", "{% set x = 'outer' %}{% if true %}{% set z = [0] %}{% endif %}\ntext:", 1
         )
+    if dice.chance(0.2):
+        # Kept out of macros, where our result deliberately differs from Jinja's.
+        main += "{% filter upper %}{% include 'data.yaml' without context %}{% endfilter %}\n"
     options = {
         name: True for name in ("trim_blocks", "lstrip_blocks", "keep_trailing_newline") if dice.chance(0.4)
     }

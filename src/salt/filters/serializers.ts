@@ -1,7 +1,6 @@
 import { stripSpace } from "../../values/code-points.js";
 import { Dict } from "../../values/dict.js";
 import { decodeBytes, encodeText } from "../../values/encoding.js";
-import { typeError } from "../../values/errors.js";
 import { pyFunction } from "../../values/function.js";
 import { asItems, asText, isTruthy } from "../../values/inspect.js";
 import { parseJson } from "../../values/json-read.js";
@@ -14,10 +13,11 @@ import { escapeMatches, toText } from "../../values/text.js";
 import { Bytes, type Value } from "../../values/value.js";
 import { prettyPrint } from "../../jinja/builtins/pretty-print.js";
 import { doubleQuoteYaml, dumpYaml, encodeYamlScalar, singleQuoteYaml } from "../../yaml/dump.js";
-import { expectDict, expectTextOrBytes, renamed } from "../arguments.js";
+import { expectDict, expectTextOrBytes, refuseMarkup, renamed } from "../arguments.js";
 import { jsonOptions, keywordsOf } from "../json-options.js";
 import { itertoolsFilters } from "./itertools.js";
 import { loadShared } from "./loaded-yaml.js";
+import { passingUndefined } from "./pass-undefined.js";
 import { toXml } from "./xml.js";
 
 function formatYaml(value: Value, flowStyle: Value = true): Markup {
@@ -57,11 +57,7 @@ function decodeLeaf(leaf: Value): Value {
 }
 
 function loadYamlFilter(value: Value): Value {
-  if (value instanceof Markup) {
-    throw typeError(
-      "Salt's load_yaml refuses the output of yaml, json or safe; add ~ '' to make it a plain string",
-    );
-  }
+  refuseMarkup(value, "load_yaml");
   return rebuild(loadShared(expectTextOrBytes(value, "the input of load_yaml")), decodeLeaf);
 }
 
@@ -88,7 +84,7 @@ export const serializerExtensionFilters = [
     ),
   ),
   ...itertoolsFilters,
-];
+].map(passingUndefined);
 
 const encodeDict = pyFunction("json_encode_dict", "data", (data) =>
   rebuild(expectDict(data, "the input"), encodeLeaf),
@@ -96,7 +92,7 @@ const encodeDict = pyFunction("json_encode_dict", "data", (data) =>
 const encodeList = pyFunction("json_encode_list", "data", (data) => rebuild(toList(data), encodeLeaf));
 
 export const encodingFilters = [
-  pyFunction("tojson", "val, indent?, **options", toJson),
+  passingUndefined(pyFunction("tojson", "val, indent?, **options", toJson)),
   pyFunction("yaml_dquote", "text", (value) => doubleQuoteYaml(toText(value))),
   pyFunction("yaml_squote", "text", (value) => singleQuoteYaml(toText(value))),
   pyFunction("yaml_encode", "data", encodeYamlScalar),

@@ -12,7 +12,7 @@ import { type DumpOptions, dumpYaml } from "../../yaml/dump.js";
 import { loadWith } from "../../yaml/load.js";
 import type { Node, Pair } from "../../yaml/nodes.js";
 import { loadYamlex } from "../../yaml/yamlex.js";
-import { expectTextOrBytes } from "../arguments.js";
+import { expectTextOrBytes, refuseMarkup } from "../arguments.js";
 import { jsonOptions, keywordsOf } from "../json-options.js";
 import { type Definition, definePure } from "./definition.js";
 
@@ -89,7 +89,8 @@ export const serializeFunctions: Definition[] = [
   definePure("slsutil.serialize", "serializer, obj, **options", (name, value, options) =>
     pick(WRITERS, name, "slsutil.serialize")(value, keywordsOf(options)),
   ),
-  definePure("slsutil.deserialize", "serializer, stream_or_string", (name, text) =>
-    pick(READERS, name, "slsutil.deserialize")(expectTextOrBytes(text, "the text to deserialize")),
-  ),
+  definePure("slsutil.deserialize", "serializer, stream_or_string", (name, text) => {
+    if (toText(name) !== "json") refuseMarkup(text, "slsutil.deserialize");
+    return pick(READERS, name, "slsutil.deserialize")(expectTextOrBytes(text, "the text to deserialize"));
+  }),
 ];
