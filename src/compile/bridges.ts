@@ -1,3 +1,5 @@
+import type { CodeFile } from "./python/code-folders.js";
+
 /** The programs that a compile may need. Each starts on first use, and none keeps this process alive. */
 export interface Bridges {
   readonly python: PythonChannel;
@@ -7,6 +9,8 @@ export interface Bridges {
   keyringId(): string;
   /** Whether this machine has anything at a path outside the trees. It is never read. */
   existsOutside(absolutePath: string): boolean;
+  /** Throws to keep a file's code from running, or with no file, a function of an installed Salt. */
+  vetCode?(what: string, file?: CodeFile): void;
   /** Ends every program that was started. A later call starts it again. */
   close(): void;
 }

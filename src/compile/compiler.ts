@@ -17,6 +17,7 @@ import { type EnvironmentRequest, Selection } from "./requests.js";
 import type { CompileResult, Diagnostic, Minion } from "./result.js";
 import { withEntries } from "./scope.js";
 import { SlsSource } from "./sls/source.js";
+import type { Tracer } from "./tracer.js";
 import { Workshop } from "./workshop.js";
 import { folderRequest, type Snapshot } from "./worktree.js";
 
@@ -25,7 +26,7 @@ export interface CompilerInputs extends EnvironmentRequest {
   /** The answers to `treesNeeded` for the same config and environment. */
   readonly snapshot: Snapshot;
   readonly bridges: Bridges;
-  /** Off only to check the memo against. */
+  /** Off to trace a compile, or to check the memo against. */
   readonly memoise?: boolean | undefined;
 }
 
@@ -48,9 +49,9 @@ export class Compiler {
   }
 
   /** Never throws: whatever goes wrong is this minion's error. */
-  compile(minion: Minion): CompileResult {
+  compile(minion: Minion, tracer?: Tracer): CompileResult {
     const { config } = this.workshop.selection;
-    const run = new MinionRun(minion, config.tolerate);
+    const run = new MinionRun(minion, config.tolerate, tracer);
     const { volatileReads } = meter;
     let pillar: Dict | undefined;
     this.workshop.documents.trim();
@@ -125,9 +126,10 @@ export class Compiler {
       : pillar;
   }
 
-  private masterOptions({ minion }: MinionRun): Dict {
+  private masterOptions({ minion, tracer }: MinionRun): Dict {
     const master = deepCopy(withEntries(this.roots.opts, { id: minion.id, minion_id: minion.id }));
     master.delete("grains");
+    tracer?.mergedOther("pillar_opts", Dict.of({ master }));
     return master;
   }
 }

@@ -1,6 +1,7 @@
 import type { ErrorCode } from "../values/errors.js";
 import type { ReadLog } from "./file-space.js";
 import type { Diagnostic, Minion, ReadRecord } from "./result.js";
+import type { Tracer } from "./tracer.js";
 
 /** Faults that Salt lets pass. `pillarline.tolerate` may lower these to warnings, and no others. */
 export const TOLERABLE_CODES = [
@@ -53,6 +54,7 @@ export class MinionRun implements ReadLog {
   constructor(
     readonly minion: Minion,
     private readonly tolerated: ReadonlySet<ErrorCode>,
+    readonly tracer?: Tracer,
   ) {}
 
   get reads(): ReadRecord {
@@ -67,6 +69,7 @@ export class MinionRun implements ReadLog {
 
   /** With no name, every grain was read. */
   noteGrainRead(name?: string): void {
+    this.tracer?.grainRead(name);
     if (name === undefined) this.grains = "all";
     else if (this.grains !== "all") this.grains.add(name);
   }

@@ -77,9 +77,14 @@ export class Workshop {
     interpret: Interpreter<T>,
     origin: Origin | undefined,
   ): Document<T> | undefined {
+    const { tracer } = site.scope.run;
+    tracer?.beginStep();
     try {
       const outcome = this.documents.get(file, variant, site, render, interpret);
-      if (outcome.error === undefined) return outcome;
+      if (outcome.error === undefined) {
+        tracer?.rendered(outcome, file, site);
+        return outcome;
+      }
       site.scope.run.fail(reachedThrough(outcome.error, origin));
       return undefined;
     } catch (error) {

@@ -3,7 +3,7 @@ import { toInt } from "../values/convert.js";
 import { Dict } from "../values/dict.js";
 import { meter } from "../values/meter.js";
 import { AggregateList, type Value } from "../values/value.js";
-import { Constructor, textOf } from "./construct.js";
+import { Constructor, type LoadOptions, textOf } from "./construct.js";
 import { unlessInvalid, withoutLeadingZeros } from "./convert-scalar.js";
 import { loadWith } from "./load.js";
 import type { Node, Pair } from "./nodes.js";
@@ -11,8 +11,8 @@ import { implicitTag } from "./resolve.js";
 import { normaliseTimestamp } from "./timestamp.js";
 
 /** Loads a document as Salt's yamlex does: a repeated key merges, and `!aggregate` and `!reset` say how. */
-export function loadYamlex(text: string): Value {
-  return loadWith(new YamlexConstructor({}), text);
+export function loadYamlex(text: string, options: LoadOptions = {}): Value {
+  return loadWith(new YamlexConstructor(options), text);
 }
 
 /** Salt's `aggregate` with no level: only what is tagged on both sides adds up. Changes neither side. */

@@ -94,7 +94,10 @@ function readFolder(folder: string, settings: Settings, site: Site, workshop: Wo
     };
     const variant = `file_tree\0${keepsNewline}\0${settings.pipe}`;
     const document = workshop.read(file, variant, site, render, (value) => value, undefined);
-    if (document) parents[index]?.set(posix.basename(path), document.content);
+    if (document === undefined) continue;
+    const { content } = document;
+    scope.run.tracer?.mergedFile({ kind: "file_tree", content, data: content, under: path.split("/") });
+    parents[index]?.set(posix.basename(path), content);
   }
   return data;
 }

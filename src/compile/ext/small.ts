@@ -24,8 +24,11 @@ export const nodegroups: ExtPillarModule = {
     const [name = null] = bindConfig("nodegroups", "pillar_name?", config);
     const key = isTruthy(name) ? name : "nodegroups";
     const groups = workshop.functions.nodegroups.keys();
-    return (pillar, call) =>
-      workshop.mergeExternal(pillar, Dict.from([[key, groupsOf(groups, workshop, call)]]));
+    return (pillar, call) => {
+      const data = Dict.from([[key, groupsOf(groups, workshop, call)]]);
+      call.run.tracer?.mergedOther("nodegroups", data);
+      return workshop.mergeExternal(pillar, data);
+    };
   },
 };
 
@@ -44,11 +47,12 @@ export const extraMinionData: ExtPillarModule = {
     }
     return (pillar, { run }) => {
       const sent = deepCopy(run.minion.extraMinionData ?? new Dict());
-      if (everything) return workshop.mergeExternal(pillar, sent);
-      const chosen = (include as Value[]).flatMap(
-        (path) => branchOf(sent, toText(path).split(":"))?.entries() ?? [],
-      );
-      return workshop.mergeExternal(pillar, Dict.from(chosen));
+      const chosen = everything
+        ? sent.entries()
+        : (include as Value[]).flatMap((path) => branchOf(sent, toText(path).split(":"))?.entries() ?? []);
+      const data = Dict.from(chosen);
+      run.tracer?.mergedOther("extra_minion_data", data);
+      return workshop.mergeExternal(pillar, data);
     };
   },
 };

@@ -23,6 +23,7 @@ function moduleSource(name: string, config: Value, workshop: Workshop): ExtSourc
     const code = workshop.functions.pythonAt(call.site());
     if (code.hasExtPillar(name, module !== undefined)) {
       const result = code.callExtPillar(name, run.minion.id, pillar, config, run.minion.extraMinionData);
+      run.tracer?.mergedPython(pillar, result);
       return workshop.mergeExternal(result.pillar, result.data);
     }
     builtIn ??= module?.open(config, workshop);

@@ -35,6 +35,7 @@ export interface ExtPillarResult {
   readonly pillar: Dict;
   /** What to merge over it. */
   readonly data: Dict;
+  readonly module: CodeFile;
 }
 
 /**
@@ -116,7 +117,8 @@ export class PythonCode {
     extraMinionData?: Dict,
   ): ExtPillarResult {
     const fullName = `${name}.ext_pillar`;
-    const file = this.session.handleOf(this.definingFile("pillar", fullName, false) as CodeFile);
+    const module = this.definingFile("pillar", fullName, false) as CodeFile;
+    const file = this.session.handleOf(module);
     const inputs = carrying([minionId, pillar, config, extraMinionData ?? null]);
     const result = this.request(`the ext_pillar '${name}'`, {
       do: "ext_pillar",
@@ -134,6 +136,7 @@ export class PythonCode {
     return {
       pillar: result.changed === undefined ? pillar : (decodeValue(result.changed) as Dict),
       data: data instanceof Dict ? data : new Dict(),
+      module,
     };
   }
 

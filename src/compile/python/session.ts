@@ -59,6 +59,7 @@ export class PythonSession {
   /** The only way for a file to reach the child. */
   handleOf(file: CodeFile): FileHandle {
     requireTrust(file);
+    this.bridges.vetCode?.(shownPath(file), file);
     const { tree } = file.folder;
     const id = `${tree.key}/${file.path}`;
     const path = shownPath(file);
@@ -72,6 +73,7 @@ export class PythonSession {
 
   /** Sends a request and answers the child's questions until it is done. `what` names it in errors. */
   request(what: string, request: Message, answer: Answerer): Message {
+    if (request.file === undefined) this.bridges.vetCode?.(what);
     meter.markVolatile();
     meter.checkDepth(this.depth);
     const channel = this.bridges.python;

@@ -35,6 +35,7 @@ export class Targets {
     const subject = new Subject(scope);
     for (const placed of entries) {
       subject.placed = placed;
+      scope.run.tracer?.beginStep();
       try {
         const { entry } = placed;
         entry.predicate ??= this.predicate(entry.target, entry.matcher);
@@ -57,6 +58,7 @@ function addNames(placed: PlacedEntry, selected: Map<string, Origin>, { run }: S
   for (const [index, item] of entry.items.entries()) {
     if (item instanceof Dict || item === null || selected.has(item as string)) continue;
     const origin = top.originOf([entry.section, entry.target, index]);
+    run.tracer?.selected(origin, placed);
     if (typeof item === "string") selected.set(item, origin);
     else {
       const message = `Salt skips an SLS name of type ${typeName(item)}; put it in quotes`;

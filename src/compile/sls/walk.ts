@@ -45,7 +45,7 @@ export class IncludeWalk {
 
     const { content } = document;
     const alone = content.includes.length === 0 || (earlier && sameIncludes(earlier, content));
-    const data = alone ? this.own(content) : this.withIncludes(name, document, defaults, origin);
+    const data = alone ? this.own(content, origin) : this.withIncludes(name, document, defaults, origin);
     visit.open = false;
     return data;
   }
@@ -58,11 +58,12 @@ export class IncludeWalk {
   ): Dict {
     const { includesOverride } = this.workshop;
     const { space, scope } = this.site;
-    let merged = includesOverride ? this.own(document.content) : undefined;
+    let merged = includesOverride ? this.own(document.content, parent) : undefined;
     let defaults = inherited;
     this.depth++;
     for (const [index, include] of document.content.includes.entries()) {
       const origin = { span: () => document.locate(["include", index]), space, parent };
+      this.site.scope.run.tracer?.included(origin, include.under);
       defaults = include.defaults ?? defaults;
       const matches = this.names.included(include.name, name, scope.run);
       for (let place = 0; place < matches.length && !this.isIdleRepeat(matches, place); place++) {
@@ -74,7 +75,9 @@ export class IncludeWalk {
     }
     this.depth--;
     if (includesOverride) return merged as Dict;
-    return merged ? this.merge(merged, this.own(document.content)) : this.own(document.content);
+    return merged
+      ? this.merge(merged, this.own(document.content, parent))
+      : this.own(document.content, parent);
   }
 
   /** A plain name matches twice running. Merging it again changes nothing in the usual case. */
@@ -106,13 +109,15 @@ export class IncludeWalk {
     const visit = this.visits.get(name);
     const hasNewDefaults = include.defaults?.variables && include.defaults.key !== visit?.defaults.key;
     if (visit !== undefined && (visit.open || !hasNewDefaults))
-      return visit.content && this.own(visit.content);
+      return visit.content && this.own(visit.content, origin);
     if (this.depth <= meter.limits.include_depth) return this.expand(name, origin, defaults, visit?.content);
     this.site.scope.run.fail(diagnoseEntry(new LimitError("include_depth", "the chain of includes"), origin));
     return undefined;
   }
 
-  private own({ own }: SlsContent): Dict {
+  private own(content: SlsContent, origin: Origin): Dict {
+    const { own } = content;
+    this.site.scope.run.tracer?.mergedFile({ kind: "sls", content, data: own.data, origin });
     this.sawAliases ||= own.hasAliases;
     return own.forMinion();
   }

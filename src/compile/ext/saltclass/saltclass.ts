@@ -32,6 +32,7 @@ export const saltclass: ExtPillarModule = {
       const merged = mergeClasses(
         members.map(({ document, rank }) => ({ value: document.content.pillars, rank })),
       );
+      run.tracer?.mergedClasses(members, summary(members, run.minion.id));
       const data = new References(merged, (fault) => report(fault, members, site)).expandAll();
       return workshop.mergeExternal(
         pillar,

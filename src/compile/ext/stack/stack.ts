@@ -114,8 +114,10 @@ class StackBuilder {
       interpretLayer,
     );
     if (document === undefined) return;
+    const { content } = document;
+    site.scope.run.tracer?.mergedFile({ kind: "stack", content, data: content(), origin });
     try {
-      this.data = mergeStack(this.data, document.content());
+      this.data = mergeStack(this.data, content());
     } catch (error) {
       if (!(error instanceof FaultAtPath)) throw error;
       error.span = document.locate(error.path);
