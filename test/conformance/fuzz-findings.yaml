@@ -1,0 +1,40 @@
+# One case for each kind of difference that tools/fuzz has found. Recorded from Salt 3007.16.
+
+- name: serializers-pass-an-undefined-value-on
+  sls: |
+    json: {{ grains.nothing | json | default('absent') }}
+    nested: {{ {'a': [1, nothing]} | tojson | default('absent') }}
+    loaded: {{ grains.nothing | load_yaml is defined }}
+
+- name: serialized-undefined-value-fails-when-printed
+  sls: |
+    x: {{ [grains.rack] | json }}
+  error_mentions: [rack]
+
+- name: deserialize-refuses-markup-as-yaml
+  sls: |
+    x: {{ salt['slsutil.deserialize']('yaml', grains.site | json) }}
+
+- name: deserialize-takes-markup-as-json
+  sls: |
+    x: {{ salt['slsutil.deserialize']('json', grains.site | json) }}
+
+- name: include-without-context-writes-past-a-filter-block
+  files:
+    pillar/top.sls: "base: {'*': [main]}"
+    pillar/main.sls: "x: {% filter upper %}inside{% include 'word.txt' without context %}{% endfilter %}"
+    pillar/word.txt: included-
+
+- name: overwrite-changes-the-includer-that-a-later-include-reuses
+  config: {pillar_source_merging_strategy: overwrite, pillar_includes_override_sls: true}
+  files:
+    pillar/top.sls: "base: {'*': [middle, outer]}"
+    pillar/outer.sls: 'include: [middle]'
+    pillar/middle.sls: "app: own\ninclude: [inner]\n"
+    pillar/inner.sls: 'app: [included]'
+
+- name: stack-strategy-is-removed-from-every-alias-of-a-list
+  config: {ext_pillar: [{stack: $CASE/s/main.cfg}]}
+  files:
+    s/main.cfg: one.yml
+    s/one.yml: "ports: &ports [{__: merge-first}, 80]\nnested: [*ports]\n"
