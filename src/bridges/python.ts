@@ -1,8 +1,7 @@
-import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from "node:worker_threads";
 import type { PythonChannel, PythonEnded } from "../compile/bridges.js";
-import { childEnvironment } from "./environment.js";
+import { childEnvironment, pythonProgram } from "./environment.js";
 
 const START_MILLISECONDS = 30_000;
 const STOP_MILLISECONDS = 3000;
@@ -20,8 +19,8 @@ export class PythonBridge implements PythonChannel {
     if (this.relay?.next(0) !== undefined) this.stop();
     if (this.relay !== undefined) return undefined;
 
-    const program = process.env.PILLARLINE_PYTHON || "python3";
-    this.relay = new Relay(program.includes("/") ? resolve(program) : program, this.folder);
+    const program = pythonProgram();
+    this.relay = new Relay(program, this.folder);
     const greeting = this.answer(this.relay, START_MILLISECONDS);
     return typeof greeting === "string" ? undefined : { ...greeting, how: `'${program}' ${greeting.how}` };
   }

@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
-import { childEnvironment } from "../../bridges/environment.js";
+import { childEnvironment, pythonProgram } from "../../bridges/environment.js";
 import type { Config } from "../../sources/config/load.js";
 import { MasterFile } from "../../sources/config/master-file.js";
 import type { InventoryEntry } from "../../sources/inventory.js";
@@ -31,15 +31,11 @@ export async function* compileWithSalt(
   const masterFile = join(scratch, "master");
   await writeFile(masterFile, dumpYaml(saltOptions(config, scratch), { sortKeys: false }));
 
-  const python = process.env.PILLARLINE_PYTHON || "python3";
-  const child = spawn(
-    python.includes("/") ? resolve(python) : python,
-    [SCRIPT, masterFile, `${jobs}`, ...(pillarenv ? [pillarenv] : [])],
-    {
-      cwd: config.folder,
-      env: { ...childEnvironment(), PYTHONHASHSEED: "0", PYTHONUTF8: "1" },
-    },
-  );
+  const python = pythonProgram();
+  const child = spawn(python, [SCRIPT, masterFile, `${jobs}`, ...(pillarenv ? [pillarenv] : [])], {
+    cwd: config.folder,
+    env: { ...childEnvironment(), PYTHONHASHSEED: "0", PYTHONUTF8: "1" },
+  });
   const complaint = new Promise<string>((settle) => {
     child.on("error", (error) => settle(`${reasonOf(error)}. PILLARLINE_PYTHON names the program`));
     const stderr = text(child.stderr);
