@@ -18,6 +18,7 @@ export function addCompileCommand(program: Command): void {
     .option("--pillar <mapping>", "pillar that overrides every source, as in state.apply pillar=…")
     .option("--extra-minion-data <mapping>", "what each minion sends to ext_pillars")
     .option("--jobs <count>", "how many processes to compile in", parseCount, 1)
+    .option("--no-memo", "render every file afresh for every minion, to check the memo against")
     .option("--data-dir <folder>", "keep git clones here, so that the next compile fetches less")
     .addOption(new Option("--format <format>", "how to print").choices(["text", "jsonl"]).default("text"))
     .addHelpText("after", EXAMPLES)

@@ -15,6 +15,7 @@ export interface CompileJob extends EnvironmentRequest {
   readonly configFile: string;
   readonly format: "text" | "jsonl";
   readonly git: GitTrees;
+  readonly memoise: boolean;
   /** JSON text of `--pillar` and `--extra-minion-data`. */
   readonly pillarOverride: string | undefined;
   readonly extraMinionData: string | undefined;
@@ -40,6 +41,7 @@ export async function openBatchCompiler(config: Config, job: CompileJob): Promis
     config,
     snapshot,
     bridges,
+    memoise: job.memoise,
     pillarenv: job.pillarenv,
     saltenv: job.saltenv,
   });

@@ -18,6 +18,7 @@ export interface CompileFlags extends EnvironmentRequest {
   readonly inventory: string;
   readonly minion?: string;
   readonly jobs: number;
+  readonly memo: boolean;
   readonly format: CompileJob["format"];
   readonly pillar?: string;
   readonly extraMinionData?: string;
@@ -34,6 +35,7 @@ export async function compile(flags: CompileFlags): Promise<void> {
     pillarenv: flags.pillarenv,
     saltenv: flags.saltenv,
     format: flags.format,
+    memoise: flags.memo,
     pillarOverride: mappingFlag("--pillar", flags.pillar),
     extraMinionData: mappingFlag("--extra-minion-data", flags.extraMinionData),
     git: await fetchGitTrees(config, treesNeeded(config, flags), { dataDir: flags.dataDir }),
