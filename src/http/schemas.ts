@@ -9,10 +9,11 @@ const name = z.string().refine(isValidName, "must be text of 1 to 1024 character
 
 /** A name can stand for `__env__` in a path or a ref, so it must not lead anywhere else. */
 const environment = z
-  .union([
-    z.literal(""),
-    name.refine((text) => !/^[-/]|\.\.|[\0-\x1f\x7f]/.test(text), "cannot name an environment"),
-  ])
+  .string()
+  .refine(
+    (text) => text === "" || (isValidName(text) && !/^[-/]|\.\.|\p{Cc}/u.test(text)),
+    "cannot name an environment",
+  )
   .nullish()
   .transform((text) => text || undefined);
 

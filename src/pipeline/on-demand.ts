@@ -1,7 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type StoredMinion, storeMinions } from "../store/inventory.js";
 import { describeScope, FORMAT, scopeName, type Scope } from "../store/keys.js";
-import type { StoredEnvironment, StoredRecord } from "../store/record.js";
+import {
+  parseList,
+  type StoredDiagnostic,
+  type StoredEnvironment,
+  type StoredRecord,
+} from "../store/record.js";
 import { writeResult } from "../store/results.js";
 import { commitsOf } from "../store/runs.js";
 import { leaseScope, type ScopeView, viewScope } from "../store/scopes.js";
@@ -32,6 +37,13 @@ export class Unavailable extends Error {}
 const PROCESSES = 2;
 const WAIT_MS = 25_000;
 const POLL_MS = 20;
+/** How long a pillarenv that does not exist is kept, so that a typo is not a failure and a used slot for a day. */
+const MISTAKE_SECONDS = 30;
+
+function namesNothing(record: StoredRecord): boolean {
+  const errors = parseList<StoredDiagnostic>(record.errors);
+  return errors.some(({ code }) => code === "unknown-pillarenv" || code === "git-ref-not-found");
+}
 
 /** Compiles one minion for a reader who is waiting. It has its own processes, so no run is ever ahead of it. */
 export class OnDemand {
@@ -81,7 +93,15 @@ export class OnDemand {
     try {
       for (const deadline = performance.now() + WAIT_MS; performance.now() < deadline; await sleep(POLL_MS)) {
         const answer = await this.attempt(request, await viewScope(redis, scope));
-        if (answer) return answer;
+        if (!answer) continue;
+        if (lease !== "ahead" && namesNothing(answer.record)) {
+          await leaseScope(redis, scope, {
+            seconds: Math.min(seconds, MISTAKE_SECONDS),
+            limit,
+            minion: undefined,
+          });
+        }
+        return answer;
       }
       throw new Unavailable(`${describeScope(request)} has not been fetched yet`);
     } finally {

@@ -1,5 +1,4 @@
-import type { Role } from "./lifecycle.js";
-import { repeat } from "./lifecycle.js";
+import { type Role, repeat } from "./lifecycle.js";
 import { type Context, loadSetup, type Setup } from "./setup.js";
 
 const CHECK_MS = 2000;

@@ -168,9 +168,19 @@ describe("on demand", () => {
     expect(await redis.client.keys("*feature*")).toEqual([]);
   });
 
+  it("fails a branch that does not exist, and soon forgets it", async () => {
+    const { body } = await compile("db1", { role: "db" }, { pillarenv: "typo" });
+    expect(body.record).toMatchObject({
+      status: "failed",
+      errors: expect.stringContaining("git-ref-not-found"),
+    });
+    expect(Number(await redis.client.hget(keys.scopes, "typo:")) - body.now).toBeLessThan(90_000);
+    await redis.client.hset(keys.scopes, "typo:", 1);
+  });
+
   it.each([
     [{ grains: "[]" }, "grains: must hold an encoded mapping"],
-    [{ pillarenv: "../x" }, "pillarenv"],
+    [{ pillarenv: "../x" }, "pillarenv: cannot name an environment"],
     [{ minion: "" }, "minion"],
   ])("refuses %o", async (change, message) => {
     expect(await compile("web1", {}, change)).toMatchObject({
