@@ -17,6 +17,7 @@ function copyAt(value: Value, copies: Map<Value, Value>, depth: number): Value {
     const copy = new Dict();
     copy.kind = value.kind;
     copy.aliased = value.aliased;
+    copy.mayHoldAliases = value.mayHoldAliases;
     copies.set(value, copy);
     value.forEach((item, key) => copy.set(key, copyAt(item, copies, depth + 1)));
     meter.stepItems(16 + copy.size * 4);

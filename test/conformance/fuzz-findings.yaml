@@ -38,3 +38,11 @@
   files:
     s/main.cfg: one.yml
     s/one.yml: "ports: &ports [{__: merge-first}, 80]\nnested: [*ports]\n"
+
+- name: overwrite-changes-an-includer-that-has-aliases
+  config: {pillar_source_merging_strategy: overwrite, pillar_includes_override_sls: true}
+  files:
+    pillar/top.sls: "base: {'*': [middle, outer]}"
+    pillar/outer.sls: 'include: [middle]'
+    pillar/middle.sls: "app: own\none: &shared {k: 1}\ntwo: *shared\ninclude: [inner]\n"
+    pillar/inner.sls: 'app: [included]'

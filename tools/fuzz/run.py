@@ -68,11 +68,18 @@ def lay_out(case: Case) -> tuple[dict[str, str], dict[str, object]]:
     }
 
 
+def is_comparable(result: check.Result) -> bool:
+    """Salt may print a memory address, or crash on a cycle that its own in-place merge has made."""
+    if result["ok"]:
+        return not ADDRESS.search(json.dumps(result["pillar"]))
+    return not result["errors"][0]["message"].startswith(("RecursionError", "ValueError: Circular"))
+
+
 def judge(expected: dict[str, check.Result], reply: dict[str, str]) -> Verdict:
     results = {
         result["minion"]: result for result in map(json.loads, filter(None, reply["stdout"].split("\n")))
     }
-    if any(ADDRESS.search(json.dumps(want.get("pillar"))) for want in expected.values()):
+    if any(not is_comparable(want) for want in expected.values()):
         return Verdict("not comparable")
     for minion, want in expected.items():
         got = results.get(minion, {"no_result": reply["stderr"]})

@@ -163,7 +163,7 @@ def write_root(dice: Dice, root: str, files: dict[str, str], dialect: str, share
         if not dice.chance(share):
             continue
         later = list(SLS_FILES)[position + 1 :] if dice.chance(0.95) else list(SLS_FILES)
-        relative = {"c": [".d", ".e", ".*"], "c.d": [".e"], "c.e": [".f"], "a": [".b", "c.*", "c/d"]}.get(
+        relative = {"c": [".d", ".e", ".[de]"], "c.d": [".e"], "c.e": [".f"], "a": [".b", "c.*", "c/d"]}.get(
             name, []
         )
         includes: list[Any] = dice.some(later + relative, 0, 2) if dice.chance(0.6) else []

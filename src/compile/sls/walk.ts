@@ -22,6 +22,8 @@ interface Visit {
 /** Follows one minion's SLS files and their includes within one environment. */
 export class IncludeWalk {
   private readonly visits = new Map<string, Visit>();
+  /** For a minion's own copy of a file with aliases, the shared data, until the copy is merged into. */
+  private readonly copiedFrom = new Map<Dict, Dict>();
   private sawAliases = false;
   private depth = 0;
 
@@ -89,7 +91,11 @@ export class IncludeWalk {
 
   private merge(base: Dict, over: Dict): Dict {
     const { merger } = this.workshop;
-    if (merger.strategy === "overwrite" && base.frozen) this.spillInto(base, over);
+    if (merger.strategy === "overwrite") {
+      const shared = this.copiedFrom.get(base) ?? base;
+      this.copiedFrom.delete(base);
+      if (shared.frozen) this.spillInto(shared, over);
+    }
     return merger.merge(base, over);
   }
 
@@ -119,7 +125,9 @@ export class IncludeWalk {
     const { own } = content;
     this.site.scope.run.tracer?.mergedFile({ kind: "sls", content, data: own.data, origin });
     this.sawAliases ||= own.hasAliases;
-    return own.forMinion();
+    const data = own.forMinion();
+    if (own.hasAliases) this.copiedFrom.set(data, own.data);
+    return data;
   }
 
   private reportMissing(name: string, origin: Origin): undefined {
