@@ -16,6 +16,7 @@ export class CommitLister {
   private readonly trees = new Map<string, readonly TreeItem[]>();
   private readonly sizes = new Map<string, number>();
   private remembered = 0;
+  private firstPack: string | undefined = undefined;
 
   constructor(private readonly fileBytes: number) {}
 
@@ -26,7 +27,9 @@ export class CommitLister {
     tree: string,
     root: string,
   ): Promise<Manifest | Fault | undefined> {
-    if (this.remembered > MOST_REMEMBERED) this.forget();
+    // A fresh clone starts with another pack, which is a good moment to drop the trees of past commits.
+    if (this.remembered > MOST_REMEMBERED || packs.names[0] !== this.firstPack) this.forget();
+    this.firstPack = packs.names[0];
     const walker = new TreeWalker(
       tree,
       (id) => this.tree(packs, id),
