@@ -41,7 +41,11 @@ def test_a_record_that_cannot_be_read_raises(redis, stored, message):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"maxage": 1}, "unknown option maxage"), ({"max_age": "1h"}, "max_age must be a number")],
+    [
+        ({"maxage": 1}, "unknown option maxage"),
+        ({"api_token": "a\nb"}, "one word"),
+        ({"max_age": "1h"}, "max_age must be a number"),
+    ],
 )
 def test_a_bad_option_is_named(redis, options, message):
     with pytest.raises(Exception, match=message):

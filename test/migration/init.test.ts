@@ -87,6 +87,12 @@ test("the guard takes the roots' place unless they stay, and other engines are k
   expect(warnings).toEqual([expect.stringContaining("pillarline_guard.sls")]);
 });
 
+test("warns that pillar_opts would hand out the adapter's credentials", () => {
+  expect(plan({ ...ROOTS, pillar_opts: true }).warnings).toEqual([
+    expect.stringContaining("pillar_opts off"),
+  ]);
+});
+
 test("refuses what it cannot plan", () => {
   expect(() => plan(sources("pillarline"))).toThrow(/already uses the adapter/);
   expect(() => plan({ ...NO_ROOTS, ...sources("vault") })).toThrow(/no pillar source that can move/);

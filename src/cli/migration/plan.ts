@@ -120,6 +120,8 @@ function cautions(
 ): string[] {
   const has = (sources: readonly Source[]): boolean => sources.some(({ name }) => name === ROOTS);
   return [
+    options.pillar_opts &&
+      "Turn pillar_opts off on the master: it would give the adapter's token and Redis password to every minion.",
     has(split.kept) &&
       "pillar_roots stays on the master, so put pillarline_guard.sls there and give it to '*' in its top file.",
     !has(split.kept) &&

@@ -204,10 +204,11 @@ def start(
     if batch_size < 1:
         raise PillarlineError("batch_size must be at least 1")
     sources = (source["pillarline"] for source in __opts__.get("ext_pillar") or [] if "pillarline" in source)
+    everyone = Audience("*", __opts__.get("pillarenv"), __opts__.get("saltenv"))
     follower = Follower(
         Redis(read_settings({**next(sources, {}), **connection})),
         salt_fleet(dict(__opts__), refresh_timeout),
-        [*(Audience(**entry) for entry in environments), Audience(pillarenv=__opts__.get("pillarenv"))],
+        [*(everyone._replace(**entry) for entry in environments), everyone],
         Path(__opts__["cachedir"], "pillarline-engine.json"),
         batch_size,
     )

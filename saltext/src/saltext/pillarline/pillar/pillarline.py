@@ -19,6 +19,7 @@ import json
 import logging
 import math
 import os
+import re
 import socket
 import ssl
 import sys
@@ -77,6 +78,9 @@ def read_settings(options: Mapping[str, Any]) -> Settings:
             raise PillarlineError(f"the option {name} must be {description}")
     if not given.get("redis_url"):
         raise PillarlineError("the option redis_url is required")
+    # The HTTP client's own complaint would quote the token.
+    if not re.fullmatch(r"\s*[!-~]*\s*", given.get("api_token", "")):
+        raise PillarlineError("the option api_token must be one word of ASCII")
     return Settings(**given)
 
 
