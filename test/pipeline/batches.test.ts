@@ -31,7 +31,9 @@ it("blames a crash only on the minion that repeats it alone", async () => {
 
 it("answers a burst of calls with one further run", async () => {
   let runs = 0;
-  const coalescer = new Coalescer(async () => void runs++);
+  const coalescer = new Coalescer(async () => {
+    runs++;
+  });
   await Promise.all(Array.from({ length: 200 }, () => coalescer.run("key")));
   expect(runs).toBe(2);
 });
