@@ -138,3 +138,12 @@
   files:
     pillar/ft/hosts/web1/sub/data: "#!jinja|yaml\nos: {{ grains.os }}\n"
     pillar/ft/hosts/web1/motd: "on {{ grains.os }}\n"
+
+- name: globs-do-not-skip-ignored-folders
+  config: {file_ignore_regex: ['^old'], file_ignore_glob: '*~'}
+  files:
+    pillar/top.sls: "base: {'*': ['u.*', u.older.named]}"
+    pillar/u/old.sls: 'file: 1'
+    pillar/u/older/a.sls: 'never: 1'
+    pillar/u/older/named.sls: 'named: 1'
+    pillar/u/b~/a.sls: 'never: 2'
