@@ -5,6 +5,7 @@ import { addApiRoutes } from "./api.js";
 import { Auth, type FixedTokens } from "./auth.js";
 import { HttpError } from "./http-error.js";
 import { addMetricsRoute } from "./metrics.js";
+import { addOpenApiRoute } from "./openapi.js";
 import { addWebhookRoute } from "./webhook.js";
 
 export interface ServerOptions {
@@ -41,6 +42,7 @@ export function createServer(
     return { ok: true };
   });
   addMetricsRoute(app, service);
+  addOpenApiRoute(app);
   addWebhookRoute(app, service, webhookSecret);
   addApiRoutes(app, service, new Auth(redis, tokens));
   return app;
