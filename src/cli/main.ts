@@ -3,6 +3,8 @@ import { Command, CommanderError } from "commander";
 import { UsageError } from "../values/usage-error.js";
 import { addCompileCommand } from "./commands/compile.js";
 import { addDemoCommand } from "./commands/demo.js";
+import { addDiffCommand } from "./commands/diff.js";
+import { addExplainCommand } from "./commands/explain.js";
 import { addFailuresCommand } from "./commands/failures.js";
 import { addGetCommand } from "./commands/get.js";
 import { addInitCommand } from "./commands/init.js";
@@ -22,6 +24,8 @@ const program = new Command("pillarline")
   .exitOverride();
 
 addCompileCommand(program);
+addDiffCommand(program);
+addExplainCommand(program);
 addServeCommand(program);
 addWorkerCommand(program);
 addSyncCommand(program);

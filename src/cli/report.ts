@@ -3,17 +3,25 @@ import type { Diagnostic } from "../compile/result.js";
 import { decodeValue, encodeValue } from "../values/codec.js";
 import { Dict } from "../values/dict.js";
 import type { Span } from "../values/errors.js";
+import { printValue } from "../values/print.js";
 import type { Value } from "../values/value.js";
 import { dumpYaml } from "../yaml/dump.js";
+import { type Paint, PLAIN } from "./colour.js";
 
 const MOST_MINIONS_NAMED = 5;
+const LONGEST_VALUE = 200;
 
 /** A result for people: the pillar as YAML under the minion's id, or what went wrong. */
-export function formatResult(result: PrintableResult): string {
+export function formatResult(result: PrintableResult, paint: Paint = PLAIN): string {
   const { minion } = result;
-  const warnings = result.warnings.map((warning) => `${formatDiagnostic(warning, [minion], "warning")}\n`);
+  const warnings = result.warnings.map(
+    (warning) => `${formatDiagnostic(warning, [minion], "warning", paint)}\n`,
+  );
   if (!result.ok)
-    return [...result.errors.map((error) => `${formatDiagnostic(error, [minion])}\n`), ...warnings].join("");
+    return [
+      ...result.errors.map((error) => `${formatDiagnostic(error, [minion], "error", paint)}\n`),
+      ...warnings,
+    ].join("");
   const yaml = dumpYaml(Dict.from([[minion, unshared(result.pillar)]]), {
     flowStyle: false,
     sortKeys: false,
@@ -38,27 +46,32 @@ export function formatDiagnostic(
   diagnostic: Diagnostic,
   minions: readonly string[],
   severity: "error" | "warning" = "error",
+  paint: Paint = PLAIN,
 ): string {
   const { code, message, file, line, commit, didYouMean, detail, includedFrom = [] } = diagnostic;
   const place = file === null ? "" : `${placeOf({ ...diagnostic, file, line: line ?? 1 })}: `;
   const about = [describeMinions(minions), commit && `commit ${commit.slice(0, 7)}`]
     .filter(Boolean)
     .join(", ");
-  const lines = [
-    `${place}${severity === "warning" ? "warning: " : ""}${code}: ${message}${about && ` (${about})`}`,
-    ...excerpt(diagnostic),
+  const colour = severity === "error" ? "red" : "yellow";
+  const label = paint(colour, `${severity === "warning" ? "warning: " : ""}${code}`);
+  const notes = [
     ...(didYouMean === undefined ? [] : [`  did you mean "${didYouMean}"?`]),
     ...includedFrom.map((span) => `  included from ${placeOf(span)}`),
     ...(detail?.trimEnd().split("\n") ?? []).map((text) => `  > ${text}`),
   ];
-  return lines.map(harmless).join("\n");
+  return [
+    `${paint("bold", harmless(place))}${label}: ${harmless(`${message}${about && ` (${about})`}`)}`,
+    ...excerpt(diagnostic).map((text, index) => (index === 0 ? harmless(text) : paint(colour, text))),
+    ...notes.map(harmless),
+  ].join("\n");
 }
 
-function placeOf({ file, line, column }: Span): string {
+export function placeOf({ file, line, column }: Span): string {
   return [file, line, column].filter((part) => part !== undefined).join(":");
 }
 
-function describeMinions(minions: readonly string[]): string {
+export function describeMinions(minions: readonly string[]): string {
   if (minions.length <= 1) return minions.map((minion) => `minion ${minion}`).join();
   const more = minions.length - MOST_MINIONS_NAMED;
   return `${minions.length} minions: ${minions.slice(0, MOST_MINIONS_NAMED).join(", ")}${more > 0 ? ` and ${more} more` : ""}`;
@@ -73,7 +86,18 @@ function excerpt({ source, line, column, length = 1 }: Diagnostic): string[] {
   return [quoted, `  ${" ".repeat(String(line).length)} | ${indent}${carets}`];
 }
 
+/** On one line, and cut short where it is long. */
+export function formatValue(value: Value, isMasked: boolean): string {
+  const json = printValue(value);
+  const text = isMasked ? json.replace(/"(<\w+>)"/g, "$1") : json;
+  return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
 /** A file or an id must not be able to drive the terminal. */
-function harmless(text: string): string {
+export function harmless(text: string): string {
   return text.replace(/(?!\t)\p{Cc}/gu, "\ufffd");
 }

@@ -96,6 +96,7 @@ class YamlexConstructor extends Constructor {
       const value = this.construct(valueNode);
       const existing = resets ? undefined : dict.get(key);
       dict.set(key, existing === undefined ? value : aggregate(existing, value));
+      this.options.onKey?.(dict, key, keyNode.offset);
     }
     return dict;
   }

@@ -20,7 +20,9 @@ export function addCompileCommand(program: Command): void {
     .option("--jobs <count>", "how many processes to compile in", parseCount, 1)
     .option("--no-memo", "render every file afresh for every minion, to check the memo against")
     .option("--data-dir <folder>", "keep git clones here, so that the next compile fetches less")
-    .addOption(new Option("--format <format>", "how to print").choices(["text", "jsonl"]).default("text"))
+    .addOption(
+      new Option("--format <format>", "how to print").choices(["text", "jsonl", "github"]).default("text"),
+    )
     .addHelpText("after", EXAMPLES)
     .action(async (flags: CompileFlags) => (await import("../compile/run.js")).compile(flags));
 }

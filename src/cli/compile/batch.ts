@@ -8,12 +8,15 @@ import type { InventoryEntry } from "../../sources/inventory.js";
 import { type GitTrees, openSnapshot } from "../../sources/snapshot.js";
 import { decodeValue } from "../../values/codec.js";
 import type { Dict } from "../../values/dict.js";
+import { printFindings } from "../annotations.js";
+import { COLOURED, PLAIN } from "../colour.js";
 import { formatResult } from "../report.js";
 
 /** What every process of one `compile` shares. It survives a structured clone. */
 export interface CompileJob extends EnvironmentRequest {
   readonly configFile: string;
-  readonly format: "text" | "jsonl";
+  readonly format: "text" | "jsonl" | "github";
+  readonly colour: boolean;
   readonly git: GitTrees;
   readonly memoise: boolean;
   /** JSON text of `--pillar` and `--extra-minion-data`. */
@@ -73,9 +76,10 @@ export async function openBatchCompiler(config: Config, job: CompileJob): Promis
   };
 }
 
-export function printerFor({ format, git }: CompileJob): (result: PrintableResult) => string {
+export function printerFor({ format, colour, git }: CompileJob): (result: PrintableResult) => string {
   const commits = [
     ...new Set([...git.manifests.values()].flatMap((tree) => (isFault(tree) ? [] : (tree.commit ?? [])))),
   ];
-  return format === "jsonl" ? (result) => `${printResult(result, commits)}\n` : formatResult;
+  if (format === "text") return (result) => formatResult(result, colour ? COLOURED : PLAIN);
+  return format === "jsonl" ? (result) => `${printResult(result, commits)}\n` : printFindings;
 }

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { type EnvironmentRequest, treesNeeded } from "../../compile/requests.js";
 import { type Config, loadConfig } from "../../sources/config/load.js";
 import { type InventoryEntry, readInventory } from "../../sources/inventory.js";
-import { fetchGitTrees } from "../../sources/snapshot.js";
+import { fetchGitTrees, openSnapshot } from "../../sources/snapshot.js";
 import { encodeExactly } from "../../values/codec.js";
 import { Dict } from "../../values/dict.js";
 import { RenderError } from "../../values/errors.js";
@@ -10,7 +10,10 @@ import { globMatcher } from "../../values/fnmatch.js";
 import { nearestName } from "../../values/suggest.js";
 import { UsageError } from "../../values/usage-error.js";
 import { loadYaml } from "../../yaml/load.js";
+import { Annotations } from "../annotations.js";
+import { wantsColour } from "../colour.js";
 import { write } from "../output.js";
+import { Progress } from "../progress.js";
 import { type CompileJob, openBatchCompiler, type Printed } from "./batch.js";
 
 export interface CompileFlags extends EnvironmentRequest {
@@ -35,22 +38,31 @@ export async function compile(flags: CompileFlags): Promise<void> {
     pillarenv: flags.pillarenv,
     saltenv: flags.saltenv,
     format: flags.format,
+    colour: wantsColour(process.stdout),
     memoise: flags.memo,
     pillarOverride: mappingFlag("--pillar", flags.pillar),
     extraMinionData: mappingFlag("--extra-minion-data", flags.extraMinionData),
     git: await fetchGitTrees(config, treesNeeded(config, flags), { dataDir: flags.dataDir }),
   };
   const processes = Math.min(flags.jobs, minions.length);
-  const batches = inBatches(
-    minions,
-    Math.min(LARGEST_BATCH, Math.ceil(minions.length / Math.max(processes, 1))),
-  );
+  const batchSize = Math.min(LARGEST_BATCH, Math.ceil(minions.length / Math.max(processes, 1)));
+  const batches = inBatches(minions, batchSize);
+  const progress = new Progress("Compiling", minions.length);
+  const annotations = job.format === "github" ? new Annotations() : undefined;
   let failed = 0;
   for await (const printed of processes > 1
     ? inChildren(job, batches, processes)
     : inProcess(config, job, batches)) {
-    await write(printed.output);
+    progress.makeWayFor(process.stdout);
+    if (annotations) annotations.addPrinted(printed.output);
+    else await write(printed.output);
     failed += printed.failed;
+    progress.advance(batchSize);
+  }
+  progress.clear();
+  if (annotations) {
+    const requests = treesNeeded(config, flags);
+    await write(annotations.print(requests, await openSnapshot(config, requests, { git: job.git })));
   }
   if (failed === 0) return;
   process.exitCode = 1;
@@ -88,7 +100,10 @@ function* inBatches(minions: readonly InventoryEntry[], size: number): Batches {
   for (let start = 0; start < minions.length; start += size) yield minions.slice(start, start + size);
 }
 
-function chosenMinions({ inventory, minion: glob }: CompileFlags): InventoryEntry[] {
+export function chosenMinions({
+  inventory,
+  minion: glob,
+}: Pick<CompileFlags, "inventory" | "minion">): InventoryEntry[] {
   const minions = readInventory(inventory);
   if (glob === undefined) return minions;
   const matches = globMatcher(glob);
@@ -101,7 +116,7 @@ function chosenMinions({ inventory, minion: glob }: CompileFlags): InventoryEntr
   throw new UsageError(`no minion in ${inventory} matches ${glob}${near ? `. Did you mean ${near}?` : ""}`);
 }
 
-function mappingFlag(flag: string, text: string | undefined): string | undefined {
+export function mappingFlag(flag: string, text: string | undefined): string | undefined {
   if (text === undefined) return undefined;
   try {
     const value = loadYaml(text);

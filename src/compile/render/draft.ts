@@ -4,6 +4,7 @@ import { equals } from "../../values/compare.js";
 import type { Value } from "../../values/value.js";
 import { loadYaml } from "../../yaml/load.js";
 import type { TextSeries } from "../../yaml/outline.js";
+import { loadYamlex } from "../../yaml/yamlex.js";
 import { type SourceFile, spanInText } from "../source-file.js";
 
 /** Text that remembers where each part of it was written. */
@@ -75,11 +76,13 @@ class Offsets {
       if (!this.children.has(parent)) this.children.set(parent, []);
       this.children.get(parent)?.push([key, offset]);
     };
-    try {
-      this.root = loadYaml(text, { onKey: note, onItem: note });
-    } catch (error) {
-      // Some JSON and yamlex is not YAML. The file's first line then stands for every path.
-      if (!(error instanceof RenderError)) throw error;
+    for (const load of [loadYaml, loadYamlex]) {
+      try {
+        this.root ??= load(text, { onKey: note, onItem: note });
+      } catch (error) {
+        // Some JSON is neither. The file's first line then stands for every path.
+        if (!(error instanceof RenderError)) throw error;
+      }
     }
   }
 

@@ -11,6 +11,8 @@ const UNSAFE_NAME = /^(|\.|\.\.|\.git)$|\//;
 /** Where a path leads: to a folder (by its real path), a file (by its blob id), outside, or nowhere. */
 type Destination = { readonly kind: "folder" | "file"; readonly target: string } | "outside" | undefined;
 
+type Objects = Pick<Packs, "blob" | "tree" | "names">;
+
 /** Makes manifests of commits. It remembers trees and blob sizes by id, so a push costs what it changed. */
 export class CommitLister {
   private readonly trees = new Map<string, readonly TreeItem[]>();
@@ -22,7 +24,7 @@ export class CommitLister {
 
   /** Gives `undefined` when `root` is not a folder. Every blob in the manifest has been read once. */
   async manifest(
-    packs: Packs,
+    packs: Objects,
     commit: string,
     tree: string,
     root: string,
@@ -56,7 +58,7 @@ export class CommitLister {
     this.remembered = 0;
   }
 
-  private async tree(packs: Packs, id: string): Promise<readonly TreeItem[]> {
+  private async tree(packs: Objects, id: string): Promise<readonly TreeItem[]> {
     let items = this.trees.get(id);
     if (items === undefined) {
       items = (await packs.tree(id)).filter(({ name }) => !UNSAFE_NAME.test(name));
@@ -66,7 +68,7 @@ export class CommitLister {
     return items;
   }
 
-  private async measure(packs: Packs, id: string): Promise<number> {
+  private async measure(packs: Objects, id: string): Promise<number> {
     const { length } = await packs.blob(id);
     this.sizes.set(id, length);
     return length;

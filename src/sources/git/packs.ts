@@ -36,23 +36,8 @@ export class Packs {
     return Buffer.from(buffer, byteOffset, length);
   }
 
-  /** Parsed here, since isomorphic-git refuses a whole tree for one name that Windows could misread. */
   async tree(id: string): Promise<TreeItem[]> {
-    const bytes = await this.blob(id);
-    const items: TreeItem[] = [];
-    for (let at = 0; at < bytes.length; ) {
-      const space = bytes.indexOf(0x20, at);
-      const end = bytes.indexOf(0, space);
-      if (space === -1 || end === -1) throw new Error(`the tree ${id} is malformed`);
-      const kind = kindOf(bytes.toString("latin1", at, space));
-      at = end + 1 + ID_BYTES;
-      items.push({
-        name: bytes.toString("utf8", space + 1, end),
-        kind,
-        id: bytes.toString("hex", end + 1, at),
-      });
-    }
-    return items;
+    return parseTree(id, await this.blob(id));
   }
 
   /** Follows annotated tags. Gives `undefined` when the object is not a commit. */
@@ -86,6 +71,24 @@ export class Packs {
 /** Writes the index of a pack beside it, and gives the ids of its objects. */
 export async function indexPack(folder: string, file: string): Promise<string[]> {
   return (await git.indexPack({ fs: { promises: disk }, dir: folder, gitdir: folder, filepath: file })).oids;
+}
+
+/** Parsed here, since isomorphic-git refuses a whole tree for one name that Windows could misread. */
+export function parseTree(id: string, bytes: Buffer): TreeItem[] {
+  const items: TreeItem[] = [];
+  for (let at = 0; at < bytes.length; ) {
+    const space = bytes.indexOf(0x20, at);
+    const end = bytes.indexOf(0, space);
+    if (space === -1 || end === -1) throw new Error(`the tree ${id} is malformed`);
+    const kind = kindOf(bytes.toString("latin1", at, space));
+    at = end + 1 + ID_BYTES;
+    items.push({
+      name: bytes.toString("utf8", space + 1, end),
+      kind,
+      id: bytes.toString("hex", end + 1, at),
+    });
+  }
+  return items;
 }
 
 function kindOf(mode: string): TreeItem["kind"] {

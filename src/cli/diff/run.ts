@@ -1,0 +1,156 @@
+import { createBridges } from "../../bridges/index.js";
+import { type Change, printChange } from "../../compile/diff/change.js";
+import { Comparison } from "../../compile/diff/comparison.js";
+import { ChangeGroups } from "../../compile/diff/groups.js";
+import { type EnvironmentRequest, treesNeeded } from "../../compile/requests.js";
+import { loadConfig } from "../../sources/config/load.js";
+import type { InventoryEntry } from "../../sources/inventory.js";
+import { SourceError } from "../../sources/source-error.js";
+import { decodeValue } from "../../values/codec.js";
+import type { Dict } from "../../values/dict.js";
+import { printValue } from "../../values/print.js";
+import { Annotations, annotation } from "../annotations.js";
+import { paintFor } from "../colour.js";
+import { chosenMinions } from "../compile/run.js";
+import { write } from "../output.js";
+import { Progress } from "../progress.js";
+import { counted, harmless } from "../report.js";
+import {
+  describeCompared,
+  formatJson,
+  formatMarkdown,
+  formatText,
+  type Report,
+  summaryOf,
+} from "./report.js";
+import { openSides, type RevisionFlags, type Sides } from "./sides.js";
+
+export interface DiffFlags extends EnvironmentRequest, RevisionFlags {
+  readonly config: string;
+  readonly inventory: string;
+  readonly minion?: string;
+  readonly format: "text" | "json" | "jsonl" | "markdown" | "github";
+  readonly exitCode?: boolean;
+  readonly reveal?: boolean;
+  readonly decrypt?: boolean;
+  readonly runCode?: boolean;
+}
+
+const FAILED = 1;
+const CHANGED = 3;
+
+export async function diff(flags: DiffFlags): Promise<void> {
+  const { format, pillarenv, saltenv, reveal = false, decrypt = false, runCode = false } = flags;
+  const config = loadConfig(flags.config);
+  const minions = chosenMinions(flags);
+  const requests = treesNeeded(config, flags);
+  const sides = await openSides(config, requests, flags).catch(reportFailedSource);
+  if (sides === undefined) return;
+
+  const from = { snapshot: sides.from, bridges: createBridges(config) };
+  const to = { snapshot: sides.to, bridges: createBridges(config) };
+  const comparison = new Comparison({
+    config,
+    pillarenv,
+    saltenv,
+    from,
+    to,
+    changes: sides.changes,
+    decrypt,
+    runCode,
+  });
+  const groups = new ChangeGroups(reveal);
+  const annotations = new Annotations();
+  const progress = new Progress("Comparing", minions.length);
+  try {
+    for (const [minion, change] of changesOf(minions, comparison, progress)) {
+      if (format === "jsonl") {
+        progress.makeWayFor(process.stdout);
+        await write(`{"minion": ${printValue(minion)}, ${printChange(change, reveal)}}\n`);
+      } else if (format === "github") annotate(annotations, minion, change);
+      // These two need only the counts, and a revealed change for each of thousands of minions is large.
+      if (format === "jsonl" || format === "github") groups.counts[change.status]++;
+      else groups.add(minion, change);
+    }
+  } finally {
+    progress.clear();
+    from.bridges.close();
+    to.bridges.close();
+  }
+
+  const { counts } = groups;
+  const notes = notesOn(comparison, sides, counts["not-compared"]);
+  const report: Report = {
+    compared: sides.compared,
+    minions: minions.length,
+    counts,
+    groups: groups.list(),
+    notes,
+    reveal,
+  };
+  const outline = [...sides.compared.map(describeCompared), summaryOf(report), ...notes.map(harmless)];
+  if (format === "jsonl") console.error(outline.join("\n"));
+  else if (format === "github")
+    await write(
+      annotations.print(requests, sides.to) + annotation("notice", { title: "Pillar changes" }, outline),
+    );
+  else if (format === "text") await write(formatText(report, paintFor(process.stdout)));
+  else await write(format === "json" ? formatJson(report) : formatMarkdown(report));
+
+  if (counts["newly-failed"] + counts["fails-differently"] > 0) process.exitCode = FAILED;
+  else if (flags.exitCode && Object.values(counts).some(Boolean)) process.exitCode = CHANGED;
+}
+
+function* changesOf(
+  minions: readonly InventoryEntry[],
+  comparison: Comparison,
+  progress: Progress,
+): Generator<[minion: string, change: Change]> {
+  for (const { id, grains } of minions) {
+    const change = comparison.compare({ id, grains: decodeValue(grains) as Dict });
+    if (change !== undefined) yield [id, change];
+    progress.advance();
+  }
+}
+
+function reportFailedSource(error: unknown): undefined {
+  if (!(error instanceof SourceError)) throw error;
+  console.error(`pillarline: nothing was compared: ${harmless(error.message)}`);
+  process.exitCode = FAILED;
+}
+
+function annotate(annotations: Annotations, minion: string, { status, errors, warnings }: Change): void {
+  for (const error of status === "fixed" ? [] : errors)
+    annotations.add(minion, status === "not-compared" ? "warning" : "error", error);
+  for (const warning of warnings) annotations.add(minion, "warning", warning);
+}
+
+function notesOn(
+  { undecrypted, stillFailing, volatile }: Comparison,
+  sides: Sides,
+  notCompared: number,
+): string[] {
+  const notes: [count: number, text: string][] = [
+    [
+      notCompared,
+      `Comparing ${counted(notCompared, "minion")} needs --run-code or --decrypt. Give those only for a change that you trust.`,
+    ],
+    [
+      undecrypted,
+      `Not decrypted: ${counted(undecrypted, "PGP message")}. A new ciphertext counts as a change, even of the same secret.`,
+    ],
+    [
+      stillFailing,
+      `Failing on both sides, with no new error and no pillar to compare: ${counted(stillFailing, "minion")}.`,
+    ],
+    [
+      volatile,
+      `The time, randomness, DNS or Python may be behind the changes of ${counted(volatile, "minion")}.`,
+    ],
+    [
+      sides.unmoved.length,
+      `Left as configured, for lack of a revision or a working copy: ${sides.unmoved.join(", ")}.`,
+    ],
+  ];
+  return notes.flatMap(([count, text]) => (count > 0 ? text : []));
+}

@@ -1,0 +1,154 @@
+import { posix, relative, resolve } from "node:path";
+import { createBridges } from "../../bridges/index.js";
+import type { CompilerInputs } from "../../compile/compiler.js";
+import type { KeyPath } from "../../compile/diff/differences.js";
+import { Explainer, printExplanation } from "../../compile/explain/explain.js";
+import { readersOf, type TreeFile } from "../../compile/explain/readers.js";
+import { treesNeeded } from "../../compile/requests.js";
+import type { Minion } from "../../compile/result.js";
+import { isFault } from "../../compile/worktree.js";
+import { loadConfig } from "../../sources/config/load.js";
+import { type InventoryEntry, readInventory } from "../../sources/inventory.js";
+import { openSnapshot } from "../../sources/snapshot.js";
+import { decodeValue } from "../../values/codec.js";
+import { Dict } from "../../values/dict.js";
+import { DataError } from "../../values/errors.js";
+import { parseJson } from "../../values/json-read.js";
+import { nearestName } from "../../values/suggest.js";
+import { UsageError } from "../../values/usage-error.js";
+import { paintFor } from "../colour.js";
+import { type CompileFlags, mappingFlag } from "../compile/run.js";
+import { write } from "../output.js";
+import { Progress } from "../progress.js";
+import { counted, describeMinions, harmless } from "../report.js";
+import { filesCalled, rootInRepository } from "../tree-files.js";
+import { formatExplanation } from "./report.js";
+
+export interface ExplainFlags extends Omit<CompileFlags, "minion" | "jobs" | "format"> {
+  readonly file?: string;
+  readonly reveal?: boolean;
+  readonly format: "text" | "json";
+}
+
+export async function explain(
+  id: string | undefined,
+  key: string | undefined,
+  flags: ExplainFlags,
+): Promise<void> {
+  const { file, pillarenv, saltenv } = flags;
+  if (file === undefined ? key === undefined : id !== undefined)
+    throw new UsageError("explain needs a minion and a key, or else --file alone");
+  const config = loadConfig(flags.config);
+  const inventory = readInventory(flags.inventory);
+  const minion = id === undefined ? undefined : minionOf(entryOf(id, inventory, flags), flags);
+  const snapshot = await openSnapshot(config, treesNeeded(config, flags), { dataDir: flags.dataDir });
+  const inputs = { config, snapshot, pillarenv, saltenv, bridges: createBridges(config) };
+  try {
+    if (minion === undefined) await explainFile(inputs, inventory, file as string, flags);
+    else await explainKey(inputs, minion, key as string, flags);
+  } finally {
+    inputs.bridges.close();
+  }
+}
+
+async function explainKey(
+  inputs: CompilerInputs,
+  minion: Minion,
+  key: string,
+  flags: ExplainFlags,
+): Promise<void> {
+  const { format, reveal = false } = flags;
+  const explanation = new Explainer(inputs, minion).explain(exactPath(key) ?? key, { reveal });
+  await write(
+    format === "json"
+      ? `${printExplanation(explanation)}\n`
+      : formatExplanation(explanation, reveal, paintFor(process.stdout)),
+  );
+  if (!explanation.found) process.exitCode = 1;
+}
+
+/** Text that is not a JSON list of scalars may still be a key that starts with a bracket. */
+function exactPath(key: string): KeyPath | undefined {
+  try {
+    const keys = parseJson(key);
+    const isPath = Array.isArray(keys) && !keys.some((item) => item instanceof Dict || Array.isArray(item));
+    return isPath ? keys : undefined;
+  } catch (error) {
+    if (error instanceof DataError) return undefined;
+    throw error;
+  }
+}
+
+async function explainFile(
+  inputs: CompilerInputs,
+  inventory: readonly InventoryEntry[],
+  file: string,
+  flags: ExplainFlags,
+): Promise<void> {
+  const progress = new Progress("Compiling", inventory.length);
+  function* everyMinion(): Generator<Minion> {
+    for (const entry of inventory) {
+      yield minionOf(entry, flags);
+      progress.advance();
+    }
+  }
+  const { minions, undecided } = readersOf(inputs, everyMinion(), filesAt(file, inputs));
+  progress.clear();
+  if (undecided.length > 0) process.exitCode = 1;
+  if (flags.format === "json") return write(`${JSON.stringify({ file, minions, undecided })}\n`);
+  await write(minions.map((id) => `${harmless(id)}\n`).join(""));
+  console.error(harmless(`${file} is read by ${minions.length} of ${counted(inventory.length, "minion")}.`));
+  if (undecided.length > 0)
+    console.error(harmless(`Failed, perhaps before reaching it: ${describeMinions(undecided)}.`));
+}
+
+/** Every file that the name could mean, as a path on disk, in a repository or in a tree. */
+function filesAt(name: string, inputs: CompilerInputs): TreeFile[] {
+  const { snapshot } = inputs;
+  const requests = treesNeeded(inputs.config, inputs);
+  const trees = requests.flatMap((request) => {
+    const tree = snapshot.get(request.key);
+    return tree === undefined || isFault(tree) ? [] : [{ request, tree }];
+  });
+  const placed = trees.flatMap(({ request, tree }) => {
+    const onDisk = request.kind === "folder" ? [relative(request.path, resolve(name))] : [];
+    const paths = [...onDisk, posix.relative(rootInRepository(request), name)];
+    return paths.filter((path) => tree.has(path)).map((path) => ({ tree: request.key, path }));
+  });
+  const called = filesCalled(name, requests, snapshot).map((found) => ({
+    tree: found.request.key,
+    path: found.pathInTree,
+  }));
+  if (placed.length + called.length > 0) return [...placed, ...called];
+  const fault = [...snapshot.values()].find(isFault);
+  if (fault !== undefined)
+    throw new UsageError(`${name} is in no source that could be read: ${fault.message}`);
+  const near = nearestName(
+    name,
+    trees.flatMap(({ tree }) => tree.paths()),
+  );
+  throw new UsageError(`no source has the file ${name}${near ? `. Did you mean ${near}?` : ""}`);
+}
+
+function entryOf(id: string, inventory: readonly InventoryEntry[], flags: ExplainFlags): InventoryEntry {
+  const entry = inventory.find((candidate) => candidate.id === id);
+  if (entry !== undefined) return entry;
+  const near = nearestName(
+    id,
+    inventory.map((other) => other.id),
+  );
+  throw new UsageError(
+    `there is no minion ${id} in ${flags.inventory}${near ? `. Did you mean ${near}?` : ""}`,
+  );
+}
+
+function minionOf({ id, grains }: InventoryEntry, flags: ExplainFlags): Minion {
+  const decoded = (json: string | undefined) =>
+    json === undefined ? undefined : (decodeValue(json) as Dict);
+  return {
+    id,
+    grains: decodeValue(grains) as Dict,
+    pillarOverride: decoded(mappingFlag("--pillar", flags.pillar)),
+    extraMinionData: decoded(mappingFlag("--extra-minion-data", flags.extraMinionData)),
+  };
+}

@@ -1,0 +1,95 @@
+import type { Bridges } from "../bridges.js";
+import { Compiler } from "../compiler.js";
+import type { CompileConfig } from "../config.js";
+import { type FileChange, readsAffectedBy } from "../reads.js";
+import type { EnvironmentRequest } from "../requests.js";
+import type { CompileResult, Diagnostic, Minion } from "../result.js";
+import type { Snapshot } from "../worktree.js";
+import { type Change, changeBetween, newAmong } from "./change.js";
+import { isWithheld, withoutChangedCode, withoutDecryption } from "./stand-ins.js";
+
+export interface Side {
+  readonly snapshot: Snapshot;
+  /** Each side needs its own, since Python keeps a module's code by its path. */
+  readonly bridges: Bridges;
+}
+
+export interface ComparisonInputs extends EnvironmentRequest {
+  readonly config: CompileConfig;
+  readonly from: Side;
+  readonly to: Side;
+  /** Every file that differs, or `all` when a whole tree came, went or changed its fault. */
+  readonly changes: readonly FileChange[] | "all";
+  readonly decrypt: boolean;
+  readonly runCode: boolean;
+}
+
+/** Compares minions one at a time between two snapshots, and keeps no pillar. */
+export class Comparison {
+  /** Minions that were compiled on both sides. The others read nothing that differs. */
+  recompiled = 0;
+  /** Minions that fail on both sides, with no new error. */
+  stillFailing = 0;
+  /** Changed minions whose templates use the time, randomness, DNS or Python. */
+  volatile = 0;
+  private readonly encrypted = new Set<string>();
+  private readonly from: Compiler;
+  private readonly to: Compiler;
+  private readonly isAffected: (read: string) => boolean;
+
+  constructor(private readonly inputs: ComparisonInputs) {
+    const { config, pillarenv, saltenv, from, to, changes } = inputs;
+    const compilerOf = ({ snapshot, bridges: real }: Side): Compiler => {
+      const blind = inputs.decrypt ? real : withoutDecryption(real, this.encrypted);
+      const bridges = inputs.runCode ? blind : withoutChangedCode(blind, [from.snapshot, to.snapshot]);
+      return new Compiler({ config, pillarenv, saltenv, snapshot, bridges });
+    };
+    this.from = compilerOf(from);
+    this.to = compilerOf(to);
+    this.isAffected = changes === "all" ? () => true : readsAffectedBy(changes);
+  }
+
+  /** How many different PGP messages were compared by their ciphertext. */
+  get undecrypted(): number {
+    return this.encrypted.size;
+  }
+
+  compare(minion: Minion): Change | undefined {
+    const { changes } = this.inputs;
+    if (changes !== "all" && changes.length === 0) return undefined;
+    const before = this.from.compile(minion);
+    if (!this.mayDiffer(before)) {
+      if (!before.ok) this.stillFailing++;
+      return undefined;
+    }
+    this.recompiled++;
+    const after = this.to.compile(minion);
+    const withheld = [after, before]
+      .map((result) => this.withheldIn(result))
+      .find(({ length }) => length > 0);
+    const change = withheld ? partialChange(before, after, withheld) : changeBetween(before, after);
+    if (change === undefined && !after.ok) this.stillFailing++;
+    if (change?.status === "changed" && (before.reads.volatile || after.reads.volatile)) this.volatile++;
+    return change;
+  }
+
+  /** A compile that was cut short has not read all that it would have. */
+  private mayDiffer(before: CompileResult): boolean {
+    if (this.inputs.changes === "all" || this.withheldIn(before).length > 0) return true;
+    for (const read of before.reads.files) if (this.isAffected(read)) return true;
+    return !before.ok && before.reads.volatile;
+  }
+
+  private withheldIn({ errors }: CompileResult): Diagnostic[] {
+    return errors?.filter((error) => isWithheld(error, this.inputs.decrypt)) ?? [];
+  }
+}
+
+/** With no pillar on one side there is nothing to compare, but another new error is still a new error. */
+function partialChange(before: CompileResult, after: CompileResult, withheld: readonly Diagnostic[]): Change {
+  const errors = newAmong(after.errors ?? [], [...(before.errors ?? []), ...withheld]);
+  const rest = { differences: [], warnings: [] };
+  return errors.length > 0
+    ? { ...rest, status: "newly-failed", errors }
+    : { ...rest, status: "not-compared", errors: withheld };
+}

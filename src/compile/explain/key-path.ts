@@ -1,0 +1,40 @@
+import { Dict } from "../../values/dict.js";
+import { printValue } from "../../values/print.js";
+import { toText } from "../../values/text.js";
+import type { Value } from "../../values/value.js";
+import type { KeyPath } from "../diff/differences.js";
+
+export function childOf(parent: Value | undefined, key: Value): Value | undefined {
+  if (parent instanceof Dict) return parent.get(key);
+  return Array.isArray(parent) && typeof key === "number" ? parent[key] : undefined;
+}
+
+export function valueAt(root: Value, path: KeyPath): Value | undefined {
+  return path.reduce<Value | undefined>(childOf, root);
+}
+
+/**
+ * Reads text such as `ports:80:0` by the keys that the data has, since a key may be a number or hold a
+ * colon. Where it could mean two things, the shorter key wins, and then the one that is a string.
+ */
+export function findPath(data: Value, text: string): KeyPath | undefined {
+  for (const [key, name] of namesIn(data)) {
+    if (text === name) return [key];
+    if (!text.startsWith(`${name}:`)) continue;
+    const rest = findPath(childOf(data, key) as Value, text.slice(name.length + 1));
+    if (rest !== undefined) return [key, ...rest];
+  }
+  return undefined;
+}
+
+function namesIn(data: Value): (readonly [key: Value, name: string])[] {
+  if (Array.isArray(data)) return data.map((_item, index) => [index, String(index)]);
+  if (!(data instanceof Dict)) return [];
+  const keys = data.keys();
+  const texts = keys.filter((key) => typeof key === "string").map((key) => [key, key] as const);
+  // Python writes `True` and `None`, where YAML and JSON write `true` and `null`.
+  const others = keys
+    .filter((key) => typeof key !== "string")
+    .flatMap((key) => [toText(key), printValue(key)].map((name) => [key, name] as const));
+  return [...texts, ...others].sort(([, a], [, b]) => a.length - b.length);
+}
