@@ -1,12 +1,13 @@
 import { cached } from "./cache.js";
 import { joinText, textLength } from "./code-points.js";
 import { PyError } from "./errors.js";
+import { escape, Markup } from "./markup.js";
 import { guardMatch } from "./match-guard.js";
 import { meter } from "./meter.js";
 import { CONTROL_ESCAPES, type ParsedRegex, parseRegex } from "./regex-parse.js";
 import { type Placement, type Translation, translateRegex } from "./regex-translate.js";
 import { isAnchored, pathCount, regexError } from "./regex-tree.js";
-import { escapeMatches } from "./text.js";
+import { escapeMatches, toText } from "./text.js";
 import { Tuple, type Value } from "./value.js";
 
 export { REGEX_FLAGS } from "./regex-tree.js";
@@ -104,8 +105,12 @@ export class Regex {
     return [...parts, text.slice(done)];
   }
 
-  sub(replacement: string | ((match: RegexMatch) => string), text: string, limit = 0): string {
-    const replace = typeof replacement === "string" ? this.compileTemplate(replacement) : replacement;
+  sub(replacement: string | ((match: RegexMatch) => string), subject: string | Markup, limit = 0): string {
+    const text = toText(subject);
+    const replace =
+      typeof replacement === "string"
+        ? this.compileTemplate(replacement, subject instanceof Markup)
+        : replacement;
     let result = "";
     let done = 0;
     for (const match of this.matches(text, limit)) {
@@ -159,10 +164,16 @@ export class Regex {
     return guardMatch(starts * pathCount(this.parsed.root, text.length) * this.pattern.length, work);
   }
 
-  private compileTemplate(template: string): (match: RegexMatch) => string {
+  /** Python joins a template's groups with the subject's own `join`, and that of a Markup escapes. */
+  private compileTemplate(template: string, inMarkup: boolean): (match: RegexMatch) => string {
     const parts = Array.from(template.matchAll(TEMPLATE_PART), (part) => this.templatePart(part));
-    return (match) =>
-      joinText(parts.map((part) => (typeof part === "string" ? part : (match.group(part) ?? ""))));
+    const escapes = inMarkup && parts.some((part) => typeof part === "number");
+    return (match) => {
+      const text = joinText(
+        parts.map((part) => (typeof part === "string" ? part : (match.group(part) ?? ""))),
+      );
+      return escapes ? escape(text).text : text;
+    };
   }
 
   /** Literal text, or the number of a group. */

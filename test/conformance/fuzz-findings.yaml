@@ -46,3 +46,12 @@
     pillar/outer.sls: 'include: [middle]'
     pillar/middle.sls: "app: own\none: &shared {k: 1}\ntwo: *shared\ninclude: [inner]\n"
     pillar/inner.sls: 'app: [included]'
+
+- name: regex-replace-in-markup-escapes-a-replacement-with-groups
+  sls: |
+    groups: {{ 'a&b' | safe | regex_replace('(a&)', '<\\1>') | tojson }}
+    literal: {{ 'a&b' | safe | regex_replace('(a&)', '<\\n>') | tojson }}
+
+- name: case-filters-keep-markup
+  sls: |
+    x: {{ ['<aB&' | safe | to_snake_case, 'a&_b&' | safe | to_camelcase] | string | tojson }}

@@ -1,5 +1,6 @@
 import { type PyFunction, pyFunction } from "../../values/function.js";
 import { expectText, isTruthy } from "../../values/inspect.js";
+import { Markup } from "../../values/markup.js";
 import { compileRegex, escapeRegex, REGEX_FLAGS } from "../../values/regex.js";
 import { Tuple, type Value } from "../../values/value.js";
 
@@ -28,7 +29,7 @@ export const regexFilters = [
     (text, pattern, replacement, ignoreCase, multiline) =>
       compile(pattern, ignoreCase, multiline).sub(
         expectText(replacement, "the replacement"),
-        expectText(text, "the input of regex_replace"),
+        text instanceof Markup ? text : expectText(text, "the input of regex_replace"),
       ),
   ),
   pyFunction("regex_escape", "value", (text) => escapeRegex(expectText(text, "the input of regex_escape"))),

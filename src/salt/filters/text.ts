@@ -1,7 +1,8 @@
+import { add } from "../../values/arithmetic.js";
 import { createHash, randomBytes } from "node:crypto";
 import { multiply } from "../../values/arithmetic.js";
 import { callMethod } from "../../values/attributes.js";
-import { characters, joinText, stripSpace, WHITESPACE } from "../../values/code-points.js";
+import { characters, stripSpace, WHITESPACE } from "../../values/code-points.js";
 import { toFloat, toInt } from "../../values/convert.js";
 import { Dict } from "../../values/dict.js";
 import { encodeText } from "../../values/encoding.js";
@@ -9,6 +10,7 @@ import { valueError } from "../../values/errors.js";
 import { globMatcher } from "../../values/fnmatch.js";
 import { pyFunction } from "../../values/function.js";
 import { asInt, asText, expectInt, expectText, isTruthy } from "../../values/inspect.js";
+import { Markup } from "../../values/markup.js";
 import { meter } from "../../values/meter.js";
 import { compileRegex } from "../../values/regex.js";
 import { lengthOf, toList } from "../../values/sequence.js";
@@ -52,20 +54,29 @@ function shellQuote(value: Value): Value {
   return /[^\w@%+=:,./-]/.test(text) ? `'${escapeMatches(text, /'/g, () => `'"'"'`)}'` : value;
 }
 
-function toSnakeCase(value: Value): string {
+/** Salt adds the rest to a piece of its input, so a Markup input gives Markup and escapes the rest. */
+function rejoin(input: Value, [first = "", ...rest]: string[]): Value {
+  return add(input instanceof Markup ? new Markup(first) : first, rest.join(""));
+}
+
+function toSnakeCase(value: Value): Value {
   const text = expectText(value, "the input of to_snake_case");
   if (text === "") throw valueError("the input of to_snake_case is empty");
   const wordStarts = /(?<=\p{Lowercase})\p{Uppercase}|(?<=.)\p{Uppercase}(?=\p{Lowercase})/gsu;
   const separated = escapeMatches(text, wordStarts, (letter) => `_${letter}`);
-  return characters(separated)
-    .map((letter) => letter.toLowerCase())
-    .join("");
+  return rejoin(
+    value,
+    characters(separated).map((letter) => letter.toLowerCase()),
+  );
 }
 
-function toCamelCase(value: Value, upperFirst: Value = false): string {
+function toCamelCase(value: Value, upperFirst: Value = false): Value {
   const words = expectText(value, "the input of to_camelcase").split("_");
   const capitalised = (word: string) => callMethod(word, "capitalize", [], NO_KEYWORDS) as string;
-  return joinText(words.map((word, index) => (index > 0 || isTruthy(upperFirst) ? capitalised(word) : word)));
+  return rejoin(
+    value,
+    words.map((word, index) => (index > 0 || isTruthy(upperFirst) ? capitalised(word) : word)),
+  );
 }
 
 /** Each pattern may be a glob or a whole-text regular expression. */
