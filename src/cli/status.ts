@@ -1,6 +1,7 @@
 import { describeScope } from "../store/keys.js";
 import { type EnvironmentStatus, readStatus, type Status } from "../store/status.js";
 import { withStore } from "./redis.js";
+import { harmless } from "./report.js";
 import type { PrintFlags } from "./service-options.js";
 
 export async function status(flags: PrintFlags): Promise<void> {
@@ -18,13 +19,20 @@ export function printStatus(status: Status, format: string): void {
   if (environments.some(({ failed, stale }) => failed > 0 || stale !== null)) process.exitCode = 1;
 }
 
-function formatEnvironment(environment: EnvironmentStatus): string {
+export function formatEnvironment(environment: EnvironmentStatus): string {
   const { commits, compiled, failed, recompiled, run, publishedAt, checkedAt, stale, staleSeconds } =
     environment;
   const place = commits.length > 0 ? ` at ${commits.map((commit) => commit.slice(0, 7)).join(", ")}` : "";
   const lines = [`${describeScope(environment)}${place}: ${compiled} compiled, ${failed} failed`];
   if (run !== null)
     lines.push(`  run ${run} recompiled ${recompiled}, published ${publishedAt}, checked ${checkedAt}`);
+  const { pin } = environment;
+  if (pin) {
+    const what = `${pin.action === "pin" ? "PINNED" : "ROLLED BACK"} by ${pin.actor} at ${pin.at}`;
+    lines.push(
+      `  ${what}${pin.reason === null ? "" : ` (${pin.reason})`}: pushes wait for "pillarline unpin"`,
+    );
+  }
   if (stale !== null) lines.push(`  STALE${staleSeconds === null ? "" : ` for ${staleSeconds} s`}: ${stale}`);
-  return lines.join("\n");
+  return lines.map(harmless).join("\n");
 }

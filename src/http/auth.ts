@@ -1,6 +1,6 @@
 import type { FastifyRequest } from "fastify";
 import type { Redis } from "ioredis";
-import { findGrant, type Grant, hashToken, type Role } from "../store/tokens.js";
+import { findGrant, type Grant, hashToken, type Role, tokenId } from "../store/tokens.js";
 import { HttpError } from "./http-error.js";
 
 /** Tokens from the environment. Unlike issued ones, they outlive an emptied Redis. */
@@ -8,7 +8,7 @@ export type FixedTokens = Readonly<Partial<Record<Role, string | undefined>>>;
 
 export class Auth {
   private readonly fixed = new Map<string, Grant>();
-  private readonly grants = new WeakMap<FastifyRequest, Grant>();
+  private readonly grants = new WeakMap<FastifyRequest, Grant & { readonly id: string }>();
 
   constructor(
     private readonly redis: Redis,
@@ -25,13 +25,20 @@ export class Auth {
       onRequest: async (request) => {
         const token = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? "")?.[1];
         const grant = token && (this.fixed.get(hashToken(token)) ?? (await findGrant(this.redis, token)));
-        if (!grant) throw new HttpError(401, "the token is missing or unknown");
+        if (!token || !grant) throw new HttpError(401, "the token is missing or unknown");
         if (grant.role !== "admin" && !roles.includes(grant.role)) {
           throw new HttpError(403, `a token with the role ${grant.role} may not use this route`);
         }
-        this.grants.set(request, grant);
+        this.grants.set(request, { ...grant, id: tokenId(token) });
       },
     };
+  }
+
+  /** The id is the one that `token list` shows. */
+  callerOf(request: FastifyRequest): { role: Grant["role"]; actor: string } {
+    const grant = this.grants.get(request);
+    if (!grant) throw new Error("the route asks for no token");
+    return { role: grant.role, actor: `${grant.role} token ${grant.id}` };
   }
 
   /** Refuses a minion's token for any id but its own. */

@@ -45,6 +45,13 @@ export const failuresQuery = scopeQuery.extend({
   warnings: z.stringbool().optional(),
 });
 
+export const orderBody = z.strictObject({
+  ...scopeQuery.shape,
+  run: z.int().positive().optional(),
+  revision: name.optional(),
+  reason: z.string().max(500).optional(),
+});
+
 export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
   const result = schema.safeParse(input);
   if (result.success) return result.data;

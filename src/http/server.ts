@@ -1,4 +1,5 @@
 import Fastify, { type FastifyError, type FastifyInstance } from "fastify";
+import { Refusal } from "../pipeline/refusal.js";
 import type { Service } from "../pipeline/service.js";
 import { identityInForce } from "../store/signals.js";
 import { addApiRoutes } from "./api.js";
@@ -6,7 +7,10 @@ import { Auth, type FixedTokens } from "./auth.js";
 import { HttpError } from "./http-error.js";
 import { addMetricsRoute } from "./metrics.js";
 import { addOpenApiRoute } from "./openapi.js";
+import { addOrderRoutes } from "./orders.js";
 import { addWebhookRoute } from "./webhook.js";
+
+const REFUSALS = { missing: 404, conflict: 409, busy: 429, unavailable: 503 } as const;
 
 export interface ServerOptions {
   readonly tokens: FixedTokens;
@@ -24,7 +28,8 @@ export function createServer(
   app.setNotFoundHandler((_request, reply) => reply.code(404).send({ error: "there is no such route" }));
   app.setErrorHandler((error: FastifyError, request, reply) => {
     const isDown = redis.status !== "ready";
-    const status = error.statusCode ?? (isDown ? 503 : 500);
+    const expected = error instanceof Refusal ? REFUSALS[error.kind] : error.statusCode;
+    const status = expected ?? (isDown ? 503 : 500);
     const route = request.routeOptions.url;
     log[status >= 500 ? "error" : "warn"](
       { route, status, from: request.ip, reason: error.message },
@@ -32,7 +37,7 @@ export function createServer(
     );
     if (status === 401) void reply.header("www-authenticate", "Bearer");
     const unexpected = isDown ? "Redis cannot be reached" : "the request failed: the server's log says why";
-    return reply.code(status).send({ error: error.statusCode ? error.message : unexpected });
+    return reply.code(status).send({ error: expected ? error.message : unexpected });
   });
 
   app.get("/healthz", async () => {
@@ -44,6 +49,8 @@ export function createServer(
   addMetricsRoute(app, service);
   addOpenApiRoute(app);
   addWebhookRoute(app, service, webhookSecret);
-  addApiRoutes(app, service, new Auth(redis, tokens));
+  const auth = new Auth(redis, tokens);
+  addApiRoutes(app, service, auth);
+  addOrderRoutes(app, service, auth);
   return app;
 }

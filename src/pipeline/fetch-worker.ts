@@ -5,7 +5,7 @@ import { seedInventory } from "../store/inventory.js";
 import { keys, scopeNamed } from "../store/keys.js";
 import { restoreMinionUsers } from "../store/minion-users.js";
 import { adoptConfig, expireScopes, listScopes } from "../store/scopes.js";
-import { fetchersChannel } from "../store/signals.js";
+import { fetchersChannel, noteConfigPath } from "../store/signals.js";
 import { promiseChecks } from "../store/status.js";
 import { readHeads } from "../store/trees.js";
 import { UsageError } from "../values/usage-error.js";
@@ -124,6 +124,7 @@ class FetchWorker implements Role {
     const state = JSON.stringify([await redis.hget(keys.meta, "epoch"), inventory?.stamp()]);
     if (state === this.primedFor) return;
     await promiseChecks(redis, (3 * config.pollSeconds + 60) * 1000);
+    await noteConfigPath(redis, this.context.configPath);
     await restoreMinionUsers(redis);
     await this.seed();
     this.primedFor = state;
@@ -151,7 +152,7 @@ class FetchWorker implements Role {
     const failing = (await this.sources()).filter((source) => heads.get(source)?.failure !== undefined);
     await requestFetches(fetchQueue, failing);
     this.inBackground("a run", this.reconcileAll());
-    await collectUnused(redis);
+    await collectUnused(this.context);
   }
 
   private async sources(): Promise<string[]> {

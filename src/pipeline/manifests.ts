@@ -10,6 +10,7 @@ import {
   type StoredSnapshot,
   type StoredTree,
 } from "../store/trees.js";
+import type { Context } from "./setup.js";
 
 /** The commit is left out, so that commits with the same files share one stored manifest. */
 export async function uploadManifest(
@@ -37,6 +38,8 @@ export async function downloadManifests(
   return manifests;
 }
 
-export function collectUnused(redis: Redis): Promise<void> {
-  return collectGarbage(redis, (text) => blobsOf(JSON.parse(text) as Manifest));
+export function collectUnused({ redis, config }: Context): Promise<void> {
+  return collectGarbage(redis, config.settings.kept_versions, (text) =>
+    blobsOf(JSON.parse(text) as Manifest),
+  );
 }

@@ -101,6 +101,7 @@ async function renderAndPublish(
       recompiled,
       everyone,
       refreshed,
+      mostVersions: Math.max(config.settings.run_history, config.settings.kept_versions),
     });
     if (result.outcome === "published") return { ...result, recompiled };
     if (result.outcome === "superseded") return undefined;

@@ -1,4 +1,5 @@
 import { listScopes } from "../store/scopes.js";
+import type { Clones } from "./archive.js";
 import { type FetchWorkerOptions, startFetchWorker } from "./fetch-worker.js";
 import { type Role, within } from "./lifecycle.js";
 import { OnDemand } from "./on-demand.js";
@@ -15,6 +16,7 @@ export interface ServiceOptions extends FetchWorkerOptions {
 /** Every role of `serve`, for one config. */
 export interface Service extends Role {
   readonly context: Context;
+  readonly clones: Clones;
   readonly onDemand: OnDemand;
   /** Queues a fetch of every source. */
   readonly fetchAll: () => Promise<void>;
@@ -32,6 +34,7 @@ export async function startService(context: Context, options: ServiceOptions): P
   const onDemand = new OnDemand(context, (sources) => requestFetches(queue, sources));
   return {
     context,
+    clones: { config, dataDir: options.dataDir },
     onDemand,
     fetchAll: async () => requestFetches(queue, sourcesOf(config, await listScopes(redis))),
     async stop() {

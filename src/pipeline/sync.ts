@@ -1,7 +1,7 @@
 import { connect } from "../store/connection.js";
 import { type StoredMinion, seedInventory } from "../store/inventory.js";
 import { adoptConfig, expireScopes, listScopes } from "../store/scopes.js";
-import { fetchersChannel } from "../store/signals.js";
+import { fetchersChannel, noteConfigPath } from "../store/signals.js";
 import { promiseChecks } from "../store/status.js";
 import { UsageError } from "../values/usage-error.js";
 import { dispatchToPool } from "./batches.js";
@@ -40,6 +40,7 @@ export async function syncOnce(
     }
     const [, fetchers] = await redis.pubsub("NUMSUB", channel);
     if (fetchers === 1) await promiseChecks(redis, undefined);
+    await noteConfigPath(redis, context.configPath);
     if (minions) await seedInventory(redis, minions);
     await expireScopes(redis);
 
@@ -49,7 +50,7 @@ export async function syncOnce(
     const options = { dispatch: dispatchToPool(redis, pool), signal, refreshVolatile: true };
     for (const scope of scopes) await reconcile(context, scope, options);
     signal.throwIfAborted();
-    await collectUnused(redis);
+    await collectUnused(context);
   } finally {
     pool.close();
     listener.disconnect();

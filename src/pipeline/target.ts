@@ -2,6 +2,7 @@ import type { CompileConfig } from "../compile/config.js";
 import { treesNeeded } from "../compile/requests.js";
 import type { TreeRequest } from "../compile/worktree.js";
 import { scopeNamed } from "../store/keys.js";
+import { pinFor } from "../store/pins.js";
 import type { ScopeView } from "../store/scopes.js";
 import type { StoredSnapshot } from "../store/trees.js";
 
@@ -31,12 +32,23 @@ export interface Reachable {
 export type Target =
   Reachable | { readonly state: "failed"; readonly reason: string } | { readonly state: "unfetched" };
 
-/** What a scope ought to have published: the trees that the latest fetches found. */
+/** What a scope ought to have published: the trees of its pin, or else those that the latest fetches found. */
 export function targetOf(config: CompileConfig, view: ScopeView): Target {
   const snapshot: Record<string, StoredSnapshot[string]> = {};
   let checkedAt = view.now;
   let unfetched = false;
-  for (const request of requestsOf(config, [view.scope])) {
+  const requests = requestsOf(config, [view.scope]);
+  const pin = pinFor(
+    view.pins,
+    view.scope,
+    requests.map(({ key }) => key),
+  );
+  for (const request of requests) {
+    const pinned = pin?.snapshot[request.key];
+    if (pinned !== undefined) {
+      snapshot[request.key] = pinned;
+      continue;
+    }
     const head = view.heads.get(sourceOf(request));
     if (head?.failure !== undefined) return { state: "failed", reason: head.failure };
     const tree = head?.trees[request.key];

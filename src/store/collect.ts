@@ -4,10 +4,12 @@ import { keys } from "./keys.js";
 import { discardRun } from "./runs.js";
 import { counted, runScript } from "./script.js";
 import { manifestIdsOf, parseHeads, readManifestText, type StoredSnapshot } from "./trees.js";
+import { readKeptSnapshots } from "./versions.js";
 
-/** Deletes what dead runs staged, and the manifests and blobs that no head, publish or open run uses. */
+/** Deletes what dead runs staged, and the manifests and blobs that no head, publish, run or operator needs. */
 export async function collectGarbage(
   redis: Redis,
+  keptVersions: number,
   blobIdsOf: (manifest: string) => Iterable<string>,
 ): Promise<void> {
   for (const id of await redis.hkeys(keys.runs)) {
@@ -29,13 +31,15 @@ export async function collectGarbage(
   const published = await Promise.all(scopes.map((scope) => redis.hget(keys.of(scope, "state"), "snapshot")));
   const snapshots = [...open, ...published].map((text) => JSON.parse(text ?? "{}") as StoredSnapshot);
   for (const head of parseHeads(heads).values()) snapshots.push(head.trees);
+  snapshots.push(...(await readKeptSnapshots(redis, scopes, keptVersions)));
 
   const used = new Set(snapshots.flatMap(manifestIdsOf));
   const unused = manifests.filter((id) => !used.has(id));
   if (unused.length === 0) return;
 
   const unusedBlobs = new Set(await redis.hkeys(keys.blobs));
-  for (const id of used) {
+  // An old version lacks its files if `keptVersions` has been raised since.
+  for (const id of manifests.filter((manifest) => used.has(manifest))) {
     for (const blobId of blobIdsOf(await readManifestText(redis, id))) unusedBlobs.delete(blobId);
   }
   await runScript(redis, "sweep", [rootChanges ?? "0", ...counted(unused), ...counted([...unusedBlobs])]);

@@ -46,6 +46,9 @@ export const keys = {
   runs: "pillarline:runs",
   tokens: "pillarline:tokens",
   users: "pillarline:users",
+  pins: "pillarline:pins",
+  borrowed: "pillarline:borrowed",
+  events: (kind: string) => `pillarline:events:${kind}`,
   publishes: "pillarline:publishes",
   record: (minion: string, scope: string) => `pillarline:record:${encodePart(minion)}:${scope}`,
   environment: (scope: string) => `pillarline:environment:${scope}`,
@@ -66,6 +69,7 @@ type ScopePart =
   | "warned"
   | "causes"
   | "cause-since"
+  | "versions"
   | "history";
 
 /** For a query that covers every scope unless one is named. */

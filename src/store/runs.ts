@@ -121,6 +121,7 @@ export interface Publication {
   readonly everyone: boolean;
   /** Whether the run included every volatile minion. */
   readonly refreshed: boolean;
+  readonly mostVersions: number;
 }
 
 export type PublishOutcome =

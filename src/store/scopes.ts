@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
 import { execute, milliseconds } from "./connection.js";
 import { keys } from "./keys.js";
+import { type Pins, parsePins } from "./pins.js";
 import type { StoredEnvironment } from "./record.js";
 import { runScript } from "./script.js";
 import { fetchersChannel } from "./signals.js";
@@ -62,40 +63,46 @@ export interface ScopeView {
   readonly pending: number;
   readonly volatile: number;
   readonly refreshedAt: number;
+  /** When the latest view that was found fresh or stale was taken. */
+  readonly reconciledAt: number;
+  readonly pins: Pins;
 }
 
 type Fields = Record<string, string | undefined>;
 
 export async function viewScope(redis: Redis, scope: string): Promise<ScopeView> {
-  const [time, identityInForce, expiry, state, environment, heads, pending, volatile] = await execute<
+  const [time, identityInForce, scopes, state, environment, heads, pending, volatile, pins] = await execute<
     [
       string[],
       string | null,
-      string | null,
+      Record<string, string>,
       Fields,
       StoredEnvironment,
       Record<string, string>,
       number,
       number,
+      Record<string, string>,
     ]
   >(
     redis
       .multi()
       .time()
       .hget(keys.meta, "identity")
-      .hget(keys.scopes, scope)
+      .hgetall(keys.scopes)
       .hgetall(keys.of(scope, "state"))
       .hgetall(keys.environment(scope))
       .hgetall(keys.heads)
       .zcard(keys.of(scope, "pending"))
-      .scard(keys.of(scope, "volatile")),
+      .scard(keys.of(scope, "volatile"))
+      .hgetall(keys.pins),
   );
+  const expiry = scopes[scope];
   const { identity, snapshot } = state;
   return {
     scope,
     now: milliseconds(time),
     identityInForce,
-    kind: expiry === null ? undefined : expiry === "ahead" ? "ahead" : "on-demand",
+    kind: expiry === undefined ? undefined : expiry === "ahead" ? "ahead" : "on-demand",
     claimed: Number(state.claimed ?? 0),
     published:
       identity && snapshot
@@ -106,6 +113,8 @@ export async function viewScope(redis: Redis, scope: string): Promise<ScopeView>
     pending,
     volatile,
     refreshedAt: Number(state.refreshed_at ?? 0),
+    reconciledAt: Number(state.reconciled_at ?? 0),
+    pins: parsePins(pins, scopes),
   };
 }
 
@@ -121,7 +130,9 @@ export async function markFresh(
   view: ScopeView,
   checkedAt: number,
 ): Promise<boolean> {
-  return (await runScript(redis, "confirm", [...viewGuard(identity, view), "fresh", checkedAt])) === 1;
+  return (
+    (await runScript(redis, "confirm", [...viewGuard(identity, view), "fresh", checkedAt, view.now])) === 1
+  );
 }
 
 export async function markStale(
@@ -130,7 +141,7 @@ export async function markStale(
   view: ScopeView,
   reason: string,
 ): Promise<boolean> {
-  return (await runScript(redis, "confirm", [...viewGuard(identity, view), "stale", reason])) === 1;
+  return (await runScript(redis, "confirm", [...viewGuard(identity, view), "stale", reason, view.now])) === 1;
 }
 
 export async function noteKeyring(redis: Redis, machine: string, keyringId: string): Promise<void> {

@@ -18,3 +18,20 @@ export async function wakeFetchers(redis: Redis): Promise<void> {
   const identity = await identityInForce(redis);
   if (identity) await redis.publish(fetchersChannel(redis, identity), "");
 }
+
+export async function hasFetcher(redis: Redis): Promise<boolean> {
+  const [, count] = await redis.pubsub(
+    "NUMSUB",
+    fetchersChannel(redis, (await identityInForce(redis)) ?? ""),
+  );
+  return Number(count) > 0;
+}
+
+/** Where the config in force is, for commands that are not told. */
+export async function noteConfigPath(redis: Redis, path: string): Promise<void> {
+  await redis.hset(keys.meta, "config-path", path);
+}
+
+export function readConfigPath(redis: Redis): Promise<string | null> {
+  return redis.hget(keys.meta, "config-path");
+}

@@ -1,8 +1,13 @@
 import type { Redis } from "ioredis";
 import { execute, milliseconds } from "./connection.js";
 import { keys, scopeNamed } from "./keys.js";
+import { type Pin, parsePins, pinFor } from "./pins.js";
 import { parseList, type StoredEnvironment } from "./record.js";
+import { commitsOf } from "./runs.js";
 import { listScopes } from "./scopes.js";
+import type { StoredSnapshot } from "./trees.js";
+
+type Hash = Record<string, string>;
 
 export interface EnvironmentStatus {
   readonly pillarenv: string | null;
@@ -18,6 +23,7 @@ export interface EnvironmentStatus {
   readonly checkedAt: string | null;
   readonly pending: number;
   readonly onDemand: boolean;
+  readonly pin: (Omit<Pin, "snapshot" | "run"> & { readonly commits: readonly string[] }) | null;
 }
 
 export interface Status {
@@ -63,18 +69,22 @@ export async function readStatus(redis: Redis): Promise<Status> {
 }
 
 async function readScopeStatus(redis: Redis, scope: string, checkWithin: number): Promise<EnvironmentStatus> {
-  const [time, environment, recompiled, minions, failed, pending] = await execute<
-    [string[], StoredEnvironment, string | null, number, number, number]
+  const [time, environment, state, minions, failed, pending, pins, scopes] = await execute<
+    [string[], StoredEnvironment, Hash, number, number, number, Hash, Hash]
   >(
     redis
       .multi()
       .time()
       .hgetall(keys.environment(scope))
-      .hget(keys.of(scope, "state"), "recompiled")
+      .hgetall(keys.of(scope, "state"))
       .hlen(keys.of(scope, "index"))
       .hlen(keys.of(scope, "failed"))
-      .zcard(keys.of(scope, "pending")),
+      .zcard(keys.of(scope, "pending"))
+      .hgetall(keys.pins)
+      .hgetall(keys.scopes),
   );
+  const trees = Object.keys(JSON.parse(state.snapshot ?? "{}") as StoredSnapshot);
+  const pin = state.snapshot && pinFor(parsePins(pins, scopes), scope, trees);
   const { pillarenv = null, saltenv = null } = scopeNamed(scope);
   const staleness = stalenessOf(environment, milliseconds(time), checkWithin);
   const date = (field: string | undefined) => (field ? new Date(Number(field)).toISOString() : null);
@@ -84,7 +94,7 @@ async function readScopeStatus(redis: Redis, scope: string, checkWithin: number)
     commits: parseList(environment.commits),
     compiled: minions - failed,
     failed,
-    recompiled: Number(recompiled),
+    recompiled: Number(state.recompiled ?? 0),
     stale: staleness?.reason ?? (environment.run ? null : "nothing has been published yet"),
     staleSeconds: staleness?.seconds ?? null,
     run: environment.run ? Number(environment.run) : null,
@@ -92,5 +102,14 @@ async function readScopeStatus(redis: Redis, scope: string, checkWithin: number)
     checkedAt: date(environment.checked_at),
     pending,
     onDemand: environment.renew_at !== undefined,
+    pin: pin
+      ? {
+          action: pin.action,
+          actor: pin.actor,
+          at: pin.at,
+          commits: commitsOf(pin.snapshot),
+          reason: pin.reason,
+        }
+      : null,
   };
 }

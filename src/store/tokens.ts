@@ -17,6 +17,10 @@ export function hashToken(token: string): string {
   return hash("sha256", token);
 }
 
+export function tokenId(token: string): string {
+  return hashToken(token).slice(0, ID_LENGTH);
+}
+
 export function newToken(): string {
   return `plt_${randomBytes(32).toString("base64url")}`;
 }

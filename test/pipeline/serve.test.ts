@@ -106,8 +106,9 @@ describe("a push", () => {
       },
     });
     await waitFor(
-      "one tree's blobs",
-      async () => (await redis.client.hlen(keys.blobs)) === site.repo.git("ls-files").split("\n").length,
+      "a sweep",
+      async () =>
+        (await redis.client.hlen(keys.manifests)) <= 5 && (await redis.client.hget(keys.meta, "sweeps")),
     );
   });
 });

@@ -34,7 +34,7 @@ async function prepare(commit, results) {
   await noteBatchDone(redis, run.id, "only", ids.length);
   const plan = { batches: ["only"], asOf, refuseLate: false, checkedAt: 1, recompiled: ids.length };
   const publish = (changes = {}) =>
-    publishRun(redis, run, { ...plan, everyone: false, refreshed: false, ...changes });
+    publishRun(redis, run, { ...plan, everyone: false, refreshed: false, mostVersions: 5, ...changes });
   return Object.assign(publish, { run });
 }
 
@@ -195,6 +195,6 @@ it("trims the stream by the ids that it holds, leaving a gap in the sequence to 
 it("collects what a dead run staged", async () => {
   const dead = await prepare("c2", [result("a", 2)]);
   await server.client.del(keys.run(dead.run.id));
-  await collectGarbage(server.client, () => []);
+  await collectGarbage(server.client, 2, () => []);
   expect(await server.client.keys("pillarline:run*")).toEqual([]);
 });

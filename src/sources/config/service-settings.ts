@@ -12,6 +12,7 @@ export const serviceSettings = {
   idle_environment_seconds: seconds.default(86_400),
   on_demand_environments: count.default(100),
   run_history: count.default(200),
+  kept_versions: z.int().min(2).default(5),
 };
 
 export type ServiceSettings = z.infer<z.ZodObject<typeof serviceSettings>>;

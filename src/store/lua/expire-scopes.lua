@@ -1,11 +1,12 @@
--- Removes the on-demand scopes that nobody has asked for in time, with their records. Returns their names.
+-- Removes the on-demand scopes that nobody has asked for in time and that have no pin, with their
+-- records. Returns their names.
 local expired = {}
 forEachField(SCOPES, function(scope, expiry)
-  if expiry == 'ahead' or tonumber(expiry) > now() then return end
+  if expiry == 'ahead' or tonumber(expiry) > now() or call('HEXISTS', 'pillarline:pins', scope) == 1 then return end
   for _, minion in ipairs(call('HKEYS', key('index', scope))) do call('UNLINK', recordKey(minion, scope)) end
   for _, part in ipairs({
     'environment', 'state', 'index', 'members', 'pending', 'volatile', 'listings', 'failed', 'warned',
-    'causes', 'cause-since', 'cause-uses', 'history',
+    'causes', 'cause-since', 'cause-uses', 'history', 'versions',
   }) do
     call('UNLINK', key(part, scope))
   end

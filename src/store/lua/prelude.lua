@@ -7,6 +7,9 @@
 --   keyrings             hash    machine -> digest of its gpg keys
 --   heads                hash    source -> what its last fetch found
 --   manifests, blobs     hash    id -> content
+--   pins                 hash    scope -> the snapshot that it stays on, and who said so
+--   borrowed             zset    snapshots that a request is using, by when they may be collected
+--   events:<kind>        list    orders, reveals, and changes of health
 --   runs                 hash    open run -> its snapshot
 --   run:<id>             hash    progress. It expires unless the run's owner keeps it alive
 --   run:<id>:*                   what the run has staged: entries, causes, listings, record:<minion>
@@ -20,6 +23,7 @@
 --   volatile, listings   set     minions to refresh on a schedule; directory listings that were read
 --   failed, warned       hash    minion -> cause ids
 --   causes, cause-since, cause-uses    hash    cause id -> diagnostic, first run, number of minions
+--   versions             list    the latest snapshots, each with the run that began to publish it
 --   history              list    the latest runs
 --
 -- Scripts do not roll back, so each checks everything before its first write.

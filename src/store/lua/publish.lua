@@ -53,6 +53,10 @@ local snapshot, identity = unpack(call('HMGET', state, 'snapshot', 'identity'))
 if snapshot ~= plan.snapshot or identity ~= plan.identity then
   for _, minion in ipairs(late) do forget(scope, minion) end
 end
+if snapshot ~= plan.snapshot then
+  call('LPUSH', key('versions', scope), string.format('{"run":%d,"snapshot":%s}', number, plan.snapshot))
+  call('LTRIM', key('versions', scope), 0, plan.mostVersions - 1)
+end
 call('ZREMRANGEBYSCORE', pending, '-inf', plan.asOf)
 
 local since = firstSeen(number, plan.commits)

@@ -1,0 +1,62 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { OrderName } from "../../pipeline/orders.js";
+import type { EventsFlags, OrderFlags } from "../orders.js";
+import { examples, formatOption, storeOption } from "../service-options.js";
+
+export function runOption(description: string): Option {
+  return new Option("--run <n>", description).argParser((text) => {
+    if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
+    throw new InvalidArgumentError("It must be the number of a run.");
+  });
+}
+
+export function addOrderCommands(program: Command): void {
+  const order = (name: OrderName, description: string, ...lines: string[]) =>
+    program
+      .command(name)
+      .description(description)
+      .option("--pillarenv <name>", "this pillarenv, in place of the default one")
+      .option("--saltenv <name>", "this saltenv")
+      .option("--reason <text>", "why, for the record")
+      .option("--no-wait", "do not wait until it is published")
+      .addOption(formatOption("json"))
+      .addOption(storeOption())
+      .addHelpText("after", examples(...lines))
+      .action(async function (this: Command) {
+        await (await import("../orders.js")).giveOrder(name, this.args[0], this.opts<OrderFlags>());
+      });
+
+  const movers = [
+    order(
+      "rollback",
+      "Go back to the files that an environment had before, and pin it there.",
+      'pillarline rollback --reason "db/init.sls is broken"',
+      "pillarline rollback --pillarenv prod --run 41",
+    ),
+    order(
+      "pin",
+      "Keep an environment as it is, or at a revision, whatever is pushed.",
+      'pillarline pin --reason "change freeze"',
+      "pillarline pin v2.4 --pillarenv prod",
+    ),
+  ];
+  for (const command of movers) {
+    command
+      .argument("[revision]", "a branch, a tag or a commit")
+      .addOption(runOption("the files that this run published"))
+      .option("--config <file>", "the config, if files must come from git (default: the service's)");
+  }
+  order("unpin", "Have a pinned or rolled back environment follow its sources again.", "pillarline unpin");
+
+  program
+    .command("events")
+    .description(
+      "List who rolled back, pinned, released or revealed what, and when environments broke and recovered.",
+    )
+    .option("--pillarenv <name>", "only this pillarenv")
+    .option("--saltenv <name>", "only this saltenv")
+    .addOption(formatOption("jsonl"))
+    .addOption(storeOption())
+    .addHelpText("after", examples("pillarline events --pillarenv prod"))
+    .action(async (flags: EventsFlags) => (await import("../orders.js")).events(flags));
+}

@@ -1,0 +1,95 @@
+import { hostname, userInfo } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Redis } from "ioredis";
+import type { Clones } from "../pipeline/archive.js";
+import { ORDERS, type OrderName } from "../pipeline/orders.js";
+import { loadConfig } from "../sources/config/load.js";
+import { milliseconds } from "../store/connection.js";
+import { type Event, readEvents } from "../store/events.js";
+import { type Scope, scopeFilter, scopeName } from "../store/keys.js";
+import { viewScope } from "../store/scopes.js";
+import { hasFetcher, readConfigPath, wakeFetchers } from "../store/signals.js";
+import { readStatus } from "../store/status.js";
+import { UsageError } from "../values/usage-error.js";
+import { prepareDataDir } from "./daemon.js";
+import { withStore } from "./redis.js";
+import { harmless } from "./report.js";
+import { DEFAULT_DATA_DIR, type PrintFlags } from "./service-options.js";
+import { formatEnvironment } from "./status.js";
+
+export type EventsFlags = PrintFlags & Scope;
+
+export interface OrderFlags extends PrintFlags, Scope {
+  readonly reason?: string;
+  readonly run?: number;
+  readonly config?: string;
+  readonly wait: boolean;
+}
+
+const WAIT_MS = 120_000;
+const POLL_MS = 50;
+
+/** Exits 1 if the order was recorded but could not be published. */
+export function giveOrder(name: OrderName, revision: string | undefined, flags: OrderFlags): Promise<void> {
+  const scope = scopeName(flags);
+  return withStore(flags, async (redis) => {
+    const configPath = flags.config ?? (await readConfigPath(redis));
+    const { reason, run } = flags;
+    const clones = () => openClones(configPath, flags.dataDir);
+    const event = await ORDERS[name](redis, { scope, actor: localActor(), reason, run, revision, clones });
+    console.log(flags.format === "json" ? JSON.stringify(event) : formatEvent(event));
+
+    if (!(await hasFetcher(redis)))
+      return console.error('No service is running: the next "pillarline sync" or "serve" acts on it.');
+    if (!flags.wait) return;
+    if (!(await isActedOn(redis, scope))) {
+      console.error('It is recorded, but not published: see "pillarline status".');
+      process.exitCode = 1;
+    }
+    const status = (await readStatus(redis)).environments.find((found) => scopeName(found) === scope);
+    if (status && flags.format === "text") console.log(formatEnvironment(status));
+  });
+}
+
+export async function events(flags: EventsFlags): Promise<void> {
+  const found = await withStore(flags, (redis) => readEvents(redis, scopeFilter(flags)));
+  for (const event of found)
+    console.log(flags.format === "jsonl" ? JSON.stringify(event) : formatEvent(event));
+  if (found.length === 0 && flags.format === "text") console.log("No events.");
+}
+
+export function localActor(): string {
+  const { SUDO_USER, USER } = process.env;
+  return `${SUDO_USER || USER || accountName()}@${hostname()}`;
+}
+
+/** A container's user may have no entry in the password file. */
+function accountName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    return `uid ${process.getuid?.()}`;
+  }
+}
+
+function formatEvent({ at, actor, summary, reason }: Event): string {
+  return harmless(`${at} ${actor}: ${summary}${reason === null ? "" : ` (${reason})`}`);
+}
+
+function openClones(configPath: string | null, dataDir = DEFAULT_DATA_DIR): Clones {
+  if (configPath === null) throw new UsageError("the files must come from git, which needs --config");
+  const config = loadConfig(configPath);
+  prepareDataDir(dataDir);
+  return { config, dataDir };
+}
+
+/** Waits until a fetcher has finished with a look at the scope that began after now. */
+async function isActedOn(redis: Redis, scope: string): Promise<boolean> {
+  const at = milliseconds(await redis.time());
+  await wakeFetchers(redis);
+  for (const deadline = performance.now() + WAIT_MS; performance.now() < deadline; await sleep(POLL_MS)) {
+    const { reconciledAt, environment } = await viewScope(redis, scope);
+    if (reconciledAt >= at) return !environment.stale;
+  }
+  return false;
+}

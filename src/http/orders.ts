@@ -1,0 +1,31 @@
+import type { FastifyInstance } from "fastify";
+import { ORDERS } from "../pipeline/orders.js";
+import type { Service } from "../pipeline/service.js";
+import { readEvents } from "../store/events.js";
+import { scopeFilter, scopeName } from "../store/keys.js";
+import type { Auth } from "./auth.js";
+import { orderBody, parse, scopeQuery } from "./schemas.js";
+
+export function addOrderRoutes(app: FastifyInstance, service: () => Service, auth: Auth): void {
+  const { redis, log } = service().context;
+
+  for (const [name, carryOut] of Object.entries(ORDERS)) {
+    app.post(`/api/v1/${name}`, auth.allow(), async (request, reply) => {
+      const { pillarenv, saltenv, ...order } = parse(orderBody, request.body ?? {});
+      const event = await carryOut(redis, {
+        ...order,
+        scope: scopeName({ pillarenv, saltenv }),
+        actor: auth.callerOf(request).actor,
+        clones: () => service().clones,
+      });
+      log.info({ ...event, from: request.ip }, name);
+      return reply.code(202).send(event);
+    });
+  }
+
+  app.get("/api/v1/events", auth.allow("viewer"), async (request) => ({
+    events: await readEvents(redis, scopeFilter(parse(scopeQuery, request.query))),
+  }));
+
+  app.get("/api/v1/whoami", auth.allow("viewer", "adapter"), (request) => auth.callerOf(request));
+}
