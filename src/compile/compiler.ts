@@ -1,5 +1,5 @@
 import { encodeValue } from "../values/codec.js";
-import { deepCopy, freeze } from "../values/copy.js";
+import { deepCopy } from "../values/copy.js";
 import { Dict } from "../values/dict.js";
 import { meter } from "../values/meter.js";
 import type { Bridges } from "./bridges.js";
@@ -66,9 +66,10 @@ export class Compiler {
     }
     run.volatile ||= meter.volatileReads !== volatileReads;
 
-    const outcome = { minion: minion.id, warnings: run.warnings, reads: run.reads };
-    if (pillar !== undefined && run.errors.length === 0) return { ...outcome, ok: true, pillar };
-    return { ...outcome, ok: false, errors: run.errors as [Diagnostic, ...Diagnostic[]] };
+    const { warnings, reads, errors } = run;
+    if (pillar !== undefined && errors.length === 0)
+      return { minion: minion.id, warnings, reads, ok: true, pillar };
+    return { minion: minion.id, warnings, reads, ok: false, errors: errors as [Diagnostic, ...Diagnostic[]] };
   }
 
   private build(run: MinionRun): Dict | undefined {
@@ -85,7 +86,8 @@ export class Compiler {
       run.failUnlessTolerated(diagnose(error)),
     );
     // Writing it out now applies the size limits, and leaves the text for whoever prints or stores it.
-    checkPillar(pillar, encodeValue(freeze(pillar)), run);
+    pillar.frozen = true;
+    checkPillar(pillar, encodeValue(pillar), run);
     return pillar;
   }
 

@@ -30,6 +30,10 @@ export interface RenderOptions {
   readonly variables?: Variables;
   /** Seen by every template. Only `load` may change it, which affects the templates that start afterwards. */
   readonly globals?: Variables;
+  /** Beneath `globals`. It never changes, so many renders can share it. */
+  readonly constants?: Variables;
+  /** Written after the template's own text. */
+  readonly ending?: string;
   /** Called once for each name that it finds. */
   readonly load?: (name: string) => Template | undefined;
 }
@@ -93,11 +97,12 @@ export class Environment {
 export class Template {
   constructor(readonly program: Program) {}
 
-  render({ variables, globals, load }: RenderOptions = {}): Rendered {
+  render({ variables, globals, constants, ending, load }: RenderOptions = {}): Rendered {
     const { program } = this;
     const output = new Output(program.source);
-    const session = new Session(program.settings, globals, load);
+    const session = new Session(program.settings, globals, constants, load);
     guarded(program.source, () => program.run(session.newContext(program, variables), output));
+    if (ending) output.end(ending);
     return output;
   }
 }

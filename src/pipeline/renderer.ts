@@ -10,6 +10,7 @@ import { readEntries, type StoredResult, stageResults } from "../store/results.j
 import { readBlobs, type StoredSnapshot } from "../store/trees.js";
 import { decodeValue } from "../values/codec.js";
 import type { Dict } from "../values/dict.js";
+import { decodeLazily } from "../values/lazy-dict.js";
 import type { BatchTask, SingleTask } from "./render-task.js";
 import { ANY_CHANGE, type Compiled, findLastGood, toStoredResult } from "./stored-result.js";
 import { downloadManifests } from "./manifests.js";
@@ -75,7 +76,7 @@ export class Renderer {
     const compiler = await this.compilerFor(scope, snapshot);
     return async (minion: StoredMinion): Promise<StoredResult> => {
       const { id, extra = NO_EXTRA } = minion;
-      const grains = decodeValue(minion.grains) as Dict;
+      const grains = decodeLazily(minion.grains);
       const extraMinionData = extra === NO_EXTRA ? undefined : (decodeValue(extra) as Dict);
       const result = crash ? crashResult(id, crash) : compiler.compile({ id, grains, extraMinionData });
       const compiled: Compiled = { minion, grains, result };

@@ -3,11 +3,13 @@ import { Compiler } from "../../compile/compiler.js";
 import { type PrintableResult, printResult } from "../../compile/print.js";
 import { type EnvironmentRequest, treesNeeded } from "../../compile/requests.js";
 import { isFault } from "../../compile/worktree.js";
+import { tuneForCompiling } from "../../pipeline/runtime-flags.js";
 import type { Config } from "../../sources/config/load.js";
 import type { InventoryEntry } from "../../sources/inventory.js";
 import { type GitTrees, openSnapshot } from "../../sources/snapshot.js";
 import { decodeValue } from "../../values/codec.js";
 import type { Dict } from "../../values/dict.js";
+import { decodeLazily } from "../../values/lazy-dict.js";
 import { printFindings } from "../annotations.js";
 import { COLOURED, PLAIN } from "../colour.js";
 import { formatResult } from "../report.js";
@@ -38,6 +40,7 @@ export interface BatchCompiler {
 }
 
 export async function openBatchCompiler(config: Config, job: CompileJob): Promise<BatchCompiler> {
+  tuneForCompiling();
   const snapshot = await openSnapshot(config, treesNeeded(config, job), { git: job.git });
   const bridges = createBridges(config);
   const compiler = new Compiler({
@@ -60,7 +63,7 @@ export async function openBatchCompiler(config: Config, job: CompileJob): Promis
       for (const { id, grains } of minions) {
         const result = compiler.compile({
           id,
-          grains: decodeValue(grains) as Dict,
+          grains: decodeLazily(grains),
           pillarOverride,
           extraMinionData,
         });

@@ -51,14 +51,7 @@ export class Documents {
     interpret: Interpreter<T>,
   ): Outcome<T> {
     const unit = this.unit<T>(file, variant);
-    return (
-      unit.renders.recall(site.scope) ??
-      unit.renders.record(
-        site.scope,
-        () => this.produce(unit, file, site, render, interpret),
-        (outcome) => this.hold(outcome.error ? 0 : outcome.textLength),
-      )
-    );
+    return unit.renders.recall(site.scope) ?? this.renderAfresh(unit, file, site, render, interpret);
   }
 
   /** Call between minions, so that one minion's files do not push each other out. */
@@ -83,6 +76,20 @@ export class Documents {
       this.hold(variant.length);
     }
     return unit as Unit<T>;
+  }
+
+  private renderAfresh<T>(
+    unit: Unit<T>,
+    file: SourceFile,
+    site: Site,
+    render: () => Draft,
+    interpret: Interpreter<T>,
+  ): Outcome<T> {
+    return unit.renders.record(
+      site.scope,
+      () => this.produce(unit, file, site, render, interpret),
+      (outcome) => this.hold(outcome.error ? 0 : outcome.textLength),
+    );
   }
 
   private produce<T>(

@@ -1,8 +1,10 @@
 import { posix } from "node:path";
-import { Environment, type Template } from "../../jinja/environment.js";
+import { Environment } from "../../jinja/environment.js";
+import type { Variables } from "../../jinja/settings.js";
 import type { Syntax } from "../../jinja/syntax.js";
 import { saltFilters, saltGlobals, saltTests } from "../../salt/filters/index.js";
-import { deepCopy } from "../../values/copy.js";
+import { cached } from "../../values/cache.js";
+import { deepCopy, freeze } from "../../values/copy.js";
 import { Dict } from "../../values/dict.js";
 import { toText } from "../../values/text.js";
 import type { Value } from "../../values/value.js";
@@ -29,6 +31,7 @@ export interface TemplateJob {
 /** Jinja as Salt's renderer sets it up: its variables, its filters and its way of finding imported files. */
 export class SaltJinja {
   private readonly bySyntax = new Map<string, Templates>();
+  private readonly constants = new WeakMap<SourceFile, Variables>();
   private readonly strict: boolean;
   private readonly forSls: Syntax;
   private readonly forTop: Syntax;
@@ -56,12 +59,25 @@ export class SaltJinja {
     const template =
       changed === undefined ? templates.of(file) : templates.environment.compile(changed, file.path);
 
-    const globals = this.globalsOf(job, site);
-    const rendered = template.render({ globals, load: (name) => this.load(name, globals, site, templates) });
-    if (!written.endsWith("\n")) return rendered;
-    // Jinja drops a final line break, and Salt puts it back.
-    const last = Math.max(rendered.text.length - 1, 0);
-    return { text: `${rendered.text}\n`, spanAt: (offset) => rendered.spanAt(Math.min(offset, last)) };
+    const { scope } = site;
+    const constants = this.constantsOf(job, site.env);
+    const globals = new Map<string, Value>()
+      .set("salt", new SaltObject(this.functions.pythonAt(site), this.strict))
+      .set("grains", scope.view("grains"))
+      .set("opts", scope.view("opts"))
+      .set("pillar", scope.view("pillar"));
+    if (job.variables !== undefined) addVariables(globals, deepCopy(job.variables));
+    return template.render({
+      globals,
+      constants,
+      // Jinja drops a final line break, and Salt puts it back.
+      ending: written.endsWith("\n") ? "\n" : "",
+      load: (name) => {
+        const path = moveTo(name, globals, constants);
+        const found = path === undefined ? undefined : this.find(name, path, site);
+        return found && templates.of(found);
+      },
+    });
   }
 
   private configuredTemplates(syntax: Syntax): Templates {
@@ -85,49 +101,31 @@ export class SaltJinja {
     return templates;
   }
 
-  private globalsOf({ file, sls, variables }: TemplateJob, site: Site): Map<string, Value> {
-    const { scope } = site;
+  private constantsOf({ file, sls }: TemplateJob, saltenv: string): Variables {
+    const known = this.constants.get(file);
+    if (known?.get("sls") === sls && known.get("saltenv") === saltenv) return known;
     const tplfile = sls === "" ? posix.basename(file.path) : file.path;
-    const folder = tplfile.slice(0, Math.max(tplfile.lastIndexOf("/"), 0));
-    const dotted = folder.replaceAll("/", ".");
-    const globals = new Map<string, Value>()
-      .set("salt", new SaltObject(this.functions.pythonAt(site), this.strict))
-      .set("grains", scope.view("grains"))
-      .set("opts", scope.view("opts"))
-      .set("pillar", scope.view("pillar"))
-      .set("proxy", new Dict())
-      .set("saltenv", site.env)
-      .set("sls", sls)
-      .set("tplpath", file.fullPath)
-      .set("tplfile", tplfile)
-      .set("tpldir", folder || ".")
-      .set("tpldot", dotted)
-      .set("slspath", folder)
-      .set("slsdotpath", dotted)
-      .set("slscolonpath", folder.replaceAll("/", ":"))
-      .set("sls_path", folder.replaceAll("/", "_"));
-    if (variables !== undefined) addVariables(globals, deepCopy(variables));
-    return globals;
+    const folder = folderOf(tplfile);
+    const constants = new Map<string, Value>(
+      Object.entries({
+        saltenv,
+        sls,
+        proxy: NO_PROXY,
+        tplpath: file.fullPath,
+        tplfile,
+        tpldir: folder || ".",
+        tpldot: folder.replaceAll("/", "."),
+        slspath: folder,
+        slsdotpath: folder.replaceAll("/", "."),
+        slscolonpath: folder.replaceAll("/", ":"),
+        sls_path: folder.replaceAll("/", "_"),
+      }),
+    );
+    this.constants.set(file, constants);
+    return constants;
   }
 
-  /** A name that starts with `./` or `../` is relative to `tpldir`, which every other import moves. */
-  private load(
-    name: string,
-    globals: Map<string, Value>,
-    site: Site,
-    templates: Templates,
-  ): Template | undefined {
-    const isRelative = /^\.\.?(\/|$)/.test(name);
-    const folder = isRelative
-      ? toText(globals.get("tpldir") ?? ".")
-      : name.slice(0, Math.max(name.lastIndexOf("/"), 0));
-    const path = isRelative ? posix.join(folder, name) : posix.normalize(name);
-    if (isRelative && leavesTree(path)) return undefined;
-    globals
-      .set("tplfile", name)
-      .set("tpldir", folder || ".")
-      .set("tpldot", folder.replaceAll("/", "."));
-
+  private find(name: string, path: string, site: Site): SourceFile | undefined {
     const place = posix.isAbsolute(path) ? this.folders.locate(path) : { space: site.space, path };
     if (place === undefined && !this.bridges.existsOutside(path)) {
       // Salt finds nothing there either, and `ignore missing` may be counting on that.
@@ -135,9 +133,31 @@ export class SaltJinja {
       return undefined;
     }
     if (place === undefined || leavesTree(path)) return warnOrThrow(outsideTree(name), site);
-    const file = place.space.find(place.path, site.scope.run);
-    return file && templates.of(file);
+    return place.space.find(place.path, site.scope.run);
   }
+}
+
+const NO_PROXY = freeze(new Dict());
+
+const normalised = cached((name: string) => posix.normalize(name));
+
+/** Gives an import's path. A name that starts with `./` or `../` is relative to `tpldir`, which every other import moves. */
+function moveTo(name: string, globals: Map<string, Value>, constants: Variables): string | undefined {
+  const isRelative = /^\.\.?(\/|$)/.test(name);
+  const folder = isRelative
+    ? toText(globals.get("tpldir") ?? constants.get("tpldir") ?? ".")
+    : folderOf(name);
+  const path = normalised(isRelative ? `${folder}/${name}` : name);
+  if (isRelative && leavesTree(path)) return undefined;
+  globals
+    .set("tplfile", name)
+    .set("tpldir", folder || ".")
+    .set("tpldot", folder.replaceAll("/", "."));
+  return path;
+}
+
+function folderOf(path: string): string {
+  return path.slice(0, Math.max(path.lastIndexOf("/"), 0));
 }
 
 /** Salt spreads a variable named `context` into variables of its own, and drops one named `env`. */

@@ -1,9 +1,10 @@
 import { deepCopy, freeze } from "../../values/copy.js";
 import { Dict } from "../../values/dict.js";
-import { RenderError } from "../../values/errors.js";
+import { RenderError, type Span } from "../../values/errors.js";
 import { LimitError, meter } from "../../values/meter.js";
 import { withSuggestion } from "../../values/suggest.js";
 import { diagnoseEntry, type Origin } from "../diagnostics.js";
+import type { FileSpace } from "../file-space.js";
 import { Layer } from "../merge.js";
 import type { Document } from "../render/documents.js";
 import type { Site } from "../site.js";
@@ -17,6 +18,19 @@ interface Visit {
   readonly defaults: Defaults;
   /** Its includes are still being followed. */
   open: boolean;
+}
+
+class IncludeEntry implements Origin {
+  constructor(
+    private readonly document: Document<SlsContent>,
+    private readonly index: number,
+    readonly space: FileSpace,
+    readonly parent: Origin,
+  ) {}
+
+  span(): Span {
+    return this.document.locate(["include", this.index]);
+  }
 }
 
 /** Follows one minion's SLS files and their includes within one environment. */
@@ -63,15 +77,17 @@ export class IncludeWalk {
     let merged = includesOverride ? this.own(document.content, parent) : undefined;
     let defaults = inherited;
     this.depth++;
-    for (const [index, include] of document.content.includes.entries()) {
-      const origin = { span: () => document.locate(["include", index]), space, parent };
+    const { includes } = document.content;
+    for (let index = 0; index < includes.length; index++) {
+      const include = includes[index] as Include;
+      const origin = new IncludeEntry(document, index, space, parent);
       this.site.scope.run.tracer?.included(origin, include.under);
       defaults = include.defaults ?? defaults;
       const matches = this.names.included(include.name, name, scope.run);
       for (let place = 0; place < matches.length && !this.isIdleRepeat(matches, place); place++) {
         const data = this.included(matches[place] as string, include, defaults, origin);
         if (data === undefined || data.size === 0) continue;
-        const placed = include.under.reduceRight((inner, key) => Dict.from([[key, inner]]), data);
+        const placed = include.under.reduceRight(under, data);
         merged = merged ? this.merge(merged, placed) : placed;
       }
     }
@@ -143,6 +159,10 @@ export class IncludeWalk {
     );
     this.site.scope.run.fail(diagnoseEntry(withSuggestion(error, name, this.names.all()), origin));
   }
+}
+
+function under(data: Dict, key: string): Dict {
+  return Dict.from([[key, data]]);
 }
 
 function sameIncludes(left: SlsContent, right: SlsContent): boolean {

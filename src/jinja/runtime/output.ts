@@ -28,6 +28,12 @@ export class Output {
     this.origins.push(origin);
   }
 
+  /** Adds text that no part of the template wrote, so it counts as written at the very end. */
+  end(text: string): void {
+    const { length } = this.source.text;
+    this.write(text, new Site(this.source, length, length));
+  }
+
   spanAt(offset: number): Span {
     if (this.parts.length === 0) return this.source.span(0, 0);
     let total = 0;

@@ -39,9 +39,13 @@ export class Session {
   constructor(
     settings: Settings,
     private readonly globals: Variables = NO_VARIABLES,
+    constants: Variables = NO_VARIABLES,
     private readonly load?: (name: string) => { readonly program: Program } | undefined,
   ) {
-    this.globalsLayer = { values: globals, below: { values: settings.globals, below: undefined } };
+    this.globalsLayer = {
+      values: globals,
+      below: { values: constants, below: { values: settings.globals, below: undefined } },
+    };
   }
 
   newContext(program: Program, variables?: Variables): Context {
