@@ -14,6 +14,7 @@ import { treesNeeded } from "../dist/src/compile/requests.js";
 import { loadConfig } from "../dist/src/sources/config/load.js";
 import { readInventory } from "../dist/src/sources/inventory.js";
 import { openSnapshot } from "../dist/src/sources/snapshot.js";
+import { cached } from "../dist/src/values/cache.js";
 import { decodeValue, encodeValue } from "../dist/src/values/codec.js";
 import { Dict } from "../dist/src/values/dict.js";
 import { parseJson } from "../dist/src/values/json-read.js";
@@ -48,10 +49,11 @@ function* leaves(value, path = []) {
   for (const [key, child] of children) yield* leaves(child, [...path, key]);
 }
 
+const linesOf = cached((path) => readFileSync(path, "utf8").split(/\r\n?|\n/));
+
 /** Judges by the line on disk, and not by what `explain` quotes. */
 function kindOfLine({ tree, file, line }, path, value, isItem) {
-  const lines = readFileSync(join(tree, file), "utf8").split(/\r\n?|\n/);
-  const text = lines[line - 1] ?? "";
+  const text = linesOf(join(tree, file))[line - 1] ?? "";
   const hasItem =
     /^\s*-(\s|$)|[[,]/.test(text) && (typeof value !== "string" || text.includes(value.split(/[\s"'\\]/)[0]));
   const isBlock = /^\s*- +[|>*]/.test(text);

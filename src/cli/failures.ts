@@ -1,6 +1,7 @@
 import { type Failure, readFailures } from "../store/failures.js";
 import { describeScope, type Scope, scopeFilter, scopeName } from "../store/keys.js";
 import { readStatus } from "../store/status.js";
+import { type Paint, PLAIN, paintFor } from "./colour.js";
 import { withStore } from "./redis.js";
 import { formatDiagnostic } from "./report.js";
 import type { PrintFlags } from "./service-options.js";
@@ -16,7 +17,11 @@ export async function failures(flags: FailuresFlags): Promise<void> {
     Promise.all([readFailures(redis, { ...flags, scope }), readStatus(redis)]),
   );
   for (const failure of found)
-    console.log(flags.format === "jsonl" ? JSON.stringify(failure) : `${formatFailure(failure)}\n`);
+    console.log(
+      flags.format === "jsonl"
+        ? JSON.stringify(failure)
+        : `${formatFailure(failure, paintFor(process.stdout))}\n`,
+    );
 
   const stale = environments.filter(
     (status) => status.stale !== null && (!scope || scope === scopeName(status)),
@@ -26,10 +31,10 @@ export async function failures(flags: FailuresFlags): Promise<void> {
   else if (found.length === 0 && flags.format === "text") console.log("No failures.");
 }
 
-export function formatFailure(failure: Failure): string {
+export function formatFailure(failure: Failure, paint: Paint = PLAIN): string {
   const { error, minions, severity, since, otherMessages = [] } = failure;
   return [
-    formatDiagnostic(error, minions, severity),
+    formatDiagnostic(error, minions, severity, paint),
     ...otherMessages.map((message) => `  for other minions: ${message}`),
     `  in ${describeScope(failure)}, since run ${since.run} (${new Date(since.at).toISOString()})`,
   ].join("\n");

@@ -6,8 +6,10 @@ import { syncOnce } from "../pipeline/sync.js";
 import { readInventory } from "../sources/inventory.js";
 import { readFailures } from "../store/failures.js";
 import { readStatus } from "../store/status.js";
+import { paintFor } from "./colour.js";
 import { createLog, defaultJobs, prepareDataDir, shutdownSignal } from "./daemon.js";
 import { formatFailure } from "./failures.js";
+import { Progress } from "./progress.js";
 import { explainRedisError, findRedis, openStore } from "./redis.js";
 import { DEFAULT_DATA_DIR, type PrintFlags } from "./service-options.js";
 import { printStatus } from "./status.js";
@@ -32,9 +34,13 @@ export async function sync(flags: SyncFlags): Promise<void> {
   const { redis, redisUrl, close } = await openStore(await findRedis(flags), dataDir);
   try {
     const processes = flags.jobs ?? defaultJobs();
-    await syncOnce({ ...setup, redis, redisUrl, log }, { dataDir, minions, processes, signal });
+    const progress = new Progress("Compiling", 0);
+    const onProgress = (done: number, total: number) => progress.update(done, total);
+    const options = { dataDir, minions, processes, signal, onProgress };
+    await syncOnce({ ...setup, redis, redisUrl, log }, options).finally(() => progress.clear());
     const failures = await readFailures(redis);
-    for (const failure of failures.slice(0, MOST_CAUSES_SHOWN)) console.error(`${formatFailure(failure)}\n`);
+    for (const failure of failures.slice(0, MOST_CAUSES_SHOWN))
+      console.error(`${formatFailure(failure, paintFor(process.stderr))}\n`);
     if (failures.length > MOST_CAUSES_SHOWN)
       console.error(`"pillarline failures" lists all ${failures.length} causes.`);
     printStatus(await readStatus(redis), flags.format);

@@ -51,5 +51,10 @@ export function maskDiagnostic<T extends Diagnostic>(diagnostic: T): T {
 /** Keeps keys and the lengths of lists. Every other value becomes its type, as in `<str>`. */
 export function maskValue(value: Value): Value {
   if (value instanceof Dict) return Dict.from(value.entries().map(([key, item]) => [key, maskValue(item)]));
-  return Array.isArray(value) ? value.map(maskValue) : `<${typeName(value)}>`;
+  return Array.isArray(value) ? value.map(maskValue) : `<${pillarType(value)}>`;
+}
+
+/** A minion cannot tell an OrderedDict from a dict. */
+export function pillarType(value: Value): string {
+  return value instanceof Dict ? "dict" : typeName(value);
 }

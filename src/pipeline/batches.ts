@@ -57,10 +57,19 @@ export async function renderAlone<T extends Task>(pool: RenderPool, task: T): Pr
   return pool.run({ ...task, crash });
 }
 
+/** Told how many of a round's minions are staged. */
+export type OnProgress = (done: number, total: number) => void;
+
 /** Renders in this process's own children, with no queue between. */
-export function dispatchToPool(redis: Redis, pool: RenderPool): Dispatch {
+export function dispatchToPool(redis: Redis, pool: RenderPool, onProgress?: OnProgress): Dispatch {
   return async (_run, batches) => {
-    const staged = await Promise.all(batches.map((batch) => renderBatch(redis, pool, batch)));
-    return staged.every(Boolean);
+    const total = batches.reduce((sum, { minions }) => sum + minions.length, 0);
+    let done = 0;
+    const render = async (batch: Batch): Promise<boolean> => {
+      const isStaged = await renderBatch(redis, pool, batch);
+      onProgress?.((done += batch.minions.length), total);
+      return isStaged;
+    };
+    return (await Promise.all(batches.map(render))).every(Boolean);
   };
 }

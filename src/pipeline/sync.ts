@@ -4,7 +4,7 @@ import { adoptConfig, expireScopes, listScopes } from "../store/scopes.js";
 import { fetchersChannel, noteConfigPath } from "../store/signals.js";
 import { promiseChecks } from "../store/status.js";
 import { UsageError } from "../values/usage-error.js";
-import { dispatchToPool } from "./batches.js";
+import { dispatchToPool, type OnProgress } from "./batches.js";
 import { SourceFetcher } from "./fetch.js";
 import { collectUnused } from "./manifests.js";
 import { reconcile } from "./reconcile.js";
@@ -17,12 +17,13 @@ export interface SyncOptions {
   readonly minions: readonly StoredMinion[] | undefined;
   readonly processes: number;
   readonly signal: AbortSignal;
+  readonly onProgress?: OnProgress;
 }
 
 /** Fetches, compiles and publishes once. It needs no other process, and does no harm beside one. */
 export async function syncOnce(
   context: Context,
-  { dataDir, minions, processes, signal }: SyncOptions,
+  { dataDir, minions, processes, signal, onProgress }: SyncOptions,
 ): Promise<void> {
   const { redis, identity, ahead, config } = context;
   const pool = new RenderPool(context, processes);
@@ -47,7 +48,7 @@ export async function syncOnce(
     const scopes = await listScopes(redis);
     const fetcher = new SourceFetcher(context, dataDir, signal);
     await Promise.all(sourcesOf(config, scopes).map((source) => fetcher.fetch(source)));
-    const options = { dispatch: dispatchToPool(redis, pool), signal, refreshVolatile: true };
+    const options = { dispatch: dispatchToPool(redis, pool, onProgress), signal, refreshVolatile: true };
     for (const scope of scopes) await reconcile(context, scope, options);
     signal.throwIfAborted();
     await collectUnused(context);

@@ -107,6 +107,22 @@ describe("diff", { timeout: 60_000 }, () => {
     });
   });
 
+  test.each(["HEAD@{99}", "--help"])("refuses the revision %s", async (revision) => {
+    const { code, stderr } = await site("folder").run("diff", `--to=${revision}`);
+    expect([code, stderr]).toEqual([2, expect.stringContaining("no branch, tag or commit")]);
+  });
+
+  test("says so when a remote cannot be fetched", async () => {
+    const { folder, remote, configure, run } = site("remote");
+    configure({ ext_pillar: [{ git: [remote("master", `file://${folder}/absent`)] }] });
+    const finished = await run("diff", ...BRANCH);
+    expect(finished).toMatchObject({
+      code: 1,
+      stdout: "",
+      stderr: expect.stringContaining("nothing was compared"),
+    });
+  });
+
   test("runs a branch's Python only when told to", async () => {
     const { folder, repo, changes } = site("folder");
     const marker = join(folder, "ran");

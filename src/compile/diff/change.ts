@@ -1,7 +1,6 @@
-import { typeName } from "../../values/inspect.js";
 import { printValue } from "../../values/print.js";
 import type { Value } from "../../values/value.js";
-import { maskDiagnostic, maskValue } from "../mask.js";
+import { maskDiagnostic, maskValue, pillarType } from "../mask.js";
 import type { PrintableResult } from "../print.js";
 import type { Diagnostic } from "../result.js";
 import { type Difference, differencesBetween, keyText } from "./differences.js";
@@ -58,7 +57,7 @@ function printDifference({ kind, path, before, after }: Difference, reveal: bool
   const side = (name: string, value: Value | undefined): string => {
     if (value === undefined) return "";
     if (kind === "reordered") return `, "${name}": ${printValue(value)}`;
-    return `, "${name}": ${printValue(reveal ? value : maskValue(value))}, "${name}Type": "${typeName(value)}"`;
+    return `, "${name}": ${printValue(reveal ? value : maskValue(value))}, "${name}Type": "${pillarType(value)}"`;
   };
   const place = `"key": ${printValue(keyText(path))}, "path": ${printValue([...path])}`;
   return `{"kind": "${kind}", ${place}${side("before", before)}${side("after", after)}}`;

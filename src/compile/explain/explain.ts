@@ -1,6 +1,5 @@
 import { Dict } from "../../values/dict.js";
 import type { Span } from "../../values/errors.js";
-import { typeName } from "../../values/inspect.js";
 import { printValue } from "../../values/print.js";
 import { nearestName } from "../../values/suggest.js";
 import { toText } from "../../values/text.js";
@@ -8,7 +7,7 @@ import type { Value } from "../../values/value.js";
 import { Compiler, type CompilerInputs } from "../compiler.js";
 import type { Origin } from "../diagnostics.js";
 import { type KeyPath, keyText } from "../diff/differences.js";
-import { maskDiagnostic, maskSource, maskValue } from "../mask.js";
+import { maskDiagnostic, maskSource, maskValue, pillarType } from "../mask.js";
 import type { CompileResult, Diagnostic, Minion } from "../result.js";
 import { type Attribution, attribute, type Effect } from "./attribution.js";
 import { findPath, valueAt } from "./key-path.js";
@@ -100,7 +99,7 @@ export class Explainer {
       return {
         ...about,
         found: true,
-        type: typeName(value),
+        type: pillarType(value),
         value: reveal ? value : maskValue(value),
         sources,
       };

@@ -10,9 +10,6 @@ import { realPathOf } from "./top.js";
 
 type Files = Map<string, Uint8Array | Fault>;
 
-/** The status of `rev-parse --verify --quiet` for a name that it does not know. */
-const NOT_FOUND = 1;
-
 /** A git checkout on this machine, read at any revision or as it is on disk. Nothing in it is changed. */
 export class Checkout {
   private committable: ReadonlySet<string> | undefined;
@@ -131,7 +128,9 @@ export class Checkout {
       encoding: "utf8",
       maxBuffer: Number.POSITIVE_INFINITY,
     });
-    if (error === undefined && (status === 0 || status === NOT_FOUND)) return stdout;
+    // `rev-parse --quiet` ends with 1 for a name that it does not know, and in silence for `HEAD@{99}`.
+    if (error === undefined && (status === 0 || status === 1 || (args.includes("--quiet") && stderr === "")))
+      return stdout;
     throw new UsageError(`git cannot read the checkout ${this.top}: ${error?.message ?? stderr.trim()}`);
   }
 }
