@@ -22,8 +22,7 @@ test.each(SALT_VERSIONS)("a Salt %s master moves to pillarline and back", async 
   }
   async function restartAndAsk() {
     await salt.restartMaster();
-    await salt.awaitMinion("web1");
-    return JSON.stringify(await salt.run("web1", "pillar.items"));
+    return JSON.stringify(await salt.call("web1", ["pillar.items"]));
   }
 
   const repo = new GitRepo(join(folder, "pillar"));
@@ -42,7 +41,7 @@ test.each(SALT_VERSIONS)("a Salt %s master moves to pillarline and back", async 
   await salt.restartMaster();
   await salt.startMinion("web1");
   const original = await salt.until("git_pillar's first fetch", async () => {
-    const pillar = await salt.run("web1", "pillar.items");
+    const pillar = await salt.call("web1", ["pillar.items"]);
     return pillar.winner === "git" && pillar.kept && JSON.stringify(pillar);
   });
 
@@ -70,6 +69,7 @@ test.each(SALT_VERSIONS)("a Salt %s master moves to pillarline and back", async 
     await pillarline(["inventory", "import", "-", "--output", "asked.json"], stdout);
     expect(JSON.parse(readFileSync(join(folder, "asked.json"), "utf8")).web1.saltversion).toContain(version);
   }
+  await salt.kill("web1");
   await pillarline(["inventory", "import", salt.masterCache, "--output", "minions.json"]);
   expect(readFileSync(join(folder, "minions.json"), "utf8")).not.toContain("hunter2");
 
@@ -97,7 +97,7 @@ test.each(SALT_VERSIONS)("a Salt %s master moves to pillarline and back", async 
 
   await service.stop();
   await redis.stop();
-  expect((await salt.run("web1", "pillar.items"))._errors).toEqual([
+  expect((await salt.call("web1", ["pillar.items"]))._errors).toEqual([
     expect.stringContaining("cannot reach Redis"),
   ]);
 

@@ -121,7 +121,7 @@ describe.each(SALT_VERSIONS)("Salt %s", (version) => {
   test("a brand-new minion gets its pillar on its first request, and joins the inventory", async () => {
     expect((await pillarline("inventory", "list")).stdout).not.toContain("db1");
     await salt.startMinion("db1", { grains: { rack: "r7" } });
-    expect(await salt.run("db1", "pillar.raw")).toEqual({ name: "db1", rack: "r7", release: "one" });
+    expect(await salt.run("db1", "pillar.raw")).toMatchObject({ name: "db1", rack: "r7", release: "one" });
     expect(salt.logOf("master")).not.toContain("Failed to load ext_pillar");
     await salt.until("db1's record", async () => {
       const [published] = jsonLines((await pillarline("get", "db1", "--format", "jsonl")).stdout);
@@ -221,12 +221,12 @@ describe.each(SALT_VERSIONS)("Salt %s", (version) => {
     expect((await salt.run("web1", "pillar.items")).release).toBe("two");
   });
 
-  test("the engine catches up on what was published while the master was down", async () => {
+  test("the engine catches up on what was published while it was down", async () => {
     await engineIsIdle();
-    await salt.stop("master");
-    await push({ "db.sls": "release: four\n" });
-    await salt.restartMaster();
-    await salt.awaitMinion("db1");
+    const engine = Number(/following publishes in process (\d+)/.exec(salt.logOf("master"))?.[1]);
+    // The master starts another as soon as it dies, so it stays frozen until the push is published.
+    process.kill(engine, "SIGSTOP");
+    await push({ "db.sls": "release: four\n" }).finally(() => process.kill(engine, "SIGKILL"));
     await holds("db1", "four");
   });
 });

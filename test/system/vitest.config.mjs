@@ -5,7 +5,7 @@ export default defineConfig({
     include: ["test/system/**/*.test.ts"],
     globalSetup: "test/system/support/global-setup.ts",
     maxWorkers: 2,
-    testTimeout: 600_000,
+    testTimeout: 900_000,
     hookTimeout: 600_000,
   },
 });

@@ -5,8 +5,9 @@ import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { freePort } from "../../../src/store/free-port.js";
-import { type Finished, type Running, start } from "../../support/cli.js";
+import { type Finished, start } from "../../support/cli.js";
 import { waitFor } from "../../support/wait.js";
+import { Daemon } from "./daemon.js";
 
 export const PROJECT = fileURLToPath(new URL("../../..", import.meta.url));
 export const SALT_VERSIONS = ["3007", "3008"];
@@ -32,7 +33,7 @@ export class Salt {
   readonly masterConfig = join(this.folder, "master/master");
   readonly masterCache = join(this.folder, "master/var/cache/salt/master");
   readonly states = join(this.folder, "states");
-  private readonly daemons = new Map<string, Running>();
+  private readonly daemons = new Map<string, Daemon>();
   private ports?: { publish_port: number; ret_port: number };
 
   constructor(readonly version: string) {
@@ -44,10 +45,14 @@ export class Salt {
   }
 
   /** `.tools/saltext` is where `pip install ./saltext` went, so leaving it out uninstalls the adapter. */
-  private spawn(program: string, role: string, args: string[], hasAdapter = true): Running {
+  private invocation(program: string, role: string, args: string[], hasAdapter = true) {
     const env = { PYTHONPATH: hasAdapter ? join(PROJECT, ".tools/saltext") : undefined, HOME: this.folder };
     const words = ["--config-dir", this.homeOf(role), ...args];
-    return start(saltProgram(this.version, program), words, { env, cwd: this.folder });
+    return [saltProgram(this.version, program), words, { env, cwd: this.folder }] satisfies [
+      string,
+      string[],
+      object,
+    ];
   }
 
   private configure(role: string, file: string, options: object): void {
@@ -73,8 +78,8 @@ export class Salt {
   }
 
   async restartMaster(): Promise<void> {
-    await this.stop("master");
-    this.daemons.set("master", this.spawn("salt-master", "master", []));
+    await this.daemons.get("master")?.stop();
+    this.daemons.set("master", new Daemon(...this.invocation("salt-master", "master", [])));
     await this.until("the master to listen", async () => {
       const socket = connect(this.ports?.ret_port ?? 0, "127.0.0.1");
       return once(socket, "connect").finally(() => socket.destroy());
@@ -91,6 +96,10 @@ export class Salt {
       recon_default: 200,
       recon_max: 1000,
       master_tries: -1,
+      // With the default 5 s, a minion on a busy machine gives up on returning a job.
+      return_retry_timer: 30,
+      return_retry_timer_max: 60,
+      auth_timeout: 30,
       mine_enabled: false,
       ...options,
     });
@@ -98,21 +107,17 @@ export class Salt {
 
   async startMinion(id: string, options?: object): Promise<void> {
     this.configureMinion(id, options);
-    this.daemons.set(id, this.spawn("salt-minion", id, []));
+    this.daemons.set(id, new Daemon(...this.invocation("salt-minion", id, [])));
     await this.until(`${id} to start`, () => this.logOf(id).includes("Minion is ready to receive requests"));
-    await this.awaitMinion(id);
-  }
-
-  async awaitMinion(id: string): Promise<void> {
     await this.until(`${id} to answer`, async () => {
-      const { stdout } = await this.command("salt", "--timeout=5", "--out=json", id, "test.ping");
+      const { stdout } = await this.command("salt", "--timeout=10", "--out=json", id, "test.ping");
       return JSON.parse(stdout)[id] === true;
     });
   }
 
   /** Runs `salt` or `salt-run`. */
   command(program: string, ...args: string[]): Promise<Finished> {
-    return this.spawn(program, "master", ["--log-level=quiet", ...args]).finished;
+    return start(...this.invocation(program, "master", ["--log-level=quiet", ...args])).finished;
   }
 
   /** What a function returns on one minion. */
@@ -122,15 +127,20 @@ export class Salt {
     return JSON.parse(stdout)[id];
   }
 
-  async callLocally(id: string, args: string[], { hasAdapter = true } = {}) {
-    const words = ["--local", "--log-level=quiet", "--out=json", ...args];
-    const { stdout, stderr } = await this.spawn("salt-call", id, words, hasAdapter).finished;
+  callLocally(id: string, args: string[], options?: { hasAdapter: boolean }) {
+    return this.call(id, ["--local", ...args], options);
+  }
+
+  /** `salt-call`, which asks the master without needing a running minion. */
+  async call(id: string, args: string[], { hasAdapter = true } = {}) {
+    const words = ["--log-level=quiet", "--out=json", ...args];
+    const { stdout, stderr } = await start(...this.invocation("salt-call", id, words, hasAdapter)).finished;
     if (!stdout.startsWith("{")) throw new Error(`salt-call ${args.join(" ")}: ${stdout}${stderr}`);
     return JSON.parse(stdout).local;
   }
 
   logOf(daemon: string): string {
-    return this.daemons.get(daemon)?.output.stderr ?? "";
+    return this.daemons.get(daemon)?.log ?? "";
   }
 
   engineState() {
@@ -144,17 +154,13 @@ export class Salt {
     });
   }
 
-  async stop(name: string): Promise<void> {
-    const daemon = this.daemons.get(name);
+  async kill(name: string): Promise<void> {
+    await this.daemons.get(name)?.kill();
     this.daemons.delete(name);
-    await daemon?.stop();
   }
 
   async destroy(): Promise<void> {
-    // A minion is slow to stop once its master has gone.
-    const minions = [...this.daemons.keys()].filter((name) => name !== "master");
-    await Promise.all(minions.map((name) => this.stop(name)));
-    await this.stop("master");
+    await Promise.all([...this.daemons.keys()].map((name) => this.kill(name)));
     rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
   }
 }

@@ -212,6 +212,7 @@ def start(
         Path(__opts__["cachedir"], "pillarline-engine.json"),
         batch_size,
     )
+    log.info("pillarline: following publishes in process %d", os.getpid())
     while True:
         try:
             follower.read_publishes()
