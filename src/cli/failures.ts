@@ -36,6 +36,6 @@ export function formatFailure(failure: Failure, paint: Paint = PLAIN): string {
   return [
     formatDiagnostic(error, minions, severity, paint),
     ...otherMessages.map((message) => `  for other minions: ${message}`),
-    `  in ${describeScope(failure)}, since run ${since.run} (${new Date(since.at).toISOString()})`,
+    `  in ${describeScope(failure)}, ${failure.held ? "held by the brake in" : "since"} run ${since.run} (${new Date(since.at).toISOString()})`,
   ].join("\n");
 }

@@ -1,6 +1,7 @@
 // What an operator can tell an environment to do. Each is only recorded in Redis: the next reconcile acts on it.
 import type { Redis } from "ioredis";
 import { type Event, recordEvent } from "../store/events.js";
+import { releaseHold } from "../store/holds.js";
 import { describeScope, scopeNamed } from "../store/keys.js";
 import { type Pin, removePin, setPin } from "../store/pins.js";
 import { commitsOf } from "../store/runs.js";
@@ -20,7 +21,7 @@ export interface Order {
   readonly clones: () => Clones;
 }
 
-export const ORDERS = { rollback, pin, unpin } as const;
+export const ORDERS = { rollback, pin, unpin, release } as const;
 
 export type OrderName = keyof typeof ORDERS;
 
@@ -45,6 +46,15 @@ async function unpin(redis: Redis, order: Order): Promise<Event> {
   if (!(await removePin(redis, order.scope)))
     throw new Refusal("conflict", `${nameOf(order)} has no pin of its own`);
   return announce(redis, order, "unpin", `unpinned ${nameOf(order)}`, {});
+}
+
+async function release(redis: Redis, order: Order): Promise<Event> {
+  const { hold } = await viewPublished(redis, order.scope);
+  if (!hold) throw new Refusal("conflict", `the brake holds no run of ${nameOf(order)}`);
+  if ((order.run ?? hold.run) !== hold.run || !(await releaseHold(redis, order.scope, hold))) {
+    throw new Refusal("conflict", "the brake now holds another run: look at that one first");
+  }
+  return announce(redis, order, "release", `released run ${hold.run} of ${nameOf(order)}`, hold.snapshot);
 }
 
 type Destination = Pick<Pin, "run" | "snapshot">;

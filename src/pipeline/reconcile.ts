@@ -1,5 +1,6 @@
 import { claimRun } from "../store/runs.js";
 import { markFresh, markStale, viewScope } from "../store/scopes.js";
+import { wakeFetchers } from "../store/signals.js";
 import { executeRun, type RunOptions } from "./run.js";
 import type { Context } from "./setup.js";
 import { isSame, targetOf } from "./target.js";
@@ -27,18 +28,24 @@ export async function reconcile(
       continue;
     }
 
-    const { snapshot, checkedAt } = target;
+    const { snapshot, checkedAt, behind } = target;
     const isDue = view.now - view.refreshedAt >= config.settings.volatile_refresh_seconds * 1000;
     const refreshVolatile = view.volatile > 0 && mayRefresh && (mustRefresh || isDue);
     const isCurrent = view.published?.identity === identity && isSame(view.published.snapshot, snapshot);
     if (isCurrent && view.pending === 0 && !refreshVolatile) {
-      if (await markFresh(redis, identity, view, checkedAt)) return;
+      const marking =
+        behind === undefined
+          ? markFresh(redis, identity, view, checkedAt)
+          : markStale(redis, identity, view, behind);
+      if (await marking) return;
       continue;
     }
 
     const run = await claimRun(redis, identity, view, snapshot);
-    const summary = run && (await executeRun(context, { run, view, checkedAt, refreshVolatile }, options));
+    const summary = run && (await executeRun(context, { run, view, target, refreshVolatile }, options));
     if (summary?.outcome === "lost") return;
-    if (summary) mustRefresh = mayRefresh = false;
+    if (summary?.outcome === "published") mustRefresh = mayRefresh = false;
+    // Other scopes may follow this one.
+    if (summary && view.kind === "ahead") await wakeFetchers(redis);
   }
 }

@@ -1,4 +1,5 @@
 import { type RunSummary, recordRun } from "../store/history.js";
+import { holdRun } from "../store/holds.js";
 import { keys, scopeNamed } from "../store/keys.js";
 import {
   commitsOf,
@@ -12,8 +13,10 @@ import {
 } from "../store/runs.js";
 import { markStale, type ScopeView } from "../store/scopes.js";
 import { type Dispatch, makeBatches } from "./batches.js";
+import { findHarm } from "./brake.js";
 import { planRun } from "./plan.js";
 import type { Context } from "./setup.js";
+import type { Reachable } from "./target.js";
 
 /** How often a run goes back for minions that changed while it ran, before it leaves them to the next. */
 const CATCH_UP_ROUNDS = 3;
@@ -22,7 +25,7 @@ export interface RunRequest {
   readonly run: Run;
   /** The view under which the run was claimed. */
   readonly view: ScopeView;
-  readonly checkedAt: number;
+  readonly target: Reachable;
   readonly refreshVolatile: boolean;
 }
 
@@ -49,7 +52,7 @@ export async function executeRun(
       commits: commitsOf(run.snapshot),
       ...facts,
     };
-    log[facts.outcome === "lost" ? "error" : "info"](
+    log[facts.outcome === "published" ? "info" : "error"](
       { ...scopeNamed(run.scope), ...summary },
       `run ${facts.outcome}`,
     );
@@ -58,9 +61,9 @@ export async function executeRun(
   };
 
   const renewal = setInterval(() => void renewRun(redis, run.id).catch(() => {}), RUN_LEASE_MS / 4);
-  let published: Published | undefined;
+  let ending: Published | Held | undefined;
   try {
-    published = await renderAndPublish(context, request, options.dispatch);
+    ending = await renderAndPublish(context, request, options.dispatch);
   } catch (error) {
     options.signal.throwIfAborted();
     const reason = `run ${run.number} was lost: ${(error as Error).message}`;
@@ -68,18 +71,20 @@ export async function executeRun(
     return await summarise({ outcome: "lost", reason });
   } finally {
     clearInterval(renewal);
-    if (!published) await discardRun(redis, run.id);
+    if (!ending) await discardRun(redis, run.id);
   }
-  return published && summarise({ ...published, failed: await redis.hlen(keys.of(run.scope, "failed")) });
+  if (ending?.outcome === "held") return summarise(ending);
+  return ending && summarise({ ...ending, failed: await redis.hlen(keys.of(run.scope, "failed")) });
 }
 
 type Published = Extract<PublishOutcome, { outcome: "published" }> & { readonly recompiled: number };
+type Held = Required<Pick<RunSummary, "reason" | "recompiled" | "failed">> & { readonly outcome: "held" };
 
 async function renderAndPublish(
   { redis, config }: Context,
-  { run, view, checkedAt, refreshVolatile }: RunRequest,
+  { run, view, target: { checkedAt, behind, mayBrake }, refreshVolatile }: RunRequest,
   dispatch: Dispatch,
-): Promise<Published | undefined> {
+): Promise<Published | Held | undefined> {
   const { everyone, ...planned } = await planRun(redis, run, view, refreshVolatile);
   const refreshed = everyone || refreshVolatile || view.volatile === 0;
   const compiled = new Set<string>();
@@ -92,6 +97,12 @@ async function renderAndPublish(
     for (const { name } of batches) names.push(name);
 
     const recompiled = compiled.size;
+    const harm = mayBrake && round === 0 && (await findHarm(redis, run, config.settings.brake));
+    if (harm) {
+      const reason = `the brake holds run ${run.number}, which would ${harm}. Push a fix, or run "pillarline release"`;
+      const failed = await holdRun(redis, run, view.now, reason);
+      return failed === null ? undefined : { outcome: "held", reason, recompiled, failed };
+    }
     const refuseLate = round < CATCH_UP_ROUNDS;
     const result = await publishRun(redis, run, {
       batches: names,
@@ -101,6 +112,7 @@ async function renderAndPublish(
       recompiled,
       everyone,
       refreshed,
+      behind,
       mostVersions: Math.max(config.settings.run_history, config.settings.kept_versions),
     });
     if (result.outcome === "published") return { ...result, recompiled };

@@ -1,8 +1,10 @@
 import type { Redis } from "ioredis";
 import type { Diagnostic } from "../compile/result.js";
 import { execute } from "./connection.js";
+import { type Hold, parseHold } from "./holds.js";
 import { keys, scopeNamed } from "./keys.js";
 import { restoreDiagnostic, type StoredDiagnostic, type StoredEnvironment } from "./record.js";
+import { commitsOf, treeCommitsOf } from "./runs.js";
 import { listScopes } from "./scopes.js";
 
 interface FirstSeen {
@@ -19,6 +21,8 @@ export interface Failure {
   readonly pillarenv: string | null;
   readonly saltenv: string | null;
   readonly since: FirstSeen;
+  /** Whether it is in a push that the brake holds, so that no minion has it yet. */
+  readonly held: boolean;
   /** A line can word its fault differently for each minion. These are some of the other wordings. */
   readonly otherMessages?: readonly string[];
 }
@@ -33,32 +37,44 @@ export interface FailureQuery {
 const MOST_OTHER_MESSAGES = 5;
 type Hash = Record<string, string>;
 
-/** Within an environment, errors come before warnings, and the cause with the most minions first. */
+/** Within an environment, held errors come first and warnings last, and the cause with the most minions first. */
 export async function readFailures(redis: Redis, query: FailureQuery = {}): Promise<Failure[]> {
   const scopes = query.scope === undefined ? await listScopes(redis) : [query.scope];
   return (await Promise.all(scopes.map((scope) => readScopeFailures(redis, scope, query)))).flat();
 }
 
 async function readScopeFailures(redis: Redis, scope: string, query: FailureQuery): Promise<Failure[]> {
-  const transaction = redis.multi().hgetall(keys.environment(scope));
-  for (const part of ["causes", "cause-since", "failed"] as const) transaction.hgetall(keys.of(scope, part));
+  const transaction = redis.multi().hgetall(keys.environment(scope)).hget(keys.of(scope, "state"), "hold");
+  for (const part of ["causes", "cause-since", "failed", "held-causes", "held-failed"] as const)
+    transaction.hgetall(keys.of(scope, part));
   if (query.warnings) transaction.hgetall(keys.of(scope, "warned"));
-  const [environment, causes, firstSeen, failed, warned = {}] =
-    await execute<[StoredEnvironment, Hash, Hash, Hash, Hash?]>(transaction);
+  const [environment, storedHold, causes, firstSeen, failed, heldCauses, heldFailed, warned = {}] =
+    await execute<[StoredEnvironment, string | null, Hash, Hash, Hash, Hash, Hash, Hash?]>(transaction);
   const { pillarenv = null, saltenv = null } = scopeNamed(scope);
 
-  const report = (severity: Failure["severity"], causesByMinion: Hash): Failure[] => {
+  const report = (severity: Failure["severity"], causesByMinion: Hash, hold?: Hold): Failure[] => {
+    const trees = hold ? { tree_commits: JSON.stringify(treeCommitsOf(hold.snapshot)) } : environment;
     const single = [...minionsByCause(causesByMinion, query.minion)].map(([id, minions]) => ({
-      error: restoreDiagnostic(JSON.parse(causes[id] as string) as StoredDiagnostic, environment),
+      error: restoreDiagnostic(
+        JSON.parse((hold ? heldCauses : causes)[id] as string) as StoredDiagnostic,
+        trees,
+      ),
       minions,
       severity,
       pillarenv,
       saltenv,
-      since: JSON.parse(firstSeen[id] as string) as FirstSeen,
+      since: hold
+        ? { run: hold.run, at: hold.at, commits: commitsOf(hold.snapshot) }
+        : (JSON.parse(firstSeen[id] as string) as FirstSeen),
+      held: hold !== undefined,
     }));
     return groupByPlace(single).sort((a, b) => b.minions.length - a.minions.length);
   };
-  return [...report("error", failed), ...report("warning", warned)];
+  return [
+    ...report("error", heldFailed, parseHold(storedHold)),
+    ...report("error", failed),
+    ...report("warning", warned),
+  ];
 }
 
 function minionsByCause(causesByMinion: Hash, only: string | undefined): Map<string, string[]> {

@@ -7,15 +7,15 @@ export interface RunSummary {
   readonly startedAt: string;
   readonly durationMs: number;
   readonly commits: readonly string[];
-  readonly outcome: "published" | "lost";
-  /** Why a run was lost. */
+  readonly outcome: "published" | "held" | "lost";
+  /** Why a run was held or lost. */
   readonly reason?: string;
   readonly recompiled?: number;
   /** Records that were written. */
   readonly rewritten?: number;
   /** Minions that have a new pillar. */
   readonly changed?: number;
-  /** Minions that are failing after the run. */
+  /** Minions that are failing after the run, or would have been. */
   readonly failed?: number;
 }
 

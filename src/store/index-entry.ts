@@ -42,3 +42,7 @@ export function formatEntry(entry: IndexEntry): string {
 export function haveSameRecord(entry: string, other: string | null | undefined): boolean {
   return other?.startsWith(entry.slice(0, entry.indexOf(" ") + 1)) ?? false;
 }
+
+export function pillarDigestOf(entry: string | null): string | undefined {
+  return entry?.split(" ", 2)[1];
+}

@@ -69,6 +69,8 @@ type ScopePart =
   | "warned"
   | "causes"
   | "cause-since"
+  | "held-failed"
+  | "held-causes"
   | "versions"
   | "history";
 

@@ -26,14 +26,19 @@ export function parsePins(pins: Record<string, string>, scopes: Record<string, s
 }
 
 /**
- * A minion that also sends a saltenv, or names the only pillarenv, is served from an on-demand scope with
- * the same trees. A rollback must reach it too, so such a scope follows the one that it is another name for.
+ * A minion that also sends a saltenv, or names the only pillarenv, is served from an on-demand scope. With
+ * the same trees, that is another name for the scope given here, and must share its rollbacks and holds.
  */
-export function pinFor(pins: Pins, scope: string, trees: readonly string[]): Pin | undefined {
+export function leaderOf(pins: Pins, scope: string): string | undefined {
   const names = [scope, scopeName({ pillarenv: scopeNamed(scope).pillarenv }), scopeName({})];
-  const owner = names.find((name) => pins.has(name));
-  const pin = owner === undefined ? undefined : pins.get(owner);
-  return pin && (owner === scope || trees.every((tree) => tree in pin.snapshot)) ? pin : undefined;
+  const leader = names.find((name) => pins.has(name));
+  return leader === scope ? undefined : leader;
+}
+
+export function pinFor(pins: Pins, scope: string, trees: readonly string[]): Pin | undefined {
+  const leader = leaderOf(pins, scope);
+  const pin = pins.get(leader ?? scope);
+  return pin && (leader === undefined || trees.every((tree) => tree in pin.snapshot)) ? pin : undefined;
 }
 
 /** Borrow the snapshot first, so that its files cannot be collected before the pin keeps them. */

@@ -121,6 +121,8 @@ export interface Publication {
   readonly everyone: boolean;
   /** Whether the run included every volatile minion. */
   readonly refreshed: boolean;
+  /** Why the scope stays stale, if the run is not for the latest commits. */
+  readonly behind?: string | undefined;
   readonly mostVersions: number;
 }
 

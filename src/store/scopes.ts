@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
 import { execute, milliseconds } from "./connection.js";
+import { type Hold, parseHold } from "./holds.js";
 import { keys } from "./keys.js";
-import { type Pins, parsePins } from "./pins.js";
+import { leaderOf, type Pins, parsePins } from "./pins.js";
 import type { StoredEnvironment } from "./record.js";
 import { runScript } from "./script.js";
 import { fetchersChannel } from "./signals.js";
@@ -66,36 +67,42 @@ export interface ScopeView {
   /** When the latest view that was found fresh or stale was taken. */
   readonly reconciledAt: number;
   readonly pins: Pins;
+  readonly hold: Hold | undefined;
+  /** See `leaderOf`. */
+  readonly leader: ScopeView | undefined;
 }
 
 type Fields = Record<string, string | undefined>;
 
 export async function viewScope(redis: Redis, scope: string): Promise<ScopeView> {
-  const [time, identityInForce, scopes, state, environment, heads, pending, volatile, pins] = await execute<
-    [
-      string[],
-      string | null,
-      Record<string, string>,
-      Fields,
-      StoredEnvironment,
-      Record<string, string>,
-      number,
-      number,
-      Record<string, string>,
-    ]
-  >(
-    redis
-      .multi()
-      .time()
-      .hget(keys.meta, "identity")
-      .hgetall(keys.scopes)
-      .hgetall(keys.of(scope, "state"))
-      .hgetall(keys.environment(scope))
-      .hgetall(keys.heads)
-      .zcard(keys.of(scope, "pending"))
-      .scard(keys.of(scope, "volatile"))
-      .hgetall(keys.pins),
-  );
+  const [time, identityInForce, scopes, state, environment, heads, pending, volatile, storedPins] =
+    await execute<
+      [
+        string[],
+        string | null,
+        Record<string, string>,
+        Fields,
+        StoredEnvironment,
+        Record<string, string>,
+        number,
+        number,
+        Record<string, string>,
+      ]
+    >(
+      redis
+        .multi()
+        .time()
+        .hget(keys.meta, "identity")
+        .hgetall(keys.scopes)
+        .hgetall(keys.of(scope, "state"))
+        .hgetall(keys.environment(scope))
+        .hgetall(keys.heads)
+        .zcard(keys.of(scope, "pending"))
+        .scard(keys.of(scope, "volatile"))
+        .hgetall(keys.pins),
+    );
+  const pins = parsePins(storedPins, scopes);
+  const leader = leaderOf(pins, scope);
   const expiry = scopes[scope];
   const { identity, snapshot } = state;
   return {
@@ -114,7 +121,9 @@ export async function viewScope(redis: Redis, scope: string): Promise<ScopeView>
     volatile,
     refreshedAt: Number(state.refreshed_at ?? 0),
     reconciledAt: Number(state.reconciled_at ?? 0),
-    pins: parsePins(pins, scopes),
+    pins,
+    hold: parseHold(state.hold),
+    leader: leader === undefined ? undefined : await viewScope(redis, leader),
   };
 }
 

@@ -1,5 +1,6 @@
 import type { Redis } from "ioredis";
 import { execute, milliseconds } from "./connection.js";
+import { type Hold, parseHold } from "./holds.js";
 import { keys, scopeNamed } from "./keys.js";
 import { type Pin, parsePins, pinFor } from "./pins.js";
 import { parseList, type StoredEnvironment } from "./record.js";
@@ -23,6 +24,7 @@ export interface EnvironmentStatus {
   readonly checkedAt: string | null;
   readonly pending: number;
   readonly onDemand: boolean;
+  readonly held: (Pick<Hold, "run" | "reason" | "released"> & { readonly commits: readonly string[] }) | null;
   readonly pin: (Omit<Pin, "snapshot" | "run"> & { readonly commits: readonly string[] }) | null;
 }
 
@@ -83,6 +85,7 @@ async function readScopeStatus(redis: Redis, scope: string, checkWithin: number)
       .hgetall(keys.pins)
       .hgetall(keys.scopes),
   );
+  const hold = parseHold(state.hold);
   const trees = Object.keys(JSON.parse(state.snapshot ?? "{}") as StoredSnapshot);
   const pin = state.snapshot && pinFor(parsePins(pins, scopes), scope, trees);
   const { pillarenv = null, saltenv = null } = scopeNamed(scope);
@@ -102,6 +105,9 @@ async function readScopeStatus(redis: Redis, scope: string, checkWithin: number)
     checkedAt: date(environment.checked_at),
     pending,
     onDemand: environment.renew_at !== undefined,
+    held: hold
+      ? { run: hold.run, commits: commitsOf(hold.snapshot), reason: hold.reason, released: hold.released }
+      : null,
     pin: pin
       ? {
           action: pin.action,

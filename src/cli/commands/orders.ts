@@ -47,6 +47,11 @@ export function addOrderCommands(program: Command): void {
       .option("--config <file>", "the config, if files must come from git (default: the service's)");
   }
   order("unpin", "Have a pinned or rolled back environment follow its sources again.", "pillarline unpin");
+  order(
+    "release",
+    "Publish the push that the brake holds.",
+    'pillarline release --run 42 --reason "retiring the old keys"',
+  ).addOption(runOption("only if this is still the held run"));
 
   program
     .command("events")

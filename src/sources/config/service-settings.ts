@@ -2,6 +2,7 @@ import { z } from "zod";
 
 const seconds = z.number().positive().max(2_000_000);
 const count = z.int().positive();
+const percent = z.number().min(0).max(100).default(50);
 
 /** The keys under `pillarline:` that tune the service. None can change a result. See docs/service.md. */
 export const serviceSettings = {
@@ -13,6 +14,16 @@ export const serviceSettings = {
   on_demand_environments: count.default(100),
   run_history: count.default(200),
   kept_versions: z.int().min(2).default(5),
+  brake: z
+    .strictObject({
+      enabled: z.boolean().default(true),
+      emptied_percent: percent,
+      large_fleet: count.default(100),
+      failed_percent: percent,
+      stripped_percent: percent,
+      lost_keys_percent: percent,
+    })
+    .prefault({}),
 };
 
 export type ServiceSettings = z.infer<z.ZodObject<typeof serviceSettings>>;

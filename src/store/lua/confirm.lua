@@ -8,8 +8,7 @@ if not isCurrent(identity, scope, published) then return 0 end
 call('HSET', key('state', scope), 'reconciled_at', lookedAt)
 if verdict == 'stale' then
   -- Whatever has been claimed since: two fetchers that keep losing runs must not hide each other's reason.
-  call('HSET', key('environment', scope), 'format', FORMAT, 'stale', value)
-  call('HSETNX', key('environment', scope), 'stale_since', now())
+  markStale(scope, value)
   return 1
 end
 

@@ -6,7 +6,7 @@ forEachField(SCOPES, function(scope, expiry)
   for _, minion in ipairs(call('HKEYS', key('index', scope))) do call('UNLINK', recordKey(minion, scope)) end
   for _, part in ipairs({
     'environment', 'state', 'index', 'members', 'pending', 'volatile', 'listings', 'failed', 'warned',
-    'causes', 'cause-since', 'cause-uses', 'history', 'versions',
+    'causes', 'cause-since', 'cause-uses', 'history', 'versions', 'held-failed', 'held-causes',
   }) do
     call('UNLINK', key(part, scope))
   end

@@ -16,13 +16,14 @@
 --
 -- For each scope, besides the public record:<minion>:<scope> and environment:<scope>:
 --
---   state                hash    claimed, settled and published run numbers; the published snapshot
+--   state                hash    claimed, settled and published run numbers; the published snapshot; the hold
 --   index                hash    minion -> entry (see index-entry.ts)
 --   members              set     the minions of an on-demand scope
 --   pending              zset    minions to compile again, by the clock tick at which that became so
 --   volatile, listings   set     minions to refresh on a schedule; directory listings that were read
 --   failed, warned       hash    minion -> cause ids
 --   causes, cause-since, cause-uses    hash    cause id -> diagnostic, first run, number of minions
+--   held-failed, held-causes           hash    as failed and causes, for the push that the brake holds
 --   versions             list    the latest snapshots, each with the run that began to publish it
 --   history              list    the latest runs
 --
@@ -139,7 +140,18 @@ local function discardRun(id)
   call('HDEL', 'pillarline:runs', id)
 end
 
+local function dropHold(scope)
+  if call('HDEL', key('state', scope), 'hold') == 0 then return end
+  call('UNLINK', key('held-failed', scope), key('held-causes', scope))
+end
+
+local function markStale(scope, reason)
+  call('HSET', key('environment', scope), 'format', FORMAT, 'stale', reason)
+  call('HSETNX', key('environment', scope), 'stale_since', now())
+end
+
 local function markFresh(scope, checkedAt)
+  dropHold(scope)
   local environment = key('environment', scope)
   call('HSET', environment, 'checked_at', checkedAt)
   call('HDEL', environment, 'stale', 'stale_since')

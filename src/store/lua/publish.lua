@@ -71,7 +71,12 @@ call('HSET', state, 'published', number, 'settled', number, 'snapshot', plan.sna
 if plan.refreshed then call('HSET', state, 'refreshed_at', now()) end
 call('HSET', key('environment', scope), 'format', FORMAT, 'run', number, 'commits', plan.commits,
   'tree_commits', plan.treeCommits, 'published_at', now())
-markFresh(scope, plan.checkedAt)
+if plan.behind then
+  call('HSET', key('environment', scope), 'checked_at', plan.checkedAt)
+  markStale(scope, plan.behind)
+else
+  markFresh(scope, plan.checkedAt)
+end
 discardRun(id)
 
 -- The stream is capped by the ids that it holds as well as by its length, since one entry can list a fleet.

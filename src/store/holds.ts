@@ -1,0 +1,66 @@
+import type { Redis } from "ioredis";
+import { execute } from "./connection.js";
+import { keys } from "./keys.js";
+import type { Run } from "./runs.js";
+import { runScript } from "./script.js";
+import type { StoredSnapshot } from "./trees.js";
+
+/** A push that the brake keeps from being published. It ends when the scope is next fresh. */
+export interface Hold {
+  readonly run: number;
+  readonly at: number;
+  readonly identity: string;
+  readonly snapshot: StoredSnapshot;
+  readonly reason: string;
+  readonly released: boolean;
+}
+
+export function parseHold(text: string | null | undefined): Hold | undefined {
+  return text ? (JSON.parse(text) as Hold) : undefined;
+}
+
+/** Closes the run unpublished, and keeps its failures. Gives how many minions would fail, or null if it was overtaken. */
+export function holdRun(redis: Redis, run: Run, at: number, reason: string): Promise<number | null> {
+  const { id, number, identity, snapshot } = run;
+  const hold: Hold = { run: number, at, identity, snapshot, reason, released: false };
+  return runScript(redis, "hold", [id, identity, JSON.stringify(hold), reason]);
+}
+
+/** Returns false if that is no longer the hold, so that nobody releases a push that they have not seen. */
+export async function releaseHold(redis: Redis, scope: string, hold: Hold): Promise<boolean> {
+  return (
+    (await runScript(redis, "release", [scope, hold.run, JSON.stringify({ ...hold, released: true })])) === 1
+  );
+}
+
+/** The minions whose entry a run would replace, and the number of minions that are published. */
+export function readStagedMinions(redis: Redis, run: Run): Promise<[minions: string[], fleet: number]> {
+  return execute(
+    redis
+      .multi()
+      .hkeys(`${keys.run(run.id)}:entries`)
+      .hlen(keys.of(run.scope, "index")),
+  );
+}
+
+type Sides = [published: string | null, staged: string | null];
+
+export async function readEntrySides(redis: Redis, run: Run, minions: readonly string[]): Promise<Sides[]> {
+  const [published, staged] = await execute<[(string | null)[], (string | null)[]]>(
+    redis
+      .multi()
+      .hmget(keys.of(run.scope, "index"), ...minions)
+      .hmget(`${keys.run(run.id)}:entries`, ...minions),
+  );
+  return minions.map((_minion, n) => [published[n] ?? null, staged[n] ?? null]);
+}
+
+export async function readPillarSides(redis: Redis, run: Run, minions: readonly string[]): Promise<Sides[]> {
+  const transaction = redis.multi();
+  for (const minion of minions) {
+    transaction.hget(keys.record(minion, run.scope), "pillar");
+    transaction.hget(`${keys.run(run.id)}:record:${minion}`, "pillar");
+  }
+  const pillars = await execute<(string | null)[]>(transaction);
+  return minions.map((_minion, n) => [pillars[2 * n] ?? null, pillars[2 * n + 1] ?? null]);
+}
