@@ -1,20 +1,21 @@
-import { type Failure, readFailures } from "../store/failures.js";
 import { describeScope, type Scope, scopeFilter, scopeName } from "../store/keys.js";
+import { type Report, readReports } from "../store/reports.js";
 import { readStatus } from "../store/status.js";
 import { type Paint, PLAIN, paintFor } from "./colour.js";
 import { withStore } from "./redis.js";
-import { formatDiagnostic } from "./report.js";
+import { formatDiagnostic, harmless } from "./report.js";
 import type { PrintFlags } from "./service-options.js";
 
 export interface FailuresFlags extends PrintFlags, Scope {
   readonly minion?: string;
   readonly warnings?: boolean;
+  readonly history?: boolean;
 }
 
 export async function failures(flags: FailuresFlags): Promise<void> {
   const scope = scopeFilter(flags);
   const [found, { environments }] = await withStore(flags, (redis) =>
-    Promise.all([readFailures(redis, { ...flags, scope }), readStatus(redis)]),
+    Promise.all([readReports(redis, { ...flags, scope }), readStatus(redis)]),
   );
   for (const failure of found)
     console.log(
@@ -22,6 +23,8 @@ export async function failures(flags: FailuresFlags): Promise<void> {
         ? JSON.stringify(failure)
         : `${formatFailure(failure, paintFor(process.stdout))}\n`,
     );
+  if (found.length === 0 && flags.history && flags.format === "text") console.log("No past failures.");
+  if (flags.history) return;
 
   const stale = environments.filter(
     (status) => status.stale !== null && (!scope || scope === scopeName(status)),
@@ -31,11 +34,19 @@ export async function failures(flags: FailuresFlags): Promise<void> {
   else if (found.length === 0 && flags.format === "text") console.log("No failures.");
 }
 
-export function formatFailure(failure: Failure, paint: Paint = PLAIN): string {
-  const { error, minions, severity, since, otherMessages = [] } = failure;
+export function formatFailure(report: Report, paint: Paint = PLAIN): string {
+  const { error, minions, count, severity, since, held, reproduce, otherMessages = [] } = report;
+  const { run, at, commit } = since;
+  const when = count === 0 ? "since" : `${held ? "held by the brake in" : "since"} run ${run} at`;
+  const lines = [
+    ...otherMessages.map((message) => `for other minions: ${message}`),
+    ...(count > minions.length ? [`${count} minions in all`] : []),
+    `in ${describeScope(report)}, ${when} ${new Date(at).toISOString()}`,
+    ...(commit ? [`first seen in ${commit.id.slice(0, 7)} by ${commit.author}: ${commit.subject}`] : []),
+    ...(reproduce ? [`reproduce: ${reproduce}`] : []),
+  ];
   return [
     formatDiagnostic(error, minions, severity, paint),
-    ...otherMessages.map((message) => `  for other minions: ${message}`),
-    `  in ${describeScope(failure)}, ${failure.held ? "held by the brake in" : "since"} run ${since.run} (${new Date(since.at).toISOString()})`,
+    ...lines.map((line) => `  ${harmless(line)}`),
   ].join("\n");
 }

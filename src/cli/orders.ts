@@ -8,7 +8,7 @@ import { milliseconds } from "../store/connection.js";
 import { type Event, readEvents } from "../store/events.js";
 import { type Scope, scopeFilter, scopeName } from "../store/keys.js";
 import { viewScope } from "../store/scopes.js";
-import { hasFetcher, readConfigPath, wakeFetchers } from "../store/signals.js";
+import { hasFetcher, readLocation, wakeFetchers } from "../store/signals.js";
 import { readStatus } from "../store/status.js";
 import { UsageError } from "../values/usage-error.js";
 import { prepareDataDir } from "./daemon.js";
@@ -33,7 +33,7 @@ const POLL_MS = 50;
 export function giveOrder(name: OrderName, revision: string | undefined, flags: OrderFlags): Promise<void> {
   const scope = scopeName(flags);
   return withStore(flags, async (redis) => {
-    const configPath = flags.config ?? (await readConfigPath(redis));
+    const configPath = flags.config ?? (await readLocation(redis)).config;
     const { reason, run } = flags;
     const clones = () => openClones(configPath, flags.dataDir);
     const event = await ORDERS[name](redis, { scope, actor: localActor(), reason, run, revision, clones });
@@ -76,7 +76,7 @@ function formatEvent({ at, actor, summary, reason }: Event): string {
   return harmless(`${at} ${actor}: ${summary}${reason === null ? "" : ` (${reason})`}`);
 }
 
-function openClones(configPath: string | null, dataDir = DEFAULT_DATA_DIR): Clones {
+export function openClones(configPath: string | null, dataDir = DEFAULT_DATA_DIR): Clones {
   if (configPath === null) throw new UsageError("the files must come from git, which needs --config");
   const config = loadConfig(configPath);
   prepareDataDir(dataDir);

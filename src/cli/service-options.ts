@@ -42,6 +42,13 @@ export function jobsOption(fewest: number): Option {
   );
 }
 
+export function runOption(description: string): Option {
+  return new Option("--run <n>", description).argParser((text) => {
+    if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
+    throw new InvalidArgumentError("It must be the number of a run.");
+  });
+}
+
 export function examples(...lines: string[]): string {
   return `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 }

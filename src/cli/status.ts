@@ -26,7 +26,10 @@ export function formatEnvironment(environment: EnvironmentStatus): string {
   const lines = [`${describeScope(environment)}${place}: ${compiled} compiled, ${failed} failed`];
   if (run !== null)
     lines.push(`  run ${run} recompiled ${recompiled}, published ${publishedAt}, checked ${checkedAt}`);
-  const { pin } = environment;
+  const { pin, progress, commitDetails } = environment;
+  for (const { id, author, subject } of commitDetails)
+    lines.push(`  ${id.slice(0, 7)} by ${author}: ${subject}`);
+  if (progress) lines.push(`  run ${progress.run} has compiled ${progress.done} of ${progress.total}`);
   if (pin) {
     const what = `${pin.action === "pin" ? "PINNED" : "ROLLED BACK"} by ${pin.actor} at ${pin.at}`;
     lines.push(

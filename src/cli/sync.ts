@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { loadSetup } from "../pipeline/setup.js";
 import { syncOnce } from "../pipeline/sync.js";
 import { readInventory } from "../sources/inventory.js";
-import { readFailures } from "../store/failures.js";
+import { readReports } from "../store/reports.js";
 import { readStatus } from "../store/status.js";
 import { paintFor } from "./colour.js";
 import { createLog, defaultJobs, prepareDataDir, shutdownSignal } from "./daemon.js";
@@ -38,7 +38,7 @@ export async function sync(flags: SyncFlags): Promise<void> {
     const onProgress = (done: number, total: number) => progress.update(done, total);
     const options = { dataDir, minions, processes, signal, onProgress };
     await syncOnce({ ...setup, redis, redisUrl, log }, options).finally(() => progress.clear());
-    const failures = await readFailures(redis);
+    const failures = (await readReports(redis)).filter(({ count }) => count > 0);
     for (const failure of failures.slice(0, MOST_CAUSES_SHOWN))
       console.error(`${formatFailure(failure, paintFor(process.stderr))}\n`);
     if (failures.length > MOST_CAUSES_SHOWN)

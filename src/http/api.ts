@@ -1,13 +1,10 @@
 import type { FastifyInstance } from "fastify";
 import { TooManyScopes, Unavailable } from "../pipeline/on-demand.js";
 import type { Service } from "../pipeline/service.js";
-import { readFailures } from "../store/failures.js";
-import { readHistory } from "../store/history.js";
-import { scopeName, scopeFilter } from "../store/keys.js";
 import { readStatus } from "../store/status.js";
 import type { Auth } from "./auth.js";
 import { HttpError } from "./http-error.js";
-import { compileBody, failuresQuery, parse, scopeQuery } from "./schemas.js";
+import { compileBody, parse } from "./schemas.js";
 
 const MOST_GRAIN_BYTES = 4 * 1024 * 1024;
 
@@ -15,15 +12,6 @@ export function addApiRoutes(app: FastifyInstance, service: () => Service, auth:
   const { redis } = service().context;
 
   app.get("/api/v1/status", auth.allow("viewer", "adapter"), () => readStatus(redis));
-
-  app.get("/api/v1/failures", auth.allow("viewer"), async (request) => {
-    const { minion, warnings, ...scope } = parse(failuresQuery, request.query);
-    return { failures: await readFailures(redis, { scope: scopeFilter(scope), minion, warnings }) };
-  });
-
-  app.get("/api/v1/runs", auth.allow("viewer"), async (request) => ({
-    runs: await readHistory(redis, scopeName(parse(scopeQuery, request.query))),
-  }));
 
   app.post(
     "/api/v1/compile",

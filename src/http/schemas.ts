@@ -40,9 +40,23 @@ export const compileBody = z.object({
 
 export const scopeQuery = z.object({ pillarenv: environment, saltenv: environment });
 
-export const failuresQuery = scopeQuery.extend({
-  minion: name.optional(),
-  warnings: z.stringbool().optional(),
+const flag = z.stringbool().default(false);
+const whole = z.coerce.number().int().min(0);
+const revealQuery = scopeQuery.extend({ reveal: flag });
+
+export const failuresQuery = revealQuery.extend({ minion: name.optional(), warnings: flag, history: flag });
+export const pillarQuery = revealQuery.extend({ minion: name });
+export const explainQuery = pillarQuery.extend({ key: z.string().min(1) });
+export const readersQuery = scopeQuery.extend({ file: z.string().min(1) });
+export const diffQuery = revealQuery.extend({ limit: whole.min(1).default(500) });
+export const revisionsQuery = diffQuery.extend({ from: name.optional(), to: name });
+export const runParameters = z.object({ run: whole });
+
+export const minionsQuery = scopeQuery.extend({
+  search: z.string().max(256).default(""),
+  status: z.enum(["ok", "failed"]).optional(),
+  offset: whole.default(0),
+  limit: whole.max(1000).default(100),
 });
 
 export const orderBody = z.strictObject({

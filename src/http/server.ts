@@ -5,6 +5,7 @@ import { identityInForce } from "../store/signals.js";
 import { addApiRoutes } from "./api.js";
 import { Auth, type FixedTokens } from "./auth.js";
 import { HttpError } from "./http-error.js";
+import { addInspectionRoutes } from "./inspection.js";
 import { addMetricsRoute } from "./metrics.js";
 import { addOpenApiRoute } from "./openapi.js";
 import { addOrderRoutes } from "./orders.js";
@@ -51,6 +52,7 @@ export function createServer(
   addWebhookRoute(app, service, webhookSecret);
   const auth = new Auth(redis, tokens);
   addApiRoutes(app, service, auth);
+  addInspectionRoutes(app, service, auth);
   addOrderRoutes(app, service, auth);
   return app;
 }

@@ -4,6 +4,7 @@ import type { Config } from "../sources/config/load.js";
 import { Fetcher } from "../sources/fetcher.js";
 import type { GitRequest } from "../sources/git/source.js";
 import { SourceError } from "../sources/source-error.js";
+import { noteCommit } from "../store/commits.js";
 import { hasManifest, isStoredTree, type StoredSnapshot, type StoredTree } from "../store/trees.js";
 import { borrowSnapshot } from "../store/versions.js";
 import { uploadManifest } from "./manifests.js";
@@ -92,6 +93,7 @@ export class Archive {
     const revisions = new Map([[request.key, commit]]);
     const manifest = (await fetcher.resolve([request], { revisions }).catch(refuse)).get(request.key);
     if (!manifest || isFault(manifest)) return undefined;
+    await noteCommit(this.redis, commit, () => fetcher.describeCommit(request.remote, commit).catch(refuse));
     await uploadManifest(this.redis, manifest, (ids) =>
       fetcher.readBlobs(request, manifest, ids).catch(refuse),
     );

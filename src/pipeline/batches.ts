@@ -2,7 +2,7 @@ import type { Redis } from "ioredis";
 import { chunks } from "../store/connection.js";
 import { isRunLive, noteBatchDone, type Run } from "../store/runs.js";
 import { RenderCrash, type RenderPool } from "./render-pool.js";
-import type { Task, TaskResult } from "./render-task.js";
+import type { BatchTask, SingleTask, TaskResult } from "./render-task.js";
 
 /** The payload of a render job. It holds no grains, pillar or secret. */
 export interface Batch {
@@ -44,7 +44,10 @@ async function renderMinions(pool: RenderPool, run: Run, minions: readonly strin
 }
 
 /** One crash may have come from outside. A second in a row is the minion's, and becomes its error. */
-export async function renderAlone<T extends Task>(pool: RenderPool, task: T): Promise<TaskResult<T>> {
+export async function renderAlone<T extends BatchTask | SingleTask>(
+  pool: RenderPool,
+  task: T,
+): Promise<TaskResult<T>> {
   let crash: string | undefined;
   for (let attempt = 0; attempt < 2; attempt++) {
     try {

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import type { Queue } from "bullmq";
 import type { Redis } from "ioredis";
 import { checkStoredFormat, connect } from "../store/connection.js";
@@ -5,7 +6,7 @@ import { seedInventory } from "../store/inventory.js";
 import { keys, scopeNamed } from "../store/keys.js";
 import { restoreMinionUsers } from "../store/minion-users.js";
 import { adoptConfig, expireScopes, listScopes } from "../store/scopes.js";
-import { fetchersChannel, noteConfigPath } from "../store/signals.js";
+import { fetchersChannel, noteLocation } from "../store/signals.js";
 import { promiseChecks } from "../store/status.js";
 import { readHeads } from "../store/trees.js";
 import { UsageError } from "../values/usage-error.js";
@@ -124,7 +125,7 @@ class FetchWorker implements Role {
     const state = JSON.stringify([await redis.hget(keys.meta, "epoch"), inventory?.stamp()]);
     if (state === this.primedFor) return;
     await promiseChecks(redis, (3 * config.pollSeconds + 60) * 1000);
-    await noteConfigPath(redis, this.context.configPath);
+    await noteLocation(redis, { config: this.context.configPath, dataDir: resolve(this.options.dataDir) });
     await restoreMinionUsers(redis);
     await this.seed();
     this.primedFor = state;

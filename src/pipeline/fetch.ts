@@ -3,6 +3,7 @@ import { createBridges } from "../bridges/index.js";
 import type { Bridges } from "../compile/bridges.js";
 import { isFault, type TreeRequest } from "../compile/worktree.js";
 import { Fetcher } from "../sources/fetcher.js";
+import { noteCommit } from "../store/commits.js";
 import { listScopes, noteKeyring } from "../store/scopes.js";
 import { type FetchStart, type StoredSnapshot, setHead, startFetch } from "../store/trees.js";
 import { uploadManifest } from "./manifests.js";
@@ -64,6 +65,9 @@ export class SourceFetcher {
       for (const request of requests) {
         const manifest = manifests.get(request.key);
         if (!manifest || isFault(manifest)) continue;
+        const { commit } = manifest;
+        if (commit && request.kind === "git")
+          await noteCommit(redis, commit, () => this.fetcher.describeCommit(request.remote, commit, options));
         await uploadManifest(redis, manifest, (ids) =>
           this.fetcher.readBlobs(request, manifest, ids, options),
         );

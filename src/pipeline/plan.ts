@@ -43,7 +43,7 @@ export async function planRun(
 }
 
 /** Gives `all` when a whole tree appeared, vanished or changed its fault, which no read records. */
-async function changesIn(
+export async function changesIn(
   redis: Redis,
   older: StoredSnapshot,
   newer: StoredSnapshot,
@@ -62,7 +62,11 @@ async function changesIn(
   return changes.flat();
 }
 
-async function readsTouched(redis: Redis, scope: string, changes: readonly FileChange[]): Promise<string[]> {
+export async function readsTouched(
+  redis: Redis,
+  scope: string,
+  changes: readonly FileChange[],
+): Promise<string[]> {
   const reads = [ANY_CHANGE, ...changes.flatMap(exactReadsOf)];
   if (changes.every(({ kind }) => kind === "modified")) return reads;
   const listings = await redis.smembers(keys.of(scope, "listings"));

@@ -1,3 +1,4 @@
+import { keepReports } from "../store/reports.js";
 import { claimRun } from "../store/runs.js";
 import { markFresh, markStale, viewScope } from "../store/scopes.js";
 import { wakeFetchers } from "../store/signals.js";
@@ -24,8 +25,10 @@ export async function reconcile(
     const target = targetOf(config, view);
     if (target.state === "unfetched") return;
     if (target.state === "failed") {
-      if (await markStale(redis, identity, view, target.reason)) return;
-      continue;
+      if (!(await markStale(redis, identity, view, target.reason))) continue;
+      const isNew = view.environment.stale === undefined;
+      if (isNew) await keepReports(redis, scope, config.settings.failure_history, ({ count }) => count === 0);
+      return;
     }
 
     const { snapshot, checkedAt, behind } = target;

@@ -21,3 +21,10 @@ export async function viewPublished(redis: Redis, scope: string): Promise<Publis
   if (published) return { ...view, published };
   throw new Refusal("missing", `nothing is published for ${describeScope(scopeNamed(scope))}`);
 }
+
+export function noSuchMinion(scope: string, minion: string): Refusal {
+  return new Refusal(
+    "missing",
+    `${describeScope(scopeNamed(scope))} has no minion ${JSON.stringify(minion)}`,
+  );
+}

@@ -11,6 +11,7 @@ export function serveParent(): void {
   const handle = async (message: StartMessage | Task): Promise<TaskResult<Task> | undefined> => {
     if (message.kind === "batch") return renderer?.renderBatch(message);
     if (message.kind === "single") return renderer?.renderSingle(message);
+    if (message.kind === "question") return renderer?.answer(message.question);
     renderer = await start(message);
     return undefined;
   };

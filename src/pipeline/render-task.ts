@@ -2,6 +2,7 @@ import type { StoredMinion } from "../store/inventory.js";
 import type { StoredResult } from "../store/results.js";
 import type { Run } from "../store/runs.js";
 import type { StoredSnapshot } from "../store/trees.js";
+import type { Answers, Question } from "./inspect/questions.js";
 
 /** Compiles minions and stages them for a run. */
 export interface BatchTask {
@@ -21,10 +22,20 @@ export interface SingleTask {
   readonly crash?: string | undefined;
 }
 
-export type Task = BatchTask | SingleTask;
+/** Answers an operator. */
+export interface QuestionTask {
+  readonly kind: "question";
+  readonly question: Question;
+}
+
+export type Task = QuestionTask | BatchTask | SingleTask;
 
 /** A batch says whether its run is still open. */
-export type TaskResult<T extends Task> = T extends SingleTask ? StoredResult : boolean;
+export type TaskResult<T extends Task> = T extends SingleTask
+  ? StoredResult
+  : T extends BatchTask
+    ? boolean
+    : Answers[keyof Answers];
 
 /** Sent over the channel, since a command line would show the Redis password to other users. */
 export interface StartMessage {

@@ -4,13 +4,12 @@ import type { Bridges } from "../compile/bridges.js";
 import { Compiler } from "../compile/compiler.js";
 import type { CompileResult } from "../compile/result.js";
 import type { Config } from "../sources/config/load.js";
-import { NO_EXTRA, readMinions, type StoredMinion } from "../store/inventory.js";
+import { decodeMinion, readMinions, type StoredMinion } from "../store/inventory.js";
 import { scopeNamed } from "../store/keys.js";
 import { readEntries, type StoredResult, stageResults } from "../store/results.js";
 import { readBlobs, type StoredSnapshot } from "../store/trees.js";
-import { decodeValue } from "../values/codec.js";
-import type { Dict } from "../values/dict.js";
-import { decodeLazily } from "../values/lazy-dict.js";
+import type { Answerer } from "./inspect/answerer.js";
+import type { Answers, Question } from "./inspect/questions.js";
 import type { BatchTask, SingleTask } from "./render-task.js";
 import { ANY_CHANGE, type Compiled, findLastGood, toStoredResult } from "./stored-result.js";
 import { downloadManifests } from "./manifests.js";
@@ -33,6 +32,7 @@ export class Renderer {
   private readonly worktrees = new WorktreeCache();
   /** By scope, least recently used first. Each holds a memo, so it is kept while its snapshot is. */
   private readonly compilers = new Map<string, KeptCompiler>();
+  private answerer: Answerer | undefined;
 
   constructor(
     private readonly redis: Redis,
@@ -68,6 +68,16 @@ export class Renderer {
     return (await this.prepare(scope, snapshot, crash))(minion);
   }
 
+  /** Its code is loaded on first use, since most render processes are never asked. */
+  async answer(question: Question): Promise<Answers[keyof Answers]> {
+    this.answerer ??= new (await import("./inspect/answerer.js")).Answerer(
+      this.redis,
+      this.config,
+      this.onProgress,
+    );
+    return this.answerer.answer(question);
+  }
+
   close(): void {
     this.bridges.close();
   }
@@ -75,11 +85,9 @@ export class Renderer {
   private async prepare(scope: string, snapshot: StoredSnapshot, crash: string | undefined) {
     const compiler = await this.compilerFor(scope, snapshot);
     return async (minion: StoredMinion): Promise<StoredResult> => {
-      const { id, extra = NO_EXTRA } = minion;
-      const grains = decodeLazily(minion.grains);
-      const extraMinionData = extra === NO_EXTRA ? undefined : (decodeValue(extra) as Dict);
-      const result = crash ? crashResult(id, crash) : compiler.compile({ id, grains, extraMinionData });
-      const compiled: Compiled = { minion, grains, result };
+      const decoded = decodeMinion(minion);
+      const result = crash ? crashResult(minion.id, crash) : compiler.compile(decoded);
+      const compiled: Compiled = { minion, grains: decoded.grains, result };
       const wantsLastGood = !result.ok && this.config.settings.serve_last_good;
       return toStoredResult(
         compiled,

@@ -1,9 +1,11 @@
-import { type RunSummary, recordRun } from "../store/history.js";
+import { lostReason, type RunSummary, recordRun } from "../store/history.js";
 import { holdRun } from "../store/holds.js";
 import { keys, scopeNamed } from "../store/keys.js";
+import { keepReports } from "../store/reports.js";
 import {
   commitsOf,
   discardRun,
+  noteTotal,
   type PublishOutcome,
   publishRun,
   RUN_LEASE_MS,
@@ -56,6 +58,14 @@ export async function executeRun(
       { ...scopeNamed(run.scope), ...summary },
       `run ${facts.outcome}`,
     );
+    if (facts.failed) {
+      await keepReports(
+        redis,
+        run.scope,
+        config.settings.failure_history,
+        ({ count, since }) => count > 0 && since.run === run.number,
+      );
+    }
     await recordRun(redis, run.scope, summary, config.settings.run_history);
     return summary;
   };
@@ -66,7 +76,7 @@ export async function executeRun(
     ending = await renderAndPublish(context, request, options.dispatch);
   } catch (error) {
     options.signal.throwIfAborted();
-    const reason = `run ${run.number} was lost: ${(error as Error).message}`;
+    const reason = lostReason(run.number, (error as Error).message);
     await markStale(redis, identity, view, reason);
     return await summarise({ outcome: "lost", reason });
   } finally {
@@ -90,8 +100,9 @@ async function renderAndPublish(
   const compiled = new Set<string>();
   const names: string[] = [];
 
-  for (let round = 0, { minions, asOf } = planned; ; round++) {
+  for (let round = 0, total = 0, { minions, asOf } = planned; ; round++) {
     const batches = makeBatches(run, round, minions, config.settings.batch_size);
+    await noteTotal(redis, run.id, (total += minions.length));
     if (batches.length > 0 && !(await dispatch(run, batches))) return undefined;
     for (const minion of minions) compiled.add(minion);
     for (const { name } of batches) names.push(name);

@@ -1,6 +1,7 @@
 import { listScopes } from "../store/scopes.js";
 import type { Clones } from "./archive.js";
 import { type FetchWorkerOptions, startFetchWorker } from "./fetch-worker.js";
+import { Inspector } from "./inspect/inspector.js";
 import { type Role, within } from "./lifecycle.js";
 import { OnDemand } from "./on-demand.js";
 import { openQueue, requestFetches } from "./queues.js";
@@ -17,6 +18,7 @@ export interface ServiceOptions extends FetchWorkerOptions {
 export interface Service extends Role {
   readonly context: Context;
   readonly clones: Clones;
+  readonly inspector: Inspector;
   readonly onDemand: OnDemand;
   /** Queues a fetch of every source. */
   readonly fetchAll: () => Promise<void>;
@@ -32,12 +34,15 @@ export async function startService(context: Context, options: ServiceOptions): P
   });
   const queue = openQueue(context, "fetch");
   const onDemand = new OnDemand(context, (sources) => requestFetches(queue, sources));
+  const inspector = new Inspector(context);
   return {
     context,
     clones: { config, dataDir: options.dataDir },
+    inspector,
     onDemand,
     fetchAll: async () => requestFetches(queue, sourcesOf(config, await listScopes(redis))),
     async stop() {
+      inspector.close();
       onDemand.close();
       await Promise.all([fetcher.stop(), renderer?.stop(), within(1000, queue.close())]);
     },

@@ -1,7 +1,7 @@
 import { connect } from "../store/connection.js";
 import { type StoredMinion, seedInventory } from "../store/inventory.js";
 import { adoptConfig, expireScopes, listScopes } from "../store/scopes.js";
-import { fetchersChannel, noteConfigPath } from "../store/signals.js";
+import { fetchersChannel, noteLocation } from "../store/signals.js";
 import { promiseChecks } from "../store/status.js";
 import { UsageError } from "../values/usage-error.js";
 import { dispatchToPool, type OnProgress } from "./batches.js";
@@ -40,8 +40,10 @@ export async function syncOnce(
       );
     }
     const [, fetchers] = await redis.pubsub("NUMSUB", channel);
-    if (fetchers === 1) await promiseChecks(redis, undefined);
-    await noteConfigPath(redis, context.configPath);
+    if (fetchers === 1) {
+      await promiseChecks(redis, undefined);
+      await noteLocation(redis, { config: context.configPath, dataDir: null });
+    }
     if (minions) await seedInventory(redis, minions);
     await expireScopes(redis);
 

@@ -40,3 +40,11 @@ export async function readHistory(redis: Redis, scope: string, most?: number): P
     (text) => JSON.parse(text) as RunSummary,
   );
 }
+
+export function lostReason(run: number, why: string): string {
+  return `run ${run} was lost: ${why}`;
+}
+
+export function isLostReason(stale: string): boolean {
+  return /^run \d+ was lost: /.test(stale);
+}

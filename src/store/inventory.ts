@@ -1,4 +1,8 @@
 import type { Redis } from "ioredis";
+import type { Minion } from "../compile/result.js";
+import { decodeValue } from "../values/codec.js";
+import type { Dict } from "../values/dict.js";
+import { decodeLazily } from "../values/lazy-dict.js";
 import { UsageError } from "../values/usage-error.js";
 import { chunks, execute } from "./connection.js";
 import { digest } from "./digest.js";
@@ -17,6 +21,11 @@ export interface StoredMinion {
 
 export const NO_EXTRA = "{}";
 const MINIONS_AT_ONCE = 500;
+
+export function decodeMinion({ id, grains, extra = NO_EXTRA }: StoredMinion): Minion {
+  const extraMinionData = extra === NO_EXTRA ? undefined : (decodeValue(extra) as Dict);
+  return { id, grains: decodeLazily(grains), extraMinionData };
+}
 
 /** Whether the text can name a minion or an environment: it has a UTF-8 form, and fits in a key. */
 export function isValidName(text: string): boolean {

@@ -46,6 +46,7 @@ export const keys = {
   runs: "pillarline:runs",
   tokens: "pillarline:tokens",
   users: "pillarline:users",
+  commits: "pillarline:commits",
   pins: "pillarline:pins",
   borrowed: "pillarline:borrowed",
   events: (kind: string) => `pillarline:events:${kind}`,
@@ -71,6 +72,7 @@ type ScopePart =
   | "cause-since"
   | "held-failed"
   | "held-causes"
+  | "past-failures"
   | "versions"
   | "history";
 

@@ -52,12 +52,19 @@ export interface Progress {
   /** The number of minions in each finished batch, by the batch's name. */
   readonly batches: ReadonlyMap<string, number>;
   readonly failure: string | undefined;
+  /** How many minions the run has to compile. Undefined until it is planned, and once it is closed. */
+  readonly total: number | undefined;
+  readonly startedAt: number;
 }
 
 const BATCH_FIELD = "batch:";
 
 export async function noteBatchDone(redis: Redis, id: string, batch: string, minions: number): Promise<void> {
   await runScript(redis, "note-progress", [id, BATCH_FIELD + batch, minions]);
+}
+
+export async function noteTotal(redis: Redis, id: string, minions: number): Promise<void> {
+  await runScript(redis, "note-progress", [id, "total", minions]);
 }
 
 export async function noteBatchLost(redis: Redis, id: string, reason: string): Promise<void> {
@@ -70,6 +77,8 @@ export async function readProgress(redis: Redis, id: string): Promise<Progress> 
   return {
     batches: new Map(done.map(([field, minions]) => [field.slice(BATCH_FIELD.length), Number(minions)])),
     failure: fields.failure,
+    total: fields.total === undefined ? undefined : Number(fields.total),
+    startedAt: Number(fields.started_at),
   };
 }
 

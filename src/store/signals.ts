@@ -27,11 +27,17 @@ export async function hasFetcher(redis: Redis): Promise<boolean> {
   return Number(count) > 0;
 }
 
-/** Where the config in force is, for commands that are not told. */
-export async function noteConfigPath(redis: Redis, path: string): Promise<void> {
-  await redis.hset(keys.meta, "config-path", path);
+/** Where the service keeps its config and its clones, for the commands that reports suggest. */
+export interface Location {
+  readonly config: string | null;
+  readonly dataDir: string | null;
 }
 
-export function readConfigPath(redis: Redis): Promise<string | null> {
-  return redis.hget(keys.meta, "config-path");
+export async function noteLocation(redis: Redis, location: Location): Promise<void> {
+  await redis.hset(keys.meta, "location", JSON.stringify(location));
+}
+
+export async function readLocation(redis: Redis): Promise<Location> {
+  const text = await redis.hget(keys.meta, "location");
+  return text === null ? { config: null, dataDir: null } : (JSON.parse(text) as Location);
 }

@@ -1,10 +1,11 @@
 import type { Redis } from "ioredis";
+import { type Commit, readCommits } from "./commits.js";
 import { execute, milliseconds } from "./connection.js";
 import { type Hold, parseHold } from "./holds.js";
 import { keys, scopeNamed } from "./keys.js";
 import { type Pin, parsePins, pinFor } from "./pins.js";
 import { parseList, type StoredEnvironment } from "./record.js";
-import { commitsOf } from "./runs.js";
+import { commitsOf, readProgress } from "./runs.js";
 import { listScopes } from "./scopes.js";
 import type { StoredSnapshot } from "./trees.js";
 
@@ -14,6 +15,7 @@ export interface EnvironmentStatus {
   readonly pillarenv: string | null;
   readonly saltenv: string | null;
   readonly commits: readonly string[];
+  readonly commitDetails: readonly Commit[];
   readonly compiled: number;
   readonly failed: number;
   readonly recompiled: number;
@@ -24,8 +26,17 @@ export interface EnvironmentStatus {
   readonly checkedAt: string | null;
   readonly pending: number;
   readonly onDemand: boolean;
+  readonly progress: RunProgress | null;
   readonly held: (Pick<Hold, "run" | "reason" | "released"> & { readonly commits: readonly string[] }) | null;
   readonly pin: (Omit<Pin, "snapshot" | "run"> & { readonly commits: readonly string[] }) | null;
+}
+
+/** The run under way, in minions. */
+export interface RunProgress {
+  readonly run: number;
+  readonly done: number;
+  readonly total: number;
+  readonly startedAt: string;
 }
 
 export interface Status {
@@ -70,7 +81,11 @@ export async function readStatus(redis: Redis): Promise<Status> {
   };
 }
 
-async function readScopeStatus(redis: Redis, scope: string, checkWithin: number): Promise<EnvironmentStatus> {
+export async function readScopeStatus(
+  redis: Redis,
+  scope: string,
+  checkWithin: number,
+): Promise<EnvironmentStatus> {
   const [time, environment, state, minions, failed, pending, pins, scopes] = await execute<
     [string[], StoredEnvironment, Hash, number, number, number, Hash, Hash]
   >(
@@ -95,6 +110,7 @@ async function readScopeStatus(redis: Redis, scope: string, checkWithin: number)
     pillarenv,
     saltenv,
     commits: parseList(environment.commits),
+    commitDetails: await readCommits(redis, parseList(environment.commits)),
     compiled: minions - failed,
     failed,
     recompiled: Number(state.recompiled ?? 0),
@@ -105,6 +121,7 @@ async function readScopeStatus(redis: Redis, scope: string, checkWithin: number)
     checkedAt: date(environment.checked_at),
     pending,
     onDemand: environment.renew_at !== undefined,
+    progress: await readRunProgress(redis, state),
     held: hold
       ? { run: hold.run, commits: commitsOf(hold.snapshot), reason: hold.reason, released: hold.released }
       : null,
@@ -118,4 +135,15 @@ async function readScopeStatus(redis: Redis, scope: string, checkWithin: number)
         }
       : null,
   };
+}
+
+async function readRunProgress(
+  redis: Redis,
+  { latest, claimed, settled }: Hash,
+): Promise<RunProgress | null> {
+  if (latest === undefined || claimed === settled) return null;
+  const { batches, total, startedAt } = await readProgress(redis, latest);
+  if (total === undefined) return null;
+  const done = [...batches.values()].reduce((sum, minions) => sum + minions, 0);
+  return { run: Number(claimed), done, total, startedAt: new Date(startedAt).toISOString() };
 }

@@ -28,6 +28,7 @@ export const ERROR_CODES = [
   "git-ref-not-found",
   "git-root-not-found",
   "fetch-failed",
+  "run-lost",
   "file-unreadable",
   "outside-tree",
   "decrypt-failed",

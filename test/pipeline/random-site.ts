@@ -40,6 +40,7 @@ export class RandomSite {
       pillar_merge_lists: this.below(2) === 0,
       pillar_source_merging_strategy: this.pick(["smart", "smart", "overwrite"]),
       region: this.pick(["eu", "us"]),
+      pillarline: { brake: { enabled: false } },
     };
   }
 

@@ -10,6 +10,7 @@ export function addFailuresCommand(program: Command): void {
     .option("--saltenv <name>", "only this saltenv")
     .option("--minion <id>", "only this minion")
     .option("--warnings", "list warnings too")
+    .option("--history", "list the causes that past runs and fetches brought in, newest first")
     .addOption(formatOption("jsonl"))
     .addOption(storeOption())
     .addHelpText(

@@ -1,14 +1,7 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Command } from "commander";
 import type { OrderName } from "../../pipeline/orders.js";
 import type { EventsFlags, OrderFlags } from "../orders.js";
-import { examples, formatOption, storeOption } from "../service-options.js";
-
-export function runOption(description: string): Option {
-  return new Option("--run <n>", description).argParser((text) => {
-    if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
-    throw new InvalidArgumentError("It must be the number of a run.");
-  });
-}
+import { examples, formatOption, runOption, storeOption } from "../service-options.js";
 
 export function addOrderCommands(program: Command): void {
   const order = (name: OrderName, description: string, ...lines: string[]) =>

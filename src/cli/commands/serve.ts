@@ -29,6 +29,12 @@ export function addServeCommand(program: Command): void {
     )
     .action(async (options: ServeOptions) => {
       const { runUntilStopped } = await import("../daemon.js");
-      await runUntilStopped(async () => (await import("../serve.js")).serve(options));
+      await runUntilStopped(async () => {
+        const serving = await (await import("../serve.js")).serve(options);
+        // On stdout, apart from the logs. A browser never sends the fragment, so no proxy sees the token.
+        if (!process.env.PILLARLINE_API_TOKEN)
+          console.log(`Sign in at ${serving.url}/#token=${serving.adminToken}`);
+        return serving;
+      });
     });
 }

@@ -7,6 +7,7 @@ local identity, scope, claimed, published, id, snapshot, lease = unpack(ARGV)
 if not isCurrent(identity, scope, published) or runNumber(scope, 'claimed') ~= tonumber(claimed) then return 0 end
 local number = call('HINCRBY', key('state', scope), 'claimed', 1)
 call('HSET', key('run', id), 'scope', scope, 'number', number, 'base', published, 'started_at', now())
+call('HSET', key('state', scope), 'latest', id)
 call('PEXPIRE', key('run', id), lease)
 call('HSET', 'pillarline:runs', id, snapshot)
 call('HINCRBY', META, 'root-changes', 1)

@@ -7,6 +7,7 @@ forEachField(SCOPES, function(scope, expiry)
   for _, part in ipairs({
     'environment', 'state', 'index', 'members', 'pending', 'volatile', 'listings', 'failed', 'warned',
     'causes', 'cause-since', 'cause-uses', 'history', 'versions', 'held-failed', 'held-causes',
+    'past-failures',
   }) do
     call('UNLINK', key(part, scope))
   end

@@ -7,6 +7,7 @@
 --   keyrings             hash    machine -> digest of its gpg keys
 --   heads                hash    source -> what its last fetch found
 --   manifests, blobs     hash    id -> content
+--   commits, commit-order  hash, list  id -> author and subject; the ids, oldest first
 --   pins                 hash    scope -> the snapshot that it stays on, and who said so
 --   borrowed             zset    snapshots that a request is using, by when they may be collected
 --   events:<kind>        list    orders, reveals, and changes of health
@@ -24,6 +25,7 @@
 --   failed, warned       hash    minion -> cause ids
 --   causes, cause-since, cause-uses    hash    cause id -> diagnostic, first run, number of minions
 --   held-failed, held-causes           hash    as failed and causes, for the push that the brake holds
+--   past-failures        list    the latest causes, as they were first reported
 --   versions             list    the latest snapshots, each with the run that began to publish it
 --   history              list    the latest runs
 --

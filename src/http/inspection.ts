@@ -1,0 +1,119 @@
+import type { FastifyInstance, FastifyRequest } from "fastify";
+import { diffRevisions, diffRun } from "../pipeline/inspect/diff.js";
+import { noSuchMinion } from "../pipeline/refusal.js";
+import type { Service } from "../pipeline/service.js";
+import { readCommits } from "../store/commits.js";
+import { recordEvent } from "../store/events.js";
+import { readHistory } from "../store/history.js";
+import { type Scope, scopeFilter, scopeName } from "../store/keys.js";
+import { readRecords } from "../store/read.js";
+import { parseList, restoreDiagnostic, type StoredDiagnostic } from "../store/record.js";
+import { readReports } from "../store/reports.js";
+import { searchMinions } from "../store/search.js";
+import { decodeValue } from "../values/codec.js";
+import type { Auth } from "./auth.js";
+import { HttpError } from "./http-error.js";
+import { listKeys } from "./pillar-keys.js";
+import {
+  diffQuery,
+  explainQuery,
+  failuresQuery,
+  minionsQuery,
+  parse,
+  pillarQuery,
+  readersQuery,
+  revisionsQuery,
+  runParameters,
+  scopeQuery,
+} from "./schemas.js";
+
+/** The routes that look at pillars, failures and runs. */
+export function addInspectionRoutes(app: FastifyInstance, service: () => Service, auth: Auth): void {
+  const { redis, log } = service().context;
+  const viewer = auth.allow("viewer");
+
+  /** The record comes first, so that nothing is revealed without one. */
+  const permitReveal = async (request: FastifyRequest, query: Scope & { reveal: boolean }, what: string) => {
+    if (!query.reveal) return;
+    const { role, actor } = auth.callerOf(request);
+    if (role !== "admin") throw new HttpError(403, "only an admin token reveals values");
+    const event = await recordEvent(redis, scopeName(query), {
+      action: "reveal",
+      actor,
+      summary: `revealed ${what}`,
+    });
+    log.info({ ...event, from: request.ip }, "reveal");
+  };
+
+  app.get("/api/v1/failures", viewer, async (request) => {
+    const query = parse(failuresQuery, request.query);
+    const reveal = query.reveal && !query.history;
+    await permitReveal(request, { ...query, reveal }, "the excerpts of failures");
+    const reports = await readReports(redis, { ...query, scope: scopeFilter(query) });
+    return { failures: reveal ? await service().inspector.unmask(reports) : reports };
+  });
+
+  app.get("/api/v1/runs", viewer, async (request) => {
+    const runs = await readHistory(redis, scopeName(parse(scopeQuery, request.query)));
+    const known = await readCommits(redis, [...new Set(runs.flatMap(({ commits }) => commits))]);
+    return {
+      runs: runs.map((run) => ({
+        ...run,
+        commitDetails: known.filter(({ id }) => run.commits.includes(id)),
+      })),
+    };
+  });
+
+  app.get("/api/v1/runs/:run/diff", viewer, async (request, reply) => {
+    const { run } = parse(runParameters, request.params);
+    const query = parse(diffQuery, request.query);
+    await permitReveal(request, query, `the diff of run ${run}`);
+    const json = await diffRun(service(), { ...query, scope: scopeName(query) }, run);
+    return reply.type("application/json").send(json);
+  });
+
+  app.get("/api/v1/diff", viewer, async (request, reply) => {
+    const { from, to, ...query } = parse(revisionsQuery, request.query);
+    await permitReveal(request, query, `the diff from ${from ?? "what is published"} to ${to}`);
+    const json = await diffRevisions(service(), { ...query, scope: scopeName(query) }, from, to);
+    return reply.type("application/json").send(json);
+  });
+
+  app.get("/api/v1/minions", viewer, (request) => {
+    const query = parse(minionsQuery, request.query);
+    return searchMinions(redis, scopeName(query), query);
+  });
+
+  app.get("/api/v1/pillar", viewer, async (request) => {
+    const { minion, ...query } = parse(pillarQuery, request.query);
+    await permitReveal(request, query, `the pillar of ${minion}`);
+    const {
+      records: [record],
+      environment,
+    } = await readRecords(redis, scopeName(query), [minion]);
+    if (!record) throw noSuchMinion(scopeName(query), minion);
+    const restore = (json: string | undefined) =>
+      parseList<StoredDiagnostic>(json).map((stored) => restoreDiagnostic(stored, environment));
+    return {
+      minion,
+      status: record.status,
+      commits: parseList(environment.commits),
+      stale: environment.stale ?? null,
+      errors: restore(record.errors),
+      warnings: restore(record.warnings),
+      keys: record.pillar === undefined ? [] : listKeys(decodeValue(record.pillar), query.reveal),
+    };
+  });
+
+  app.get("/api/v1/explain", viewer, async (request, reply) => {
+    const { minion, key, ...query } = parse(explainQuery, request.query);
+    await permitReveal(request, query, `the key ${key} of ${minion}`);
+    const json = await service().inspector.explain(scopeName(query), { minion, key, reveal: query.reveal });
+    return reply.type("application/json").send(json);
+  });
+
+  app.get("/api/v1/readers", viewer, async (request) => {
+    const { file, ...scope } = parse(readersQuery, request.query);
+    return { file, minions: await service().inspector.readersOf(scopeName(scope), file) };
+  });
+}

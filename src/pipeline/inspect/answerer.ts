@@ -1,0 +1,122 @@
+import type { Redis } from "ioredis";
+import { createBridges } from "../../bridges/index.js";
+import { Compiler, type CompilerInputs } from "../../compile/compiler.js";
+import { printChange } from "../../compile/diff/change.js";
+import { Comparison } from "../../compile/diff/comparison.js";
+import { ChangeGroups } from "../../compile/diff/groups.js";
+import { Explainer, printExplanation } from "../../compile/explain/explain.js";
+import type { CompileResult, Minion } from "../../compile/result.js";
+import type { Config } from "../../sources/config/load.js";
+import { WorktreeCache } from "../../sources/worktree-cache.js";
+import { decodeMinion, readMinions } from "../../store/inventory.js";
+import { scopeNamed } from "../../store/keys.js";
+import { readBlobs } from "../../store/trees.js";
+import { downloadManifests } from "../manifests.js";
+import type { Answers, Question, Questions, Subject } from "./questions.js";
+
+const MOST_GROUPS = 200;
+
+/** Answers from the files and grains in Redis. It runs templates, so it never lives in the HTTP process. */
+export class Answerer {
+  private readonly worktrees = new WorktreeCache();
+
+  constructor(
+    private readonly redis: Redis,
+    private readonly config: Config,
+    private readonly onProgress: () => void = () => {},
+  ) {}
+
+  async answer(question: Question): Promise<Answers[keyof Answers]> {
+    if (question.topic === "explain") return this.explain(question);
+    if (question.topic === "compare") return this.compare(question);
+    return (await this.compile(question)).flatMap(({ errors = [], warnings }) => [...errors, ...warnings]);
+  }
+
+  async compile(question: Questions["diagnose"]): Promise<CompileResult[]> {
+    const minions = await this.minions(question.minions);
+    return this.withInputs(question, (inputs) => {
+      const compiler = new Compiler(inputs);
+      return minions.map((minion) => {
+        this.onProgress();
+        return compiler.compile(minion);
+      });
+    });
+  }
+
+  private async explain(question: Questions["explain"]): Promise<string> {
+    const [minion] = await this.minions([question.minion]);
+    if (!minion) throw new Error("the minion has left the inventory");
+    return this.withInputs(question, (inputs) =>
+      printExplanation(new Explainer(inputs, minion).explain(question.key, question)),
+    );
+  }
+
+  private async compare(question: Questions["compare"]): Promise<Answers["compare"]> {
+    const { scope, changes, reveal, runCode } = question;
+    const minions = await this.minions(question.minions);
+    const groups = new ChangeGroups(reveal);
+    const { undecrypted, stillFailing, volatile } = await this.withInputs(
+      { scope, snapshot: question.from },
+      (from) =>
+        this.withInputs(question, (to) => {
+          const comparison = new Comparison({
+            config: this.config,
+            ...scopeNamed(scope),
+            from,
+            to,
+            changes,
+            runCode,
+            decrypt: reveal,
+          });
+          for (const minion of minions) {
+            const change = comparison.compare(minion);
+            if (change) groups.add(minion.id, change);
+            this.onProgress();
+          }
+          return comparison;
+        }),
+    );
+
+    const listed = groups.list();
+    const notes: [about: string, count: number][] = [
+      [
+        "Minions not compared, since that needs decryption or code that has changed",
+        groups.counts["not-compared"],
+      ],
+      ["PGP messages not decrypted, whose ciphertext was compared", undecrypted],
+      ["Minions failing on both sides, with no new error", stillFailing],
+      ["Minions whose changes may come from the time, randomness, DNS or Python", volatile],
+      ["Groups left out for length", listed.length - MOST_GROUPS],
+    ];
+    return {
+      counts: groups.counts,
+      groups: listed
+        .slice(0, MOST_GROUPS)
+        .map(
+          ({ change, ...group }) => `${JSON.stringify(group).slice(0, -1)}, ${printChange(change, reveal)}}`,
+        ),
+      notes: notes.flatMap(([about, count]) => (count > 0 ? `${about}: ${count}.` : [])),
+    };
+  }
+
+  private async minions(ids: readonly string[]): Promise<Minion[]> {
+    return (await readMinions(this.redis, ids)).map(decodeMinion);
+  }
+
+  private async withInputs<T>(
+    { scope, snapshot }: Subject,
+    work: (inputs: CompilerInputs) => T | Promise<T>,
+  ): Promise<T> {
+    const { redis, config } = this;
+    const lease = await this.worktrees.open(await downloadManifests(redis, snapshot), (ids) =>
+      readBlobs(redis, ids),
+    );
+    const bridges = createBridges(config);
+    try {
+      return await work({ config, snapshot: lease.snapshot, bridges, ...scopeNamed(scope) });
+    } finally {
+      bridges.close();
+      lease.release();
+    }
+  }
+}

@@ -1,0 +1,38 @@
+import type { Redis } from "ioredis";
+import { keys } from "./keys.js";
+import { runScript } from "./script.js";
+
+export interface Commit {
+  readonly id: string;
+  readonly author: string;
+  readonly email: string;
+  readonly date: string;
+  readonly subject: string;
+}
+
+const MOST_COMMITS = 5000;
+const LONGEST_TEXT = 200;
+
+/** Remembers who wrote a commit, so that reports need no clone. `describe` is called only for a new one. */
+export async function noteCommit(
+  redis: Redis,
+  id: string,
+  describe: () => Promise<Commit | undefined>,
+): Promise<void> {
+  const found = !(await redis.hexists(keys.commits, id)) && (await describe());
+  if (!found) return;
+  const [author, email, subject] = [found.author, found.email, found.subject].map((text) =>
+    text.slice(0, LONGEST_TEXT),
+  );
+  await runScript(redis, "note-commit", [
+    id,
+    JSON.stringify({ id, author, email, date: found.date, subject }),
+    MOST_COMMITS,
+  ]);
+}
+
+/** Leaves out those that have been forgotten. */
+export async function readCommits(redis: Redis, ids: readonly string[]): Promise<Commit[]> {
+  const texts = ids.length === 0 ? [] : await redis.hmget(keys.commits, ...ids);
+  return texts.flatMap((text) => (text === null ? [] : (JSON.parse(text) as Commit)));
+}
