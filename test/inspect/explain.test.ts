@@ -78,6 +78,18 @@ describe("SLS files", () => {
     expect(json("d:x").found).toBe(false);
   });
 
+  test("a file that overwrite has written into is not blamed for the value", async () => {
+    const tree = sls({ "a/init": "include: [.b, c, .b]\n" }, { pillar_source_merging_strategy: "overwrite" });
+    Object.assign(tree.files, {
+      "pillar/top.sls": "base: {web1: [a]}",
+      "pillar/a/b.sls": "v: 1\n",
+      "pillar/c.sls": "v: 2\n",
+    });
+    const { json } = await open(tree);
+    const { value, sources } = json("v", true);
+    expect([value, sources.at(-1).file]).toEqual([2, "c.sls"]);
+  });
+
   test("an item of a merged list is found where it was written", async () => {
     const files = { a: "l:\n  - p\n  - q\n", b: "l:\n  - p\n  - k: 1\n    j: 2\n" };
     const merged = await open(sls(files, { pillar_merge_lists: true }));
@@ -146,10 +158,11 @@ describe("ext_pillars", () => {
       "s/stack.cfg": "a.yml\nb.yml\n",
       "s/a.yml": "first:\n  k: 1\ngone:\n  k: 1\nl:\n  - p\n",
       "s/b.yml":
-        "first:\n  __: merge-first\n  k: 2\ngone:\n  __: remove\n  k:\nl:\n  - __: merge-first\n  - q\n",
+        "first:\n  __: merge-first\n  k: 2\ngone:\n  __: remove\n  k:\nl:\n  - __: merge-first\n  - q\nnew: {__: remove, k: 1}\n",
     };
     const { json, lines } = await open({ files, config: { ext_pillar: [{ stack: "$CASE/s/stack.cfg" }] } });
     expect(lines("first:k")).toEqual(["b.yml:3 overridden", "a.yml:2 wins"]);
+    expect(lines("new:k")).toEqual(["b.yml:10 wins"]);
     expect(lines("gone:k")).toEqual(["a.yml:4 overridden", "b.yml:6 removes"]);
     expect([...lines("l:0"), ...lines("l:1")]).toEqual(["b.yml:9 wins", "a.yml:6 wins"]);
     expect(json("l:0").sources[0].includedFrom).toEqual([{ file: "stack.cfg", line: 2 }]);

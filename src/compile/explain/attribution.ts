@@ -74,7 +74,7 @@ function descend(from: Hit, keys: KeyPath): Hit | undefined {
 }
 
 function ofKey(hits: readonly Hit[], final: Value): Attribution[] {
-  const survivors = hits.filter((hit) => !removes(hit) && survives(hit, final));
+  const survivors = setters(hits.filter((hit) => survives(hit, final)));
   // A source that gave the whole value leaves nothing to those before it.
   const whole = survivors.findLastIndex((hit) => becomes(hit.value, final, hit.contribution));
   const merged = isContainer(final) ? survivors.slice(Math.max(whole, 0)) : [];
@@ -90,7 +90,7 @@ function ofKey(hits: readonly Hit[], final: Value): Attribution[] {
 
 /** No strategy merges the items of a list, so each comes whole from one source. */
 function ofItem(hits: readonly Hit[], list: readonly Value[], [index, ...rest]: KeyPath): Attribution[] {
-  const lists = hits.filter((hit) => !removes(hit));
+  const lists = setters(hits);
   const written = lists.flatMap((hit) =>
     Array.isArray(hit.value)
       ? hit.value.map((value, own) => ({ ...hit, path: [...hit.path, own], value }))
@@ -153,6 +153,12 @@ function ofAbsent(contributions: readonly Contribution[], path: KeyPath): Attrib
 
 function withEffect(hit: Hit, effect: Effect): Attribution {
   return { ...hit, effect };
+}
+
+/** With nothing to remove from, PillarStack keeps what it was told to remove. */
+function setters(hits: readonly Hit[]): readonly Hit[] {
+  const others = hits.filter((hit) => !removes(hit));
+  return others.length > 0 ? others : hits;
 }
 
 /** Whether PillarStack takes this as something to remove. */

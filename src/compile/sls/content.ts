@@ -27,6 +27,8 @@ export interface SlsContent {
   /** The file's data, less its `include` key. */
   readonly own: Layer;
   readonly includes: readonly Include[];
+  /** Set once a merge has changed `own`. */
+  readonly asWritten?: SlsContent;
 }
 
 /** Salt passes defaults as keyword arguments, so these collide with its own. */

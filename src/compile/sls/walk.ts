@@ -121,7 +121,8 @@ export class IncludeWalk {
       if (visit.content?.own.data !== base) continue;
       const changed = base.copy();
       over.forEach((value, key) => base.has(key) && changed.set(key, deepCopy(value)));
-      visit.content = { ...visit.content, own: new Layer(freeze(changed)) };
+      const { asWritten = visit.content } = visit.content;
+      visit.content = { ...visit.content, asWritten, own: new Layer(freeze(changed)) };
     }
   }
 
@@ -138,8 +139,13 @@ export class IncludeWalk {
   }
 
   private own(content: SlsContent, origin: Origin): Dict {
-    const { own } = content;
-    this.site.scope.run.tracer?.mergedFile({ kind: "sls", content, data: own.data, origin });
+    const { own, asWritten = content } = content;
+    this.site.scope.run.tracer?.mergedFile({
+      kind: "sls",
+      content: asWritten,
+      data: asWritten.own.data,
+      origin,
+    });
     this.sawAliases ||= own.hasAliases;
     const data = own.forMinion();
     if (own.hasAliases) this.copiedFrom.set(data, own.data);
