@@ -1,13 +1,13 @@
-// Compiles the TypeScript, then copies what the compiler does not: Lua, Python and web files.
+// Compiles the TypeScript, copies what the compiler does not (Lua, Python and web files), and bundles the programs.
 import { spawnSync } from "node:child_process";
-import { chmodSync, cpSync, existsSync, readFileSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { bundle } from "./bundle.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
 const { status } = spawnSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" });
 cpSync("src", "dist/src", { recursive: true, filter: (path) => !/\.ts$|__pycache__/.test(path) });
 
-const program = JSON.parse(readFileSync("package.json", "utf8")).bin.pillarline;
-if (existsSync(program)) chmodSync(program, 0o755);
+if (status === 0) await bundle();
 process.exit(status ?? 1);

@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 
-const PROGRAM = new URL("../../dist/src/cli/main.js", import.meta.url);
+const PROGRAM = new URL("../../dist/bundle/main.js", import.meta.url);
 const reply = process.stdout.write.bind(process.stdout);
 const printed = { stdout: "", stderr: "" };
 

@@ -1,0 +1,49 @@
+// Joins the built modules into a few files. Loading some 400 of them one by one took most of a short command's time.
+import { chmodSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, relative, resolve, sep } from "node:path";
+import { build } from "rolldown";
+
+const FOLDER = "dist/bundle";
+
+/** Each program's source, and the file that starts it. */
+const PROGRAMS = {
+  main: "src/cli/main",
+  "compile-child": "src/cli/compile/child",
+  "render-process": "workers/render-process",
+};
+
+/** The libraries that every command loads. The others stay in node_modules. */
+const INLINED = /^(commander|fastest-levenshtein|nunjucks|zod)(\/|$)/;
+
+const pathFrom = (folder, file) => relative(folder, file).replaceAll(sep, "/");
+
+/** Lua, Python and web files are found from `import.meta.url`, so it goes on naming the module's own place. */
+const keepModuleUrls = {
+  name: "keep-module-urls",
+  transform(code, id) {
+    if (id.includes(`${sep}node_modules${sep}`, process.cwd().length) || !code.includes("import.meta.url"))
+      return null;
+    const built = pathFrom(FOLDER, resolve("dist", relative(".", id).replace(/\.ts$/, ".js")));
+    return code.replaceAll("import.meta.url", `new URL(${JSON.stringify(built)}, import.meta.url).href`);
+  },
+};
+
+export async function bundle() {
+  rmSync(FOLDER, { recursive: true, force: true });
+  await build({
+    input: Object.fromEntries(Object.entries(PROGRAMS).map(([name, path]) => [name, `${path}.ts`])),
+    platform: "node",
+    external: (id, importer) => /^[@\w]/.test(id) && importer !== undefined && !INLINED.test(id),
+    resolve: { extensionAlias: { ".js": [".ts", ".js"] } },
+    plugins: [keepModuleUrls],
+    output: { dir: FOLDER, format: "esm", comments: { legal: true, annotation: false, jsdoc: false } },
+  });
+  for (const [name, path] of Object.entries(PROGRAMS)) {
+    const starter = `dist/${path}.js`;
+    writeFileSync(
+      starter,
+      `#!/usr/bin/env node\nimport "${pathFrom(dirname(starter), `${FOLDER}/${name}.js`)}";\n`,
+    );
+    chmodSync(starter, 0o755);
+  }
+}
