@@ -15,6 +15,7 @@ import { SourceFetcher } from "./fetch.js";
 import type { InventoryFile } from "./inventory-file.js";
 import { type Role, repeat, within } from "./lifecycle.js";
 import { collectUnused } from "./manifests.js";
+import { Notifier } from "./notify.js";
 import { openQueue, requestFetches, startWorker } from "./queues.js";
 import { reconcile } from "./reconcile.js";
 import { dispatchToQueue } from "./render-jobs.js";
@@ -47,6 +48,7 @@ class FetchWorker implements Role {
   private readonly stops: (() => unknown)[] = [];
   private readonly fetches: Coalescer;
   private readonly runs: Coalescer;
+  private readonly notices: Coalescer;
   /** The Redis contents and the inventory file that were last brought together. */
   private primedFor: string | undefined;
   private disconnectedAt = Number.NEGATIVE_INFINITY;
@@ -60,7 +62,13 @@ class FetchWorker implements Role {
     const renderQueue = openQueue(context, "render");
     const dispatch = dispatchToQueue(context, renderQueue, signal);
     const fetcher = new SourceFetcher(context, options.dataDir, signal);
-    this.runs = new Coalescer((scope) => reconcile(context, scope, { dispatch, signal }));
+    const notifier = new Notifier(context, signal);
+    // Apart from the runs, so that a slow receiver holds none up.
+    this.notices = new Coalescer((scope) => notifier.check(scope));
+    this.runs = new Coalescer(async (scope) => {
+      await reconcile(context, scope, { dispatch, signal });
+      this.inBackground("a notice", this.notices.run(scope));
+    });
     this.fetches = new Coalescer(async (source) => {
       await fetcher.fetch(source);
       this.inBackground("a run", this.reconcileAll());
@@ -108,7 +116,10 @@ class FetchWorker implements Role {
   async stop(): Promise<void> {
     this.stopping.abort();
     const stopped = this.stops.map(async (stop) => stop());
-    await within(3000, Promise.allSettled([...stopped, this.fetches.idle(), this.runs.idle()]));
+    await within(
+      3000,
+      Promise.allSettled([...stopped, this.fetches.idle(), this.runs.idle(), this.notices.idle()]),
+    );
   }
 
   /** Starts over whenever Redis is new to us: at first, once it was emptied, and after a lost connection. */

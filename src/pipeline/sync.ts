@@ -7,6 +7,7 @@ import { UsageError } from "../values/usage-error.js";
 import { dispatchToPool, type OnProgress } from "./batches.js";
 import { SourceFetcher } from "./fetch.js";
 import { collectUnused } from "./manifests.js";
+import { Notifier } from "./notify.js";
 import { reconcile } from "./reconcile.js";
 import { RenderPool } from "./render-pool.js";
 import type { Context } from "./setup.js";
@@ -26,6 +27,7 @@ export async function syncOnce(
   { dataDir, minions, processes, signal, onProgress }: SyncOptions,
 ): Promise<void> {
   const { redis, identity, ahead, config } = context;
+  const notifier = new Notifier(context, signal);
   const pool = new RenderPool(context, processes);
   signal.addEventListener("abort", () => pool.close());
   // Listening counts as being a fetcher, which keeps this config in force until we are done.
@@ -53,6 +55,7 @@ export async function syncOnce(
     const options = { dispatch: dispatchToPool(redis, pool, onProgress), signal, refreshVolatile: true };
     for (const scope of scopes) await reconcile(context, scope, options);
     signal.throwIfAborted();
+    for (const scope of scopes) await notifier.check(scope);
     await collectUnused(context);
   } finally {
     pool.close();

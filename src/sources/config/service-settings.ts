@@ -13,6 +13,7 @@ export const serviceSettings = {
   idle_environment_seconds: seconds.default(86_400),
   on_demand_environments: count.default(100),
   run_history: count.default(200),
+  notify_timeout_seconds: seconds.default(10),
   failure_history: count.default(200),
   kept_versions: z.int().min(2).default(5),
   brake: z

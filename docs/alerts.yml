@@ -1,0 +1,34 @@
+# Prometheus rules for pillarline. They expect a scrape job named "pillarline". See runbook.md.
+groups:
+  - name: pillarline
+    rules:
+      - alert: PillarlineMinionsFailed
+        expr: max by (pillarenv, saltenv) (pillarline_minions_failed) > 0
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: '{{ $value }} minions have no pillar in pillarenv "{{ $labels.pillarenv }}". Run "pillarline failures".'
+      - alert: PillarlineEnvironmentStale
+        expr: max by (pillarenv, saltenv) (pillarline_environment_stale) == 1
+        for: 5m
+        labels: {severity: page}
+        annotations:
+          summary: 'Pushes do not reach pillarenv "{{ $labels.pillarenv }}". "pillarline status" says why.'
+      - alert: PillarlineNoWorker
+        expr: max(pillarline_render_workers) == 0 and max(pillarline_redis_up) == 1
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: No render worker runs with the config in force.
+      - alert: PillarlineDown
+        expr: max(pillarline_redis_up) == 0 or absent(up{job="pillarline"} == 1)
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: The service, or its Redis, cannot be reached.
+      - alert: PillarlinePinForgotten
+        expr: max by (pillarenv, saltenv) (pillarline_environment_pinned) == 1
+        for: 24h
+        labels: {severity: ticket}
+        annotations:
+          summary: 'Pillarenv "{{ $labels.pillarenv }}" has ignored pushes for a day. "pillarline unpin" ends that.'
