@@ -32,26 +32,14 @@ describe.each(SALT_VERSIONS)("verify against Salt %s", (version) => {
     ).toBe(0);
   });
 
-  // Its match.glob calls test the master's id in Salt, and the minion's here.
-  test.skipIf(!existsSync(SALT_DEMO))(
-    "finds the five minions of salt-demo that lose data on a master",
-    async () => {
-      const files = [join(SALT_DEMO, "master.yml"), join(SALT_DEMO, "minions.json")] as const;
-      const { code, stdout } = await verify(python, ...files, "--format", "jsonl");
-      expect(code).toBe(1);
-      expect(jsonLines(stdout)).toHaveLength(5);
-      for (const { differences } of jsonLines(stdout))
-        expect(JSON.stringify(differences)).toContain("only in pillarline");
-    },
-  );
-
   test("masks values, lists unsupported calls, and leaves out what stays on the master", async () => {
     writeFiles(scratch, {
       "master.yml":
         "pillar_roots: {base: [tree]}\next_pillar: [{cmd_yaml: 'echo kept: 1'}]\npillarline: {leave_to_master: [cmd_yaml]}",
       "minions.yml": "{web1: {}, job1: {}, job2: {}, plain: {}}",
       "tree/top.sls": "base: {'web*': [web], 'job*': [job], plain: [plain]}",
-      "tree/web.sls": "db: {password: {{ 'hunter2' if salt['match.glob']('web*') else 'hunter3' }} }",
+      "tree/web.sls":
+        "db: {password: {{ 'hunter2' if opts.cachedir.startswith('/var/cache') else 'hunter3' }} }",
       "tree/job.sls": "# A command.\nword: {{ salt['cmd.run']('echo hello') }}",
       "tree/plain.sls": "types: [1.0, {1: !!binary /w==}]",
     });
@@ -63,6 +51,19 @@ describe.each(SALT_VERSIONS)("verify against Salt %s", (version) => {
     expect(stdout).not.toContain("hunter");
   });
 });
+
+// Its match.glob calls test the minion's id here, as they do in late 3007 releases. In 3008 they test the master's.
+test.skipIf(!existsSync(SALT_DEMO))(
+  "verify finds the five minions of salt-demo that lose data on a master",
+  async () => {
+    const files = [join(SALT_DEMO, "master.yml"), join(SALT_DEMO, "minions.json")] as const;
+    const { code, stdout } = await verify(saltProgram("3008", "python"), ...files, "--format", "jsonl");
+    expect(code).toBe(1);
+    expect(jsonLines(stdout)).toHaveLength(5);
+    for (const { differences } of jsonLines(stdout))
+      expect(JSON.stringify(differences)).toContain("only in pillarline");
+  },
+);
 
 test.each([
   ["/no/such/python", /no such file.*PILLARLINE_PYTHON/],
