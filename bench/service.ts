@@ -74,7 +74,7 @@ class Service {
       "--listen",
       address,
     ];
-    const [program = "", ...args] = [
+    const [program, ...args] = [
       ...TWO_CORES,
       ...PILLARLINE,
       "serve",

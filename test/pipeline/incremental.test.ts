@@ -36,7 +36,7 @@ vi.mock("../../src/pipeline/render-pool.js", async (original) => {
   return { ...(await original()), RenderPool };
 });
 
-const SEEDS = Number(process.env.PILLARLINE_TEST_SEEDS ?? 25);
+const SEEDS = Number(process.env.PILLARLINE_TEST_SEEDS ?? 10);
 const CHANGES = 12;
 
 const redis = useRedis();

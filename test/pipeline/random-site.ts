@@ -49,14 +49,28 @@ export class RandomSite {
     ...["top.sls", "a.sls", "b.sls", "c.sls", "lib.jinja", "data.yaml", "apps/x.sls"].map(
       (name) => `under/${name}`,
     ),
-    ...["stack/main.cfg", "stack/one.yml", "stack/two.yml", "sc/classes/base.yml", "over/README"],
+    "stack/main.cfg",
+    "stack/one.yml",
+    "stack/two.yml",
+    "sc/classes/base.yml",
+    "over/README",
   ];
 
   /** Files that come and go. */
   readonly optional = [
-    ...["over/a.sls", "over/lib.jinja", "over/maybe.txt", "under/apps/y.sls", "under/apps/z/init.sls"],
-    ...["under/hosts/web1.sls", "under/hosts/db1.sls", "stack/extra/web.yml", "stack/db2.yml"],
-    ...["sc/nodes/web1.yml", "sc/nodes/fra/db2.yml", "sc/nodes/fra/mq1.yml", "sc/classes/role/a.yml"],
+    "over/a.sls",
+    "over/lib.jinja",
+    "over/maybe.txt",
+    "under/apps/y.sls",
+    "under/apps/z/init.sls",
+    "under/hosts/web1.sls",
+    "under/hosts/db1.sls",
+    "stack/extra/web.yml",
+    "stack/db2.yml",
+    "sc/nodes/web1.yml",
+    "sc/nodes/fra/db2.yml",
+    "sc/nodes/fra/mq1.yml",
+    "sc/classes/role/a.yml",
   ];
 
   content(path: string): string {

@@ -17,7 +17,7 @@ export function addCompileCommand(program: Command): void {
     .option("--saltenv <name>", "the saltenv that the minions ask for")
     .option("--pillar <mapping>", "pillar that overrides every source, as in state.apply pillar=…")
     .option("--extra-minion-data <mapping>", "what each minion sends to ext_pillars")
-    .option("--jobs <count>", "how many processes to compile in", parseCount, 1)
+    .option("--jobs <count>", "how many processes to compile in, up to one for each core", parseCount, 1)
     .option("--no-memo", "render every file afresh for every minion, to check the memo against")
     .option("--data-dir <folder>", "keep git clones here, so that the next compile fetches less")
     .addOption(

@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
 import { type EnvironmentRequest, treesNeeded } from "../../compile/requests.js";
 import { type Config, loadConfig } from "../../sources/config/load.js";
@@ -15,6 +16,7 @@ import { wantsColour } from "../colour.js";
 import { write } from "../output.js";
 import { Progress } from "../progress.js";
 import { type CompileJob, openBatchCompiler, type Printed } from "./batch.js";
+import { BATCHES_PER_CHILD, Pool } from "./pool.js";
 
 export interface CompileFlags extends EnvironmentRequest {
   readonly config: string;
@@ -32,7 +34,6 @@ const LARGEST_BATCH = 50;
 
 export async function compile(flags: CompileFlags): Promise<void> {
   const config = loadConfig(flags.config);
-  const minions = chosenMinions(flags);
   const job: CompileJob = {
     configFile: resolve(flags.config),
     pillarenv: flags.pillarenv,
@@ -44,15 +45,16 @@ export async function compile(flags: CompileFlags): Promise<void> {
     extraMinionData: mappingFlag("--extra-minion-data", flags.extraMinionData),
     git: await fetchGitTrees(config, treesNeeded(config, flags), { dataDir: flags.dataDir }),
   };
-  const processes = Math.min(flags.jobs, minions.length);
-  const batchSize = Math.min(LARGEST_BATCH, Math.ceil(minions.length / Math.max(processes, 1)));
+  // The children load while the inventory is read. More of them than cores would only take turns.
+  const processes = Math.min(flags.jobs, Math.max(availableParallelism(), 2));
+  const pool = processes > 1 ? new Pool(job, processes) : undefined;
+  const minions = chosenMinions(flags);
+  const batchSize = Math.min(LARGEST_BATCH, Math.ceil(minions.length / processes));
   const batches = inBatches(minions, batchSize);
   const progress = new Progress("Compiling", minions.length);
   const annotations = job.format === "github" ? new Annotations() : undefined;
   let failed = 0;
-  for await (const printed of processes > 1
-    ? inChildren(job, batches, processes)
-    : inProcess(config, job, batches)) {
+  for await (const printed of pool ? inChildren(pool, batches, processes) : inProcess(config, job, batches)) {
     progress.makeWayFor(process.stdout);
     if (annotations) annotations.addPrinted(printed.output);
     else await write(printed.output);
@@ -80,9 +82,7 @@ async function* inProcess(config: Config, job: CompileJob, batches: Batches): As
   }
 }
 
-async function* inChildren(job: CompileJob, batches: Batches, processes: number): AsyncGenerator<Printed> {
-  const { BATCHES_PER_CHILD, Pool } = await import("./pool.js");
-  const pool = new Pool(job, processes);
+async function* inChildren(pool: Pool, batches: Batches, processes: number): AsyncGenerator<Printed> {
   const pending: Promise<Printed>[] = [];
   try {
     for (const batch of batches) {
