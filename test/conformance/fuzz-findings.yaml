@@ -55,3 +55,7 @@
 - name: case-filters-keep-markup
   sls: |
     x: {{ ['<aB&' | safe | to_snake_case, 'a&_b&' | safe | to_camelcase] | string | tojson }}
+
+- name: quote-of-markup-escapes-its-quotes
+  sls: |
+    x: {{ ['a b' | e | quote, "it's" | safe | quote, 'ab' | e | quote] | string | tojson }}

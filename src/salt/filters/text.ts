@@ -1,6 +1,5 @@
-import { add } from "../../values/arithmetic.js";
 import { createHash, randomBytes } from "node:crypto";
-import { multiply } from "../../values/arithmetic.js";
+import { add, multiply } from "../../values/arithmetic.js";
 import { callMethod } from "../../values/attributes.js";
 import { characters, stripSpace, WHITESPACE } from "../../values/code-points.js";
 import { toFloat, toInt } from "../../values/convert.js";
@@ -51,7 +50,10 @@ function humanToBytes(size: Value, defaultUnit: Value = "B", handleMetric: Value
 function shellQuote(value: Value): Value {
   if (!isTruthy(value)) return "''";
   const text = expectText(value, "the input of quote");
-  return /[^\w@%+=:,./-]/.test(text) ? `'${escapeMatches(text, /'/g, () => `'"'"'`)}'` : value;
+  if (!/[^\w@%+=:,./-]/.test(text)) return value;
+  // Python joins the quotes on, so a Markup input escapes them.
+  const inner = callMethod(value, "replace", ["'", `'"'"'`], NO_KEYWORDS) as Value;
+  return add(add("'", inner), "'");
 }
 
 /** Salt adds the rest to a piece of its input, so a Markup input gives Markup and escapes the rest. */
