@@ -5,6 +5,7 @@ import { type Paint, PLAIN, paintFor } from "./colour.js";
 import { withStore } from "./redis.js";
 import { formatDiagnostic, harmless } from "./report.js";
 import type { PrintFlags } from "./service-options.js";
+import { formatCommit } from "./status.js";
 
 export interface FailuresFlags extends PrintFlags, Scope {
   readonly minion?: string;
@@ -42,7 +43,7 @@ export function formatFailure(report: Report, paint: Paint = PLAIN): string {
     ...otherMessages.map((message) => `for other minions: ${message}`),
     ...(count > minions.length ? [`${count} minions in all`] : []),
     `in ${describeScope(report)}, ${when} ${new Date(at).toISOString()}`,
-    ...(commit ? [`first seen in ${commit.id.slice(0, 7)} by ${commit.author}: ${commit.subject}`] : []),
+    ...(commit ? [`first seen in ${formatCommit(commit)}`] : []),
     ...(reproduce ? [`reproduce: ${reproduce}`] : []),
   ];
   return [

@@ -1,3 +1,4 @@
+import type { Commit } from "../store/commits.js";
 import { describeScope } from "../store/keys.js";
 import { type EnvironmentStatus, readStatus, type Status } from "../store/status.js";
 import { withStore } from "./redis.js";
@@ -27,8 +28,7 @@ export function formatEnvironment(environment: EnvironmentStatus): string {
   if (run !== null)
     lines.push(`  run ${run} recompiled ${recompiled}, published ${publishedAt}, checked ${checkedAt}`);
   const { pin, progress, commitDetails } = environment;
-  for (const { id, author, subject } of commitDetails)
-    lines.push(`  ${id.slice(0, 7)} by ${author}: ${subject}`);
+  lines.push(...commitDetails.map((commit) => `  ${formatCommit(commit)}`));
   if (progress) lines.push(`  run ${progress.run} has compiled ${progress.done} of ${progress.total}`);
   if (pin) {
     const what = `${pin.action === "pin" ? "PINNED" : "ROLLED BACK"} by ${pin.actor} at ${pin.at}`;
@@ -38,4 +38,8 @@ export function formatEnvironment(environment: EnvironmentStatus): string {
   }
   if (stale !== null) lines.push(`  STALE${staleSeconds === null ? "" : ` for ${staleSeconds} s`}: ${stale}`);
   return lines.map(harmless).join("\n");
+}
+
+export function formatCommit({ id, author, subject }: Commit): string {
+  return `${id.slice(0, 7)} by ${author}: ${subject}`;
 }

@@ -1,10 +1,9 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import { diffRevisions, diffRun } from "../pipeline/inspect/diff.js";
+import { planRevisionDiff, planRunDiff } from "../pipeline/inspect/diff-plan.js";
 import { noSuchMinion } from "../pipeline/refusal.js";
 import type { Service } from "../pipeline/service.js";
-import { readCommits } from "../store/commits.js";
 import { recordEvent } from "../store/events.js";
-import { readHistory } from "../store/history.js";
+import { readDetailedHistory } from "../store/history.js";
 import { type Scope, scopeFilter, scopeName } from "../store/keys.js";
 import { readRecords } from "../store/read.js";
 import { parseList, restoreDiagnostic, type StoredDiagnostic } from "../store/record.js";
@@ -31,6 +30,7 @@ import {
 export function addInspectionRoutes(app: FastifyInstance, service: () => Service, auth: Auth): void {
   const { redis, log } = service().context;
   const viewer = auth.allow("viewer");
+  const clones = () => service().clones;
 
   /** The record comes first, so that nothing is revealed without one. */
   const permitReveal = async (request: FastifyRequest, query: Scope & { reveal: boolean }, what: string) => {
@@ -53,29 +53,24 @@ export function addInspectionRoutes(app: FastifyInstance, service: () => Service
     return { failures: reveal ? await service().inspector.unmask(reports) : reports };
   });
 
-  app.get("/api/v1/runs", viewer, async (request) => {
-    const runs = await readHistory(redis, scopeName(parse(scopeQuery, request.query)));
-    const known = await readCommits(redis, [...new Set(runs.flatMap(({ commits }) => commits))]);
-    return {
-      runs: runs.map((run) => ({
-        ...run,
-        commitDetails: known.filter(({ id }) => run.commits.includes(id)),
-      })),
-    };
-  });
+  app.get("/api/v1/runs", viewer, async (request) => ({
+    runs: await readDetailedHistory(redis, scopeName(parse(scopeQuery, request.query))),
+  }));
 
   app.get("/api/v1/runs/:run/diff", viewer, async (request, reply) => {
     const { run } = parse(runParameters, request.params);
     const query = parse(diffQuery, request.query);
     await permitReveal(request, query, `the diff of run ${run}`);
-    const json = await diffRun(service(), { ...query, scope: scopeName(query) }, run);
+    const plan = await planRunDiff(redis, { ...query, scope: scopeName(query), clones }, run);
+    const json = await service().inspector.diff(plan);
     return reply.type("application/json").send(json);
   });
 
   app.get("/api/v1/diff", viewer, async (request, reply) => {
     const { from, to, ...query } = parse(revisionsQuery, request.query);
     await permitReveal(request, query, `the diff from ${from ?? "what is published"} to ${to}`);
-    const json = await diffRevisions(service(), { ...query, scope: scopeName(query) }, from, to);
+    const plan = await planRevisionDiff(redis, { ...query, scope: scopeName(query), clones }, from, to);
+    const json = await service().inspector.diff(plan);
     return reply.type("application/json").send(json);
   });
 

@@ -28,7 +28,9 @@ export type OrderName = keyof typeof ORDERS;
 async function rollback(redis: Redis, order: Order): Promise<Event> {
   const view = await viewPublished(redis, order.scope);
   const named = await namedVersion(redis, view, order);
-  if (named) return pinTo(redis, order, "rollback", named);
+  // A held push was never published, so what is published is what came before it.
+  const chosen = named ?? (view.hold && !view.pins.get(order.scope) ? view.published : undefined);
+  if (chosen) return pinTo(redis, order, "rollback", chosen);
 
   const { run = Number.POSITIVE_INFINITY, snapshot } = view.pins.get(order.scope) ?? view.published;
   const versions = await readVersions(redis, order.scope);
@@ -70,7 +72,7 @@ async function namedVersion(
   const versions = await readVersions(redis, scope);
   if (revision !== undefined) {
     return (
-      versions.findLast((version) => hasCommit(version, revision)) ?? {
+      versions.find((version) => hasCommit(version, revision)) ?? {
         run: undefined,
         snapshot: await new Archive(redis, scope, clones).atRevision(view.published.snapshot, revision),
       }

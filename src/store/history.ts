@@ -1,4 +1,5 @@
 import type { Redis } from "ioredis";
+import { type Commit, readCommits } from "./commits.js";
 import { execute } from "./connection.js";
 import { keys } from "./keys.js";
 
@@ -39,6 +40,14 @@ export async function readHistory(redis: Redis, scope: string, most?: number): P
   return (await redis.lrange(keys.of(scope, "history"), 0, (most ?? 0) - 1)).map(
     (text) => JSON.parse(text) as RunSummary,
   );
+}
+
+export type DetailedRun = RunSummary & { readonly commitDetails: readonly Commit[] };
+
+export async function readDetailedHistory(redis: Redis, scope: string): Promise<DetailedRun[]> {
+  const runs = await readHistory(redis, scope);
+  const known = await readCommits(redis, [...new Set(runs.flatMap(({ commits }) => commits))]);
+  return runs.map((run) => ({ ...run, commitDetails: known.filter(({ id }) => run.commits.includes(id)) }));
 }
 
 export function lostReason(run: number, why: string): string {

@@ -74,6 +74,15 @@ describe("with 100 minions", () => {
     });
   });
 
+  it("rolls back no further than what is published, and holds the push again after unpin", async () => {
+    const { commits } = await site.status();
+    await site.api("rollback", { body: {} });
+    await waitFor("the hold to end", async () => (await site.status()).stale === null);
+    expect(await site.status()).toMatchObject({ commits, held: null, pin: { commits } });
+    await site.api("unpin", { body: {} });
+    await waitFor("another hold", async () => (await site.status()).held);
+  });
+
   it("moves on at a fixing push", async () => {
     await push(`${KEYS}fixed: true\n`);
     expect(await site.status()).toMatchObject({ stale: null, held: null });

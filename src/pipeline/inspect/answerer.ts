@@ -1,9 +1,9 @@
 import type { Redis } from "ioredis";
 import { createBridges } from "../../bridges/index.js";
 import { Compiler, type CompilerInputs } from "../../compile/compiler.js";
-import { printChange } from "../../compile/diff/change.js";
+import { printChange, type Status } from "../../compile/diff/change.js";
 import { Comparison } from "../../compile/diff/comparison.js";
-import { ChangeGroups } from "../../compile/diff/groups.js";
+import { type ChangeGroup, ChangeGroups } from "../../compile/diff/groups.js";
 import { Explainer, printExplanation } from "../../compile/explain/explain.js";
 import type { CompileResult, Minion } from "../../compile/result.js";
 import type { Config } from "../../sources/config/load.js";
@@ -15,6 +15,13 @@ import { downloadManifests } from "../manifests.js";
 import type { Answers, Question, Questions, Subject } from "./questions.js";
 
 const MOST_GROUPS = 200;
+
+export interface Findings {
+  readonly counts: Readonly<Record<Status, number>>;
+  /** They hold values, which whoever prints them masks. */
+  readonly groups: readonly ChangeGroup[];
+  readonly notes: readonly string[];
+}
 
 /** Answers from the files and grains in Redis. It runs templates, so it never lives in the HTTP process. */
 export class Answerer {
@@ -28,7 +35,7 @@ export class Answerer {
 
   async answer(question: Question): Promise<Answers[keyof Answers]> {
     if (question.topic === "explain") return this.explain(question);
-    if (question.topic === "compare") return this.compare(question);
+    if (question.topic === "compare") return printFindings(await this.compare(question), question.reveal);
     return (await this.compile(question)).flatMap(({ errors = [], warnings }) => [...errors, ...warnings]);
   }
 
@@ -51,10 +58,12 @@ export class Answerer {
     );
   }
 
-  private async compare(question: Questions["compare"]): Promise<Answers["compare"]> {
+  async compare(question: Questions["compare"]): Promise<Findings> {
+    const groups = new ChangeGroups(question.reveal);
+    // With nobody to compare, the files may not be in Redis any more.
+    if (question.minions.length === 0) return { counts: groups.counts, groups: [], notes: [] };
     const { scope, changes, reveal, runCode } = question;
     const minions = await this.minions(question.minions);
-    const groups = new ChangeGroups(reveal);
     const { undecrypted, stillFailing, volatile } = await this.withInputs(
       { scope, snapshot: question.from },
       (from) =>
@@ -77,7 +86,6 @@ export class Answerer {
         }),
     );
 
-    const listed = groups.list();
     const notes: [about: string, count: number][] = [
       [
         "Minions not compared, since that needs decryption or code that has changed",
@@ -86,15 +94,10 @@ export class Answerer {
       ["PGP messages not decrypted, whose ciphertext was compared", undecrypted],
       ["Minions failing on both sides, with no new error", stillFailing],
       ["Minions whose changes may come from the time, randomness, DNS or Python", volatile],
-      ["Groups left out for length", listed.length - MOST_GROUPS],
     ];
     return {
       counts: groups.counts,
-      groups: listed
-        .slice(0, MOST_GROUPS)
-        .map(
-          ({ change, ...group }) => `${JSON.stringify(group).slice(0, -1)}, ${printChange(change, reveal)}}`,
-        ),
+      groups: groups.list(),
       notes: notes.flatMap(([about, count]) => (count > 0 ? `${about}: ${count}.` : [])),
     };
   }
@@ -119,4 +122,15 @@ export class Answerer {
       lease.release();
     }
   }
+}
+
+function printFindings({ counts, groups, notes }: Findings, reveal: boolean): Answers["compare"] {
+  const print = ({ change, ...group }: ChangeGroup) =>
+    `${JSON.stringify(group).slice(0, -1)}, ${printChange(change, reveal)}}`;
+  const more = groups.length - MOST_GROUPS;
+  return {
+    counts,
+    groups: groups.slice(0, MOST_GROUPS).map(print),
+    notes: more > 0 ? [...notes, `Groups left out for length: ${more}.`] : notes,
+  };
 }

@@ -1,7 +1,7 @@
 import { fileRead } from "../../compile/reads.js";
 import { describeScope, keys, scopeName, scopeNamed } from "../../store/keys.js";
 import type { Report } from "../../store/reports.js";
-import { findReaders } from "../../store/runs.js";
+import { commitsOf, findReaders } from "../../store/runs.js";
 import { viewScope } from "../../store/scopes.js";
 import { isStoredTree } from "../../store/trees.js";
 import { downloadManifest } from "../manifests.js";
@@ -9,11 +9,13 @@ import { noSuchMinion, Refusal, viewPublished } from "../refusal.js";
 import { RenderCrash, RenderPool } from "../render-pool.js";
 import type { Context } from "../setup.js";
 import { requestsOf } from "../target.js";
+import type { DiffPlan } from "./diff-plan.js";
 import type { Answers, Question } from "./questions.js";
 
 /** They start on first use. With two, a long diff does not hold up an explanation. */
 const PROCESSES = 2;
 const MOST_WAITING = 16;
+const MOST_FILES = 200;
 
 /** Puts operators' questions to processes of its own, so that neither a run nor a minion ever waits for one. */
 export class Inspector {
@@ -43,6 +45,20 @@ export class Inspector {
     if (!(await this.context.redis.hexists(keys.of(scope, "index"), about.minion)))
       throw noSuchMinion(scope, about.minion);
     return this.ask({ topic: "explain", scope, snapshot, ...about });
+  }
+
+  /** As JSON. */
+  async diff({ question, fleet, complete, notes }: DiffPlan): Promise<string> {
+    const { from, snapshot, changes, minions } = question;
+    const answer = await this.ask({ topic: "compare", ...question });
+    const head = JSON.stringify({
+      from: commitsOf(from),
+      to: commitsOf(snapshot),
+      files: changes === "all" ? [] : [...new Set(changes.map(({ path }) => path))].slice(0, MOST_FILES),
+      coverage: { minions: fleet, compared: minions.length, complete, notes: [...notes, ...answer.notes] },
+      counts: answer.counts,
+    });
+    return `${head.slice(0, -1)}, "groups": [${answer.groups.join(", ")}]}`;
   }
 
   /** Redis holds only masked excerpts, so this compiles a minion of each cause again. */
