@@ -1,13 +1,14 @@
-// Compiles the TypeScript, copies what the compiler does not (Lua, Python and web files), and bundles the programs.
+// Compiles the TypeScript, copies what the compiler does not (Lua, Python and web files), and bundles the programs and the page.
 import { spawnSync } from "node:child_process";
 import { cpSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { buildPage } from "./build-page.mjs";
 import { bundle } from "./bundle.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
 const { status } = spawnSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" });
-cpSync("src", "dist/src", { recursive: true, filter: (path) => !/\.ts$|__pycache__/.test(path) });
+cpSync("src", "dist/src", { recursive: true, filter: (path) => !/\.tsx?$|tsconfig|__pycache__/.test(path) });
 
-if (status === 0) await bundle();
+if (status === 0) await Promise.all([bundle(), buildPage()]);
 process.exit(status ?? 1);

@@ -15,7 +15,7 @@ def test_ids_and_environments_are_encoded_in_keys(redis):
 
 def test_a_failed_minion_raises_with_the_place_and_a_link(redis, service):
     redis.store("web%2A", status="failed", errors=ERRORS)
-    link = f"{service.options['api_url']}/api/v1/failures?minion=web%2A"
+    link = f"{service.options['api_url']}/#/failures?minion=web%2A"
     for is_safe, detail in ((True, ""), (False, ": no key rack")):
         with pytest.raises(Exception, match="failed to compile") as failure:
             ask(redis.url, "web*", opts={"pillar_safe_render_error": is_safe}, **service.options)

@@ -9,6 +9,7 @@ import { addInspectionRoutes } from "./inspection.js";
 import { addMetricsRoute } from "./metrics.js";
 import { addOpenApiRoute } from "./openapi.js";
 import { addOrderRoutes } from "./orders.js";
+import { addPageRoutes } from "./page-route.js";
 import { addWebhookRoute } from "./webhook.js";
 
 const REFUSALS = { missing: 404, conflict: 409, busy: 429, unavailable: 503 } as const;
@@ -49,6 +50,7 @@ export function createServer(
   });
   addMetricsRoute(app, service);
   addOpenApiRoute(app);
+  addPageRoutes(app);
   addWebhookRoute(app, service, webhookSecret);
   const auth = new Auth(redis, tokens);
   addApiRoutes(app, service, auth);

@@ -21,7 +21,7 @@ export function runDemo(flags: DemoFlags): Promise<never> {
   const folder = resolve(flags.dataDir);
   const { env } = process;
   // Routine logs would push the instructions off the screen.
-  env.PILLARLINE_LOG_LEVEL ||= "warn";
+  env.PILLARLINE_LOG_LEVEL ||= "error";
   const secret = (env.PILLARLINE_WEBHOOK_SECRET ||= newToken());
 
   return runUntilStopped(async () => {
@@ -35,7 +35,7 @@ export function runDemo(flags: DemoFlags): Promise<never> {
     rmSync(join(folder, "pillarline"), { force: true });
     symlinkSync(PROGRAM, join(folder, "pillarline"));
     await firstPublish(service);
-    console.log(instructions(folder, service.url));
+    console.log(instructions(folder, service));
     return service;
   });
 }
@@ -52,11 +52,16 @@ async function firstPublish({ url, adminToken }: Serving): Promise<void> {
   console.error("pillarline: the demo has not published yet; `status` says why.");
 }
 
-function instructions(folder: string, url: string): string {
+function instructions(folder: string, { url, adminToken }: Serving): string {
   const { REDIS_URL, PILLARLINE_API_TOKEN } = process.env;
   const token = PILLARLINE_API_TOKEN ? "$PILLARLINE_API_TOKEN" : `$(cat ${DEFAULT_DATA_DIR}/admin-token)`;
+  const page = PILLARLINE_API_TOKEN
+    ? `${url} (sign in with $PILLARLINE_API_TOKEN)`
+    : `${url}/#token=${adminToken}`;
   return `
 The pillarline demo is running at ${url}: 20 minions, and the branches main and staging.
+Open the web page: ${page}
+
 Ctrl-C stops it. In another terminal${REDIS_URL ? ", with the same REDIS_URL" : ""}:
 
   cd ${shellWord(folder)}

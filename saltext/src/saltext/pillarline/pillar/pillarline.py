@@ -508,7 +508,7 @@ def current_request(minion_id: str, extra_minion_data: Mapping[str, Any] | None)
 def report_link(settings: Settings, minion_id: str) -> str:
     if not settings.api_url or "@" in settings.api_url:
         return "`pillarline failures`"
-    return f"{settings.api_url.rstrip('/')}/api/v1/failures?minion={quote(minion_id, safe='')}"
+    return f"{settings.api_url.rstrip('/')}/#/failures?minion={quote(minion_id, safe='')}"
 
 
 def ext_pillar(

@@ -1,0 +1,69 @@
+import type { Environment } from "../answers.js";
+import { linkTo } from "../route.js";
+import { scopeOf } from "../scope.js";
+import { age, count, number, sentence, short } from "../words.js";
+import { Badge, Notice } from "./states.js";
+import { Ago } from "./time.js";
+
+interface Props {
+  readonly environment: Environment;
+}
+
+export function StateBadges({ environment: { failed, stale, held, pin, onDemand } }: Props) {
+  return (
+    <>
+      {failed === 0 && stale === null && <Badge tone="good">ok</Badge>}
+      {failed > 0 && <Badge tone="bad">{number(failed)} failed</Badge>}
+      {held && <Badge tone="warn">held</Badge>}
+      {stale !== null && <Badge tone="warn">stale</Badge>}
+      {pin && <Badge tone="info">pinned</Badge>}
+      {onDemand && <Badge tone="plain">on demand</Badge>}
+    </>
+  );
+}
+
+/** Why the environment may not have the newest commit, and the run under way. */
+export function StateNotices({ environment }: Props) {
+  const { stale, staleSeconds, held, pin } = environment;
+  return (
+    <>
+      <Progress environment={environment} />
+      {stale !== null && (
+        <Notice tone="warn">
+          <span>
+            <strong>Stale{staleSeconds !== null && ` for ${age(staleSeconds)}`}.</strong> {sentence(stale)}{" "}
+            {held && (
+              <a href={linkTo("run", { run: held.run, ...scopeOf(environment) })}>See what it would change</a>
+            )}
+          </span>
+        </Notice>
+      )}
+      {pin && (
+        <Notice tone="info">
+          <span>
+            <strong>
+              {pin.action === "rollback" ? "Rolled back" : "Pinned"}
+              {pin.commits.length > 0 && ` to ${pin.commits.map(short).join(", ")}`}
+            </strong>{" "}
+            by {pin.actor}, <Ago time={pin.at} />
+            {pin.reason ? `: “${pin.reason}”.` : "."} No push is published until it is unpinned.
+          </span>
+        </Notice>
+      )}
+    </>
+  );
+}
+
+function Progress({ environment: { progress } }: Props) {
+  if (!progress) return null;
+  const { run, done, total } = progress;
+  return (
+    <label class="row wide">
+      <strong>Run {run}</strong>
+      <progress value={done} max={Math.max(1, total)} />
+      <span class="muted">
+        {number(done)} of {count(total, "minion")}
+      </span>
+    </label>
+  );
+}

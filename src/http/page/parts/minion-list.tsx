@@ -1,0 +1,37 @@
+import { useState } from "preact/hooks";
+import type { Scope } from "../answers.js";
+import { linkTo } from "../route.js";
+import { scopeOf } from "../scope.js";
+import { number } from "../words.js";
+
+const STEP = 200;
+
+interface Props {
+  readonly minions: readonly string[];
+  readonly scope: Scope;
+  /** How many there are, when the list has only the first of them. */
+  readonly total?: number;
+  readonly atFirst?: number;
+}
+
+export function MinionList({ minions, scope, total = minions.length, atFirst = 8 }: Props) {
+  const [most, setMost] = useState(atFirst);
+  const shown = minions.slice(0, most);
+  const rest = `and ${number(total - shown.length)} more`;
+  return (
+    <div class="chips">
+      {shown.map((id) => (
+        <a key={id} href={linkTo("minion", { id, ...scopeOf(scope) })}>
+          {id}
+        </a>
+      ))}
+      {shown.length < minions.length ? (
+        <button type="button" class="quiet" onClick={() => setMost(most + STEP)}>
+          {rest}
+        </button>
+      ) : (
+        shown.length < total && <span class="muted">{rest}</span>
+      )}
+    </div>
+  );
+}

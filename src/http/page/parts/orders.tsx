@@ -1,0 +1,27 @@
+import { useState } from "preact/hooks";
+import type { Environment } from "../answers.js";
+import { useSession } from "../session.js";
+import { type Action, OrderDialog } from "./order-dialog.js";
+
+/** The buttons that change what an environment publishes. The one that fits its trouble stands out. */
+export function Orders({ environment }: { readonly environment: Environment }) {
+  const { isAdmin } = useSession();
+  const [action, setAction] = useState<Action>();
+  const { run, failed, pin, held } = environment;
+  if (!isAdmin || run === null) return null;
+  const button = (order: Action, label: string, isPrimary = false) => (
+    <button type="button" class={isPrimary ? "primary" : ""} onClick={() => setAction(order)}>
+      {label}
+    </button>
+  );
+  return (
+    <>
+      {held && !held.released && button("release", "Release…")}
+      {pin ? button("unpin", "Unpin…") : button("pin", "Pin…")}
+      {button("rollback", "Roll back…", failed > 0 && !held)}
+      {action && (
+        <OrderDialog action={action} environment={environment} onClose={() => setAction(undefined)} />
+      )}
+    </>
+  );
+}

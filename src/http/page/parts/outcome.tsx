@@ -1,0 +1,12 @@
+import type { Run } from "../answers.js";
+import { Badge, type Tone } from "./states.js";
+
+export const OUTCOME_TONES: Readonly<Record<Run["outcome"], Tone>> = {
+  published: "good",
+  held: "warn",
+  lost: "bad",
+};
+
+export function Outcome({ run: { outcome } }: { readonly run: Run }) {
+  return <Badge tone={OUTCOME_TONES[outcome]}>{outcome}</Badge>;
+}

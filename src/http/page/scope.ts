@@ -1,0 +1,20 @@
+import { scopeName } from "../../store/keys.js";
+import type { Scope } from "./answers.js";
+import type { Query, Route } from "./route.js";
+
+/** Only the two names, for a link or a request. */
+export function scopeOf({ pillarenv, saltenv }: Scope | Route["query"]): Scope & Query {
+  return { pillarenv: pillarenv || null, saltenv: saltenv || null };
+}
+
+export function isSameScope(left: Scope, right: Scope): boolean {
+  return scopeName(left) === scopeName(right);
+}
+
+export function isDefault({ pillarenv, saltenv }: Scope): boolean {
+  return pillarenv === null && saltenv === null;
+}
+
+export function scopeTitle({ pillarenv, saltenv }: Scope): string {
+  return (pillarenv ?? "Default pillarenv") + (saltenv ? `, saltenv ${saltenv}` : "");
+}

@@ -1,0 +1,92 @@
+import { describeScope, scopeName } from "../../../store/keys.js";
+import type { Environment } from "../answers.js";
+import { Commits } from "../parts/commits.js";
+import { EnvironmentCard } from "../parts/environment-card.js";
+import { causeKey, FailureReports } from "../parts/failure-report.js";
+import { Heading } from "../parts/heading.js";
+import { Empty, Loaded } from "../parts/states.js";
+import { Ago } from "../parts/time.js";
+import { linkTo } from "../route.js";
+import { isSameScope, scopeOf } from "../scope.js";
+import { useFailures, useSession } from "../session.js";
+import { number } from "../words.js";
+
+/** The first screen: the environment in most trouble comes first, with its worst cause and its buttons. */
+export function EnvironmentsView() {
+  const { environments } = useSession();
+  const report = useFailures({});
+  const failures = (report.data?.failures ?? []).toSorted(
+    (a, b) => b.count - a.count || b.since.at - a.since.at,
+  );
+  const cards = environments
+    .toSorted((a, b) => trouble(b) - trouble(a))
+    .map((environment) => ({
+      environment,
+      causes: failures.filter((failure) => isSameScope(failure, environment)),
+    }));
+  return (
+    <>
+      <Heading title="Environments" />
+      {report.error && <Loaded resource={report}>{() => null}</Loaded>}
+      {cards.map(({ environment, causes }, index) => {
+        const [worst] = causes;
+        const earlier =
+          worst &&
+          cards.slice(0, index).find(({ causes: [other] }) => other && causeKey(other) === causeKey(worst));
+        return (
+          <EnvironmentCard
+            key={scopeName(environment)}
+            environment={environment}
+            summary={<Summary environment={environment} />}
+          >
+            {worst && !earlier && <FailureReports failures={[worst]} />}
+            {(earlier || causes.length > 1) && (
+              <p class="padded row wide">
+                {earlier && <span>The same cause as in {describeScope(earlier.environment)}</span>}
+                <a href={linkTo("failures", scopeOf(environment))}>
+                  {causes.length > 1 ? `See all ${causes.length} causes` : "See the report"}
+                </a>
+              </p>
+            )}
+          </EnvironmentCard>
+        );
+      })}
+      {environments.length === 0 && (
+        <Empty title="Nothing has been published yet">The first run appears here when it starts.</Empty>
+      )}
+    </>
+  );
+}
+
+/** In minions. A stale environment affects all of them, though less than a failure does. */
+function trouble({ failed, compiled, stale }: Environment): number {
+  return failed + (stale === null ? 0 : (compiled + 1) / 2);
+}
+
+function Summary({ environment }: { readonly environment: Environment }) {
+  const { compiled, failed, pending, run, publishedAt, checkedAt } = environment;
+  const scope = scopeOf(environment);
+  return (
+    <div class="row wide">
+      <div>
+        <Commits {...environment} />
+      </div>
+      <p class="end muted">
+        <a href={linkTo("minions", { ...scope, status: "ok" })}>{number(compiled)} compiled</a>,{" "}
+        <a href={linkTo("minions", { ...scope, status: "failed" })}>{number(failed)} failed</a>
+        {pending > 0 && `, ${number(pending)} pending`}
+        {publishedAt && (
+          <>
+            {" · "}
+            <a href={linkTo("run", { run, ...scope })}>run {run}</a> published <Ago time={publishedAt} />
+          </>
+        )}
+        {checkedAt && (
+          <>
+            , checked <Ago time={checkedAt} />
+          </>
+        )}
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,151 @@
+import { useEffect, useState } from "preact/hooks";
+import { scopeName } from "../../../store/keys.js";
+import type { Pillar, PillarKey, Scope } from "../answers.js";
+import { leaveSearch } from "../keyboard.js";
+import { Sha } from "../parts/commits.js";
+import { FailureReports } from "../parts/failure-report.js";
+import { EnvironmentPicker, Heading, RevealButton } from "../parts/heading.js";
+import { Badge, Empty, Loaded, Notice } from "../parts/states.js";
+import { Value } from "../parts/value.js";
+import { amendRoute, linkTo, type Route } from "../route.js";
+import { isSameScope, scopeOf } from "../scope.js";
+import { useAnswer, useFailures, useSession } from "../session.js";
+import { count, sentence } from "../words.js";
+import { KeyExplanation } from "./explanation.js";
+
+const STATUSES = {
+  ok: <Badge tone="good">compiled</Badge>,
+  failed: <Badge tone="bad">failed</Badge>,
+  "last-good": <Badge tone="bad">failed, serving its last good pillar</Badge>,
+};
+const KEYS_AT_ONCE = 1500;
+
+export function MinionView({ query }: Route) {
+  const { reveal } = useSession();
+  const { id: minion = "", key } = query;
+  const scope = scopeOf(query);
+  const pillar = useAnswer<Pillar>("pillar", { minion, ...scope, reveal });
+  return (
+    <>
+      <Heading
+        title={minion}
+        aside={
+          pillar.data && (
+            <div class="row">
+              {STATUSES[pillar.data.status]}
+              {pillar.data.commits.map((id) => (
+                <Sha key={id} id={id} />
+              ))}
+            </div>
+          )
+        }
+      >
+        <EnvironmentPicker />
+        <RevealButton />
+      </Heading>
+      <Loaded resource={pillar}>
+        {({ status, stale, keys, errors, warnings }) => (
+          <>
+            {stale !== null && (
+              <Notice tone="warn">
+                <span>
+                  <strong>Stale.</strong> {sentence(stale)}
+                </span>
+              </Notice>
+            )}
+            {errors.length + warnings.length > 0 && <Causes minion={minion} scope={scope} />}
+            {status === "failed" && <p class="muted">A minion that fails gets this error and no data.</p>}
+            {status !== "failed" && keys.length === 0 && (
+              <Empty title="This pillar is empty">No source gives this minion a key.</Empty>
+            )}
+            {keys.length > 0 && (
+              <div class="columns">
+                <Tree key={minion + scopeName(scope)} keys={keys} query={query} />
+                <aside class="card explanation" aria-label="Explanation">
+                  {key === undefined ? (
+                    <Empty title="Choose a key to explain it">
+                      See each file, line and commit that set it.
+                    </Empty>
+                  ) : (
+                    <KeyExplanation minion={minion} path={key} scope={scope} />
+                  )}
+                </aside>
+              </div>
+            )}
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+function Causes({ minion, scope }: { readonly minion: string; readonly scope: Scope }) {
+  const report = useFailures({ ...scope, minion, warnings: true, reveal: useSession().reveal });
+  return (
+    <Loaded resource={report}>
+      {({ failures }) => (
+        <div class="card">
+          <FailureReports failures={failures.filter((failure) => isSameScope(failure, scope))} />
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+function Tree({ keys, query }: { readonly keys: readonly PillarKey[]; readonly query: Route["query"] }) {
+  const [most, setMost] = useState(KEYS_AT_ONCE);
+  // A shared link can name a key far down the pillar.
+  useEffect(() => {
+    document.querySelector(".tree [aria-current]")?.scrollIntoView({ block: "center" });
+  }, []);
+  const matching = keysMatching(keys, query.find ?? "");
+  return (
+    <section class="card tree" aria-label="Pillar">
+      <input
+        type="search"
+        aria-label="Find a key"
+        placeholder="Find a key"
+        spellcheck={false}
+        value={query.find ?? ""}
+        onInput={(event) => amendRoute({ find: event.currentTarget.value })}
+        onKeyDown={leaveSearch}
+      />
+      <ul>
+        {matching.slice(0, most).map(({ key, name, depth, type, size, text }, index) => (
+          <li key={index} class="entry" style={{ "--depth": depth }}>
+            <a
+              data-item
+              href={linkTo("minion", { ...query, key })}
+              aria-current={key === query.key ? "true" : undefined}
+            >
+              {name || '""'}
+            </a>
+            <span class="muted">: </span>
+            {text !== undefined && <Value text={text} />}
+            {size === 0 && (type === "dict" ? "{}" : "[]")}
+          </li>
+        ))}
+      </ul>
+      {matching.length === 0 && <Empty title="No key matches" />}
+      {matching.length > most && (
+        <button type="button" onClick={() => setMost(most * 2)}>
+          Show more of the {count(matching.length, "key")}
+        </button>
+      )}
+    </section>
+  );
+}
+
+/** Those whose path holds the text, and the keys that lead to them. */
+function keysMatching(keys: readonly PillarKey[], text: string): PillarKey[] {
+  const wanted = text.toLowerCase();
+  let keptDepth = 0;
+  return keys
+    .toReversed()
+    .filter(({ key, depth }) => {
+      const isKept = depth < keptDepth || key.toLowerCase().includes(wanted);
+      if (isKept) keptDepth = depth;
+      return isKept;
+    })
+    .reverse();
+}

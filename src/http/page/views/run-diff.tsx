@@ -1,0 +1,137 @@
+import { useState } from "preact/hooks";
+import type { Diff, Difference, DiffGroup, Scope } from "../answers.js";
+import { DiagnosticBody, DiagnosticTitle } from "../parts/diagnostic.js";
+import { MinionList } from "../parts/minion-list.js";
+import { Badge, Empty, Loaded, Notice, type Tone } from "../parts/states.js";
+import { Value } from "../parts/value.js";
+import { amendRoute } from "../route.js";
+import { useAnswer, useSession } from "../session.js";
+import { count, number, short } from "../words.js";
+
+const STATUS_TONES: Readonly<Record<DiffGroup["status"], Tone>> = {
+  "newly-failed": "bad",
+  "fails-differently": "bad",
+  "not-compared": "warn",
+  changed: "info",
+  fixed: "good",
+};
+const KIND_TONES: Readonly<Record<Difference["kind"], Tone>> = {
+  added: "good",
+  removed: "bad",
+  changed: "warn",
+  reordered: "plain",
+};
+const GROUPS_AT_ONCE = 20;
+const KEYS_AT_ONCE = 50;
+
+interface Props {
+  readonly run: number;
+  readonly scope: Scope;
+  readonly limit: string | undefined;
+}
+
+export function RunDiff({ run, scope, limit }: Props) {
+  const { reveal } = useSession();
+  // The server compiles both sides, which is too costly to repeat at each change of the status.
+  const diff = useAnswer<Diff>(`runs/${run}/diff`, { ...scope, limit, reveal }, "once");
+  const [most, setMost] = useState(GROUPS_AT_ONCE);
+  return (
+    <>
+      <h2>Diff</h2>
+      <Loaded resource={diff}>
+        {({ from, to, files, coverage, groups }) => (
+          <>
+            <p class="muted">
+              {from.length > 0 && `From ${from.map(short).join(", ")} to ${to.map(short).join(", ")}. `}
+              {files.length > 0 ? `Files that differ: ${files.join(", ")}` : "No file differs."}
+            </p>
+            {coverage.notes.length > 0 && (
+              <Notice tone={coverage.complete ? "plain" : "warn"}>
+                <span>{coverage.notes.join(" ")}</span>
+                {!coverage.complete && !limit && (
+                  <button type="button" onClick={() => amendRoute({ limit: coverage.minions })}>
+                    Compare all {number(coverage.minions)}
+                  </button>
+                )}
+              </Notice>
+            )}
+            {groups.length === 0 && (
+              <Empty title="No changes">These files change the pillar of no minion that was compared.</Empty>
+            )}
+            {groups.slice(0, most).map((group) => (
+              <Group key={group.minions[0]} group={group} scope={scope} />
+            ))}
+            {groups.length > most && (
+              <button type="button" onClick={() => setMost(most + GROUPS_AT_ONCE)}>
+                Show more of the {count(groups.length, "group")}
+              </button>
+            )}
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+function Group({ group, scope }: { readonly group: DiffGroup; readonly scope: Scope }) {
+  const { status, minions, variants, changes, errors = [], warnings = [] } = group;
+  return (
+    <article class="card" data-item tabindex={-1}>
+      <div class="padded stack close">
+        <div class="row">
+          <h3>{count(minions.length, "minion")}</h3>
+          <Badge tone={STATUS_TONES[status]}>{status.replace("-", " ")}</Badge>
+          {variants > 1 && <span class="muted">with {number(variants)} different sets of values</span>}
+        </div>
+        <MinionList minions={minions} scope={scope} />
+      </div>
+      {[...errors, ...warnings].map((diagnostic, index) => (
+        <div
+          key={index}
+          class={`padded stack close ${index >= errors.length ? "warn" : status === "fixed" ? "plain" : "bad"}`}
+        >
+          <DiagnosticTitle diagnostic={diagnostic} />
+          <DiagnosticBody diagnostic={diagnostic} />
+        </div>
+      ))}
+      {changes.length > 0 && <Differences changes={changes} />}
+    </article>
+  );
+}
+
+function Differences({ changes }: { readonly changes: readonly Difference[] }) {
+  const [most, setMost] = useState(KEYS_AT_ONCE);
+  return (
+    <div class="scrolls">
+      <table class="differences">
+        <thead>
+          <tr>
+            <th>Change</th>
+            <th>Key</th>
+            <th>Before</th>
+            <th>After</th>
+          </tr>
+        </thead>
+        <tbody>
+          {changes.slice(0, most).map(({ kind, key, before, after }, index) => (
+            <tr key={index}>
+              <td class={`toned ${KIND_TONES[kind]}`}>{kind}</td>
+              <td>
+                <code>{key}</code>
+              </td>
+              <td>{before !== undefined && <Value text={before} />}</td>
+              <td>{after !== undefined && <Value text={after} />}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {changes.length > most && (
+        <p class="padded">
+          <button type="button" onClick={() => setMost(most * 4)}>
+            Show more of the {count(changes.length, "change")}
+          </button>
+        </p>
+      )}
+    </div>
+  );
+}

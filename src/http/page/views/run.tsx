@@ -1,0 +1,118 @@
+import { describeScope } from "../../../store/keys.js";
+import type { Run, Scope } from "../answers.js";
+import { Commits } from "../parts/commits.js";
+import { FailureReports } from "../parts/failure-report.js";
+import { Heading, RevealButton } from "../parts/heading.js";
+import { Orders } from "../parts/orders.js";
+import { Outcome } from "../parts/outcome.js";
+import { Empty, Loaded, Notice } from "../parts/states.js";
+import { Ago } from "../parts/time.js";
+import { linkTo, type Route } from "../route.js";
+import { isSameScope, scopeOf } from "../scope.js";
+import { useAnswer, useFailures, useSession } from "../session.js";
+import { count, duration, number, sentence } from "../words.js";
+import { RunDiff } from "./run-diff.js";
+
+export function RunView({ query }: Route) {
+  const scope = scopeOf(query);
+  const history = useAnswer<{ runs: Run[] }>("runs", scope);
+  const run = history.data?.runs.find((other) => String(other.run) === query.run);
+  const holder = useSession().environments.find(
+    (other) => isSameScope(other, scope) && other.held && other.held.run === run?.run,
+  );
+  return (
+    <>
+      <Heading
+        title={`Run ${query.run ?? ""}`}
+        aside={
+          <>
+            {run && <Outcome run={run} />}
+            <span class="muted">
+              of <a href={linkTo("runs", scope)}>{describeScope(scope)}</a>
+            </span>
+          </>
+        }
+      >
+        {holder && <Orders environment={holder} />}
+        <RevealButton />
+      </Heading>
+      <Loaded resource={history}>
+        {({ runs }) =>
+          run ? (
+            <>
+              <Summary run={run} />
+              {run.outcome === "lost" ? null : runs.some(
+                  (other) => other.run < run.run && other.outcome === "published",
+                ) ? (
+                <RunDiff run={run.run} scope={scope} limit={query.limit} />
+              ) : (
+                <Empty title="Nothing to compare">No earlier run is in the history.</Empty>
+              )}
+              <NewCauses run={run} scope={scope} />
+            </>
+          ) : (
+            <Empty title="This run is not in the history">
+              It may be under way, or older than the runs that are kept.
+            </Empty>
+          )
+        }
+      </Loaded>
+    </>
+  );
+}
+
+function Summary({ run }: { readonly run: Run }) {
+  const counts = Object.entries({ Recompiled: run.recompiled, Changed: run.changed, Failed: run.failed });
+  return (
+    <div class="card padded stack">
+      <div>
+        <Commits {...run} />
+      </div>
+      {run.reason && <Notice tone="warn">{sentence(run.reason)}</Notice>}
+      <dl class="figures">
+        {counts.map(
+          ([name, value]) =>
+            value !== undefined && (
+              <div key={name}>
+                <dt>{name}</dt>
+                <dd>{number(value)}</dd>
+              </div>
+            ),
+        )}
+        <div>
+          <dt>Duration</dt>
+          <dd>{duration(run.durationMs)}</dd>
+        </div>
+        <div>
+          <dt>Started</dt>
+          <dd>
+            <Ago time={run.startedAt} />
+          </dd>
+        </div>
+      </dl>
+    </div>
+  );
+}
+
+/** What the run recorded. A cause can come from a grain, which a diff of the files would not show. */
+function NewCauses({ run, scope }: { readonly run: Run; readonly scope: Scope }) {
+  const report = useFailures({ ...scope, history: true });
+  return (
+    <Loaded resource={report}>
+      {({ failures }) => {
+        const causes = failures.filter(
+          (failure) => isSameScope(failure, scope) && failure.since.run === run.run && failure.count > 0,
+        );
+        if (causes.length === 0) return null;
+        return (
+          <details open={run.run === 1}>
+            <summary>{count(causes.length, "failure report")} first seen in this run</summary>
+            <div class="card">
+              <FailureReports failures={causes} />
+            </div>
+          </details>
+        );
+      }}
+    </Loaded>
+  );
+}

@@ -1,0 +1,117 @@
+import type { Run, Scope } from "../answers.js";
+import { Commits } from "../parts/commits.js";
+import { StateNotices } from "../parts/environment-state.js";
+import { EnvironmentPicker, Heading } from "../parts/heading.js";
+import { OUTCOME_TONES, Outcome } from "../parts/outcome.js";
+import { Plot } from "../parts/plot.js";
+import { Empty, Loaded } from "../parts/states.js";
+import { Ago } from "../parts/time.js";
+import { linkTo, type Route } from "../route.js";
+import { isSameScope, scopeOf } from "../scope.js";
+import { useAnswer, useSession } from "../session.js";
+import { duration, number } from "../words.js";
+
+const MOST_BARS = 60;
+
+export function RunsView({ query }: Route) {
+  const scope = scopeOf(query);
+  const environment = useSession().environments.find((other) => isSameScope(other, scope));
+  const history = useAnswer<{ runs: Run[] }>("runs", scope);
+  return (
+    <>
+      <Heading title="Runs">
+        <EnvironmentPicker />
+      </Heading>
+      {environment && <StateNotices environment={environment} />}
+      <Loaded resource={history}>
+        {({ runs }) =>
+          runs.length === 0 ? (
+            <Empty title="No runs yet">A run starts when a source or the inventory changes.</Empty>
+          ) : (
+            <>
+              <Plots runs={runs} scope={scope} />
+              <RunTable runs={runs} scope={scope} />
+            </>
+          )
+        }
+      </Loaded>
+    </>
+  );
+}
+
+interface Props {
+  readonly runs: readonly Run[];
+  readonly scope: Scope;
+}
+
+function Plots({ runs, scope }: Props) {
+  const recent = runs.slice(0, MOST_BARS).reverse();
+  const bar = ({ run }: Run) => ({ name: `run ${run}`, link: linkTo("run", { run, ...scope }) });
+  const tone = ({ outcome }: Run, usual: "info" | "bad" | "plain") =>
+    outcome === "published" ? usual : OUTCOME_TONES[outcome];
+  return (
+    <div class="columns">
+      <Plot
+        title="Duration"
+        format={duration}
+        bars={recent.map((run) => ({ ...bar(run), value: run.durationMs, tone: tone(run, "info") }))}
+      />
+      <Plot
+        title="Failed minions"
+        format={number}
+        bars={recent.map((run) => ({
+          ...bar(run),
+          value: run.failed ?? 0,
+          tone: tone(run, run.failed ? "bad" : "plain"),
+        }))}
+      />
+    </div>
+  );
+}
+
+function RunTable({ runs, scope }: Props) {
+  const figure = (value: number | undefined) => (value === undefined ? "–" : number(value));
+  return (
+    <div class="card scrolls">
+      <table class="roomy">
+        <thead>
+          <tr>
+            <th>Run</th>
+            <th>Outcome</th>
+            <th>Commit</th>
+            {["Recompiled", "Changed", "Failed", "Duration", "Started"].map((name) => (
+              <th key={name} class="numeric tight">
+                {name}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {runs.map((run) => (
+            <tr key={run.run}>
+              <td class="tight">
+                <a data-item href={linkTo("run", { run: run.run, ...scope })}>
+                  Run {run.run}
+                </a>
+              </td>
+              <td class="tight">
+                <Outcome run={run} />
+              </td>
+              <td>
+                <Commits {...run} />
+                {run.reason && <p class="muted">{run.reason}</p>}
+              </td>
+              <td class="numeric">{figure(run.recompiled)}</td>
+              <td class="numeric">{figure(run.changed)}</td>
+              <td class={run.failed ? "numeric bad toned" : "numeric"}>{figure(run.failed)}</td>
+              <td class="numeric">{duration(run.durationMs)}</td>
+              <td class="numeric muted">
+                <Ago time={run.startedAt} />
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}

@@ -1,0 +1,233 @@
+import { writeFileSync } from "node:fs";
+import type { Browser, Locator, Page } from "playwright-core";
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from "vitest";
+import { Site } from "../pipeline/site.js";
+import { lacks } from "../support/programs.js";
+import { startRedis, type TestRedis } from "../support/redis.js";
+import { launchChromium, openTab } from "./support/browser.js";
+
+const BROKEN = "{% from 'lib/ports.jinja' import port %}\nport: {{ grains.prot }}\n";
+const FIXED = "port: 8080\n";
+
+describe.skipIf(lacks("chromium"))("the web page", () => {
+  let browser: Browser;
+  let redis: TestRedis;
+  let site: Site;
+  let page: Page;
+  let faults: string[];
+
+  beforeAll(async () => {
+    browser = await launchChromium();
+  });
+  afterAll(() => browser.close());
+  beforeEach(async () => {
+    redis = await startRedis();
+    site = new Site(redis);
+  });
+  afterEach(async () => {
+    await page.close();
+    await site.close();
+    await redis.stop();
+    expect(faults).toEqual([]);
+  });
+
+  async function serve(minions?: object) {
+    if (minions) writeFileSync(site.inventory, JSON.stringify(minions));
+    const serving = await site.serve();
+    await site.published(site.repo.git("rev-parse", "HEAD"));
+    ({ page, faults } = await openTab(browser, site.url));
+    return serving;
+  }
+
+  const open = (address: string) => page.goto(`${site.url}/${address}`);
+  const shows = (text: string | RegExp, within: Page | Locator = page) =>
+    within.getByText(text).first().waitFor();
+  const link = (name: string) => page.getByRole("link", { name, exact: true });
+  const heading = (name: string) => page.getByRole("heading", { name, exact: true }).waitFor();
+  const press = (name: string) => page.getByRole("button", { name, exact: true }).click();
+  const pillar = () => page.getByRole("region", { name: "Pillar", exact: true });
+  const environment = () => page.getByRole("region", { name: "Default pillarenv" });
+
+  async function signIn() {
+    await open("#token=admin");
+    await heading("Environments");
+  }
+
+  it("leads from a broken push to its line, a rollback and recovery", async () => {
+    await serve();
+    await signIn();
+    expect(page.url()).not.toContain("admin");
+    await shows("3 compiled, 0 failed");
+
+    const broken = site.repo.commit({ "web.sls": BROKEN }, { message: "Take the port from a grain" });
+    await site.webhook();
+    const report = environment().getByRole("article");
+    await shows("web.sls:2:10", report);
+    const text = await report.innerText();
+    for (const fact of [
+      "undefined-value",
+      "2 minions",
+      "web1",
+      "web2",
+      "included from top.sls:8",
+      broken.slice(0, 7),
+      "Take the port from a grain",
+      "Ada Operator",
+      "pillarline reproduce",
+    ])
+      expect(text).toContain(fact);
+    expect(await report.locator("pre").innerText()).toBe("port: {{ grains.prot }}\n         ^^^^^^^^^^^");
+    const { y, height } = await report.boundingBox();
+    expect(y + height, "the report is on the first screen").toBeLessThan(page.viewportSize().height);
+
+    await press("Roll back…");
+    await press("Cancel");
+    expect((await site.status()).pin).toBeNull();
+    await press("Roll back…");
+    await page
+      .getByRole("option", { name: site.first.slice(0, 7), selected: true })
+      .waitFor({ state: "attached" });
+    await page.getByLabel("Reason").fill("The web servers lost their pillar");
+    await press("Roll back");
+    await shows(`Rolled back to ${site.first.slice(0, 7)}`);
+    await shows("3 compiled, 0 failed");
+    await report.waitFor({ state: "detached" });
+    expect(await site.status()).toMatchObject({ commits: [site.first], failed: 0 });
+
+    const fixed = site.repo.commit({ "web.sls": FIXED }, { message: "Fix the port" });
+    await site.webhook();
+    await press("Unpin…");
+    await press("Unpin");
+    await shows("Fix the port", environment());
+    expect(await site.status()).toMatchObject({ commits: [fixed], failed: 0, pin: null });
+
+    await link("Events").click();
+    await shows("The web servers lost their pillar");
+    await link("Runs").click();
+    await page.getByRole("row", { name: "Take the port" }).getByRole("link").click();
+    await shows("newly failed");
+    await link("Runs").click();
+    await page.getByRole("row", { name: "Fix the port" }).getByRole("link").click();
+    await page.getByRole("row", { name: "changed port <int> <int>" }).waitFor();
+    await press("Reveal values");
+    await page.getByRole("row", { name: "changed port 80 8080" }).waitFor();
+  });
+
+  it("shows a push that the brake holds, releases it, and searches the fleet", async () => {
+    await serve(Object.fromEntries(Array.from({ length: 130 }, (_, n) => [`web${n}`, { role: "web" }])));
+    await signIn();
+    site.repo.commit({ "web.sls": BROKEN });
+    await site.webhook();
+    await shows("held, not published");
+    await shows("130 compiled, 0 failed");
+    await press("Release…");
+    await press("Release");
+    await shows("0 compiled, 130 failed");
+
+    await link("130 failed").click();
+    await press("Next");
+    await shows("61–120 of 130 minions");
+    await page.getByRole("searchbox").pressSequentially("web12");
+    await shows(/^11 minions$/);
+  });
+
+  it("shows ids, keys, errors and commits that hold HTML as text", async () => {
+    const html = (name: string) => `<img src=x onerror=alert(1)>&amp;#?${name}`;
+    const [good, bad, key] = [html("good"), html("bad"), html("key")];
+    site.repo.commit(
+      {
+        "top.sls": "base:\n  '*': [common]\n  'role:web': [match: grain, web]\n",
+        "common.sls": `"${key}": "${html("value")}"\n`,
+        "web.sls": `a: {{ grains["${html("grain")}"] }}\n`,
+      },
+      { message: html("subject") },
+    );
+    await serve({ [good]: {}, [bad]: { role: "web" } });
+    const showsText = async (...texts: string[]) => {
+      for (const text of texts) await shows(text);
+      expect(await page.locator("main img").count()).toBe(0);
+    };
+    await signIn();
+    await showsText(bad, html("subject"));
+
+    // The address that the Salt adapter puts in its error.
+    await open(`#/failures?minion=${encodeURIComponent(bad)}`);
+    await press("Reveal values");
+    await showsText("Only the causes that affect", `a: {{ grains["${html("grain")}"] }}`);
+    expect(await page.locator(".message").innerText()).toContain(html("grain"));
+
+    await link("Minions").click();
+    await link(good).click();
+    await link(key).click();
+    await press("Reveal values");
+    await showsText(good, "common.sls:1", html("value"));
+    const policy = (await fetch(site.url)).headers.get("content-security-policy");
+    expect(policy).toMatch(/^default-src 'none'; script-src 'self';.*trusted-types 'none'/);
+  });
+
+  it("masks a pillar until an admin reveals it, and then keeps its types and order", async () => {
+    site.repo.commit({
+      "common.sls": "password: hunter2\nnumbers:\n  20: 1.0\n  3: 12345678901234567890123\n",
+    });
+    await serve();
+    await signIn();
+    await open("#/minion?id=db1&key=numbers");
+    const explanation = page.getByRole("complementary");
+    await shows("common.sls:2", explanation);
+    await shows("password: <str>", pillar());
+    expect(await page.content()).not.toContain("hunter2");
+
+    await press("Reveal values");
+    await shows("hunter2");
+    expect(await pillar().getByRole("listitem").allInnerTexts()).toEqual([
+      'password: "hunter2"',
+      "numbers:",
+      "20: 1.0",
+      "3: 12345678901234567890123",
+    ]);
+    await shows('{"20": 1.0, "3": 12345678901234567890123}', explanation);
+
+    await link("Minions").click();
+    await link("db1").click();
+    await shows("password: <str>", pillar());
+  });
+
+  it("signs a viewer in to a shared link, and works by keyboard", async () => {
+    const serving = await serve();
+    const issued = await site.run("token", "issue", "--role", "viewer", "--format", "json");
+    const type = async (text: string) => {
+      await page.locator("input:focus").pressSequentially(text);
+      await page.keyboard.press("Enter");
+    };
+    await open("#/runs");
+    await type("wrong");
+    await shows("The token is missing or unknown.");
+    await type(JSON.parse(issued.stdout).token);
+    await heading("Runs");
+
+    await page.keyboard.press("e");
+    await shows("3 compiled");
+    expect(await environment().getByRole("button").count()).toBe(0);
+    await page.keyboard.press("/");
+    await page.locator("input:focus").pressSequentially("WEB2");
+    await shows(/^1 minion$/);
+    await page.keyboard.press("Enter");
+    await shows("Only an admin can reveal values");
+    await link("version").waitFor();
+    for (const key of ["j", "j", "Enter"]) await page.keyboard.press(key);
+    await shows("common.sls:2");
+
+    const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+    const light = await background();
+    await page.keyboard.press("t");
+    await page.reload();
+    await shows("common.sls:2");
+    expect(await background()).not.toBe(light);
+
+    await serving.stop();
+    await shows("What is shown may be out of date.");
+    await press("Sign out");
+    await heading("Sign in to pillarline");
+    expect(await page.evaluate(() => localStorage.getItem("pillarline-token"))).toBeNull();
+  });
+});
