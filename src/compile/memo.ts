@@ -37,7 +37,7 @@ export class Admission {
   }
 
   admits(): boolean {
-    if (this.kept >= 16 + this.hits + this.misses++ / 64) return false;
+    if (this.kept >= 48 + this.hits * 2 + this.misses++ / 64) return false;
     this.kept++;
     return true;
   }

@@ -32,7 +32,7 @@ interface Unit<T> {
 }
 
 /** Data takes some ten times the room of its text, so this holds the memo near 100 MB. */
-const MOST_TEXT = 8_000_000;
+const MOST_TEXT = 10_000_000;
 const ENTRY_OVERHEAD = 200;
 
 /** Renders files, and reuses a result for every minion that would get the same. */
@@ -85,10 +85,12 @@ export class Documents {
     render: () => Draft,
     interpret: Interpreter<T>,
   ): Outcome<T> {
+    // A text that both memos keep is held only once.
+    const textsKept = unit.byText.size;
     return unit.renders.record(
       site.scope,
       () => this.produce(unit, file, site, render, interpret),
-      (outcome) => this.hold(outcome.error ? 0 : outcome.textLength),
+      (outcome) => this.hold(outcome.error || unit.byText.size > textsKept ? 0 : outcome.textLength),
     );
   }
 
