@@ -4,7 +4,7 @@ import { decodeValue, encodeValue } from "../../src/values/codec.js";
 import { decodeLazily } from "../../src/values/lazy-dict.js";
 
 test("a mapping reads the same lazily, key by key and then whole", () => {
-  const tricky = fc.string({ unit: fc.constantFrom(...'ab{}[]:, é"') });
+  const tricky = fc.string({ unit: fc.constantFrom(...'ab{}[]:, é"'.split("")) });
   const mapping = fc.dictionary(
     tricky,
     fc.oneof(tricky, fc.jsonValue({ maxDepth: 2 }), fc.dictionary(tricky, fc.array(tricky))),
