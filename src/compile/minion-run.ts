@@ -1,3 +1,4 @@
+import type { Dict } from "../values/dict.js";
 import type { ErrorCode } from "../values/errors.js";
 import type { ReadLog } from "./file-space.js";
 import type { Diagnostic, Minion, ReadRecord } from "./result.js";
@@ -28,6 +29,7 @@ class Reads implements ReadRecord {
     private readonly groups: readonly (readonly string[])[],
     readonly grains: ReadRecord["grains"],
     readonly volatile: boolean,
+    readonly extraMinionData: boolean,
   ) {}
 
   get files(): ReadonlySet<string> {
@@ -49,6 +51,7 @@ export class MinionRun implements ReadLog {
 
   private readonly files: (readonly string[])[] = [];
   private grains: Set<string> | "all" = new Set();
+  private readsExtra = false;
   private reported: Set<string> | undefined;
 
   constructor(
@@ -58,7 +61,13 @@ export class MinionRun implements ReadLog {
   ) {}
 
   get reads(): ReadRecord {
-    return new Reads(this.files, this.grains === "all" ? "all" : [...this.grains], this.volatile);
+    const grains = this.grains === "all" ? "all" : [...this.grains];
+    return new Reads(this.files, grains, this.volatile, this.readsExtra);
+  }
+
+  readExtraMinionData(): Dict | undefined {
+    this.readsExtra = true;
+    return this.minion.extraMinionData;
   }
 
   noteFileReads(reads: readonly string[]): void {

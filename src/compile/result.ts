@@ -40,6 +40,8 @@ export interface ReadRecord {
   readonly grains: readonly string[] | "all";
   /** The result may differ with nothing changed, so it is refreshed on a schedule. */
   readonly volatile: boolean;
+  /** An ext_pillar was given the minion's `extra_minion_data`, or would have been had it sent any. */
+  readonly extraMinionData: boolean;
 }
 
 interface Outcome {

@@ -129,6 +129,6 @@ function crashResult(minion: string, how: string): CompileResult {
     ok: false,
     errors: [{ code: "limit-exceeded", message, file: null, line: null }],
     warnings: [],
-    reads: { files: new Set([ANY_CHANGE]), grains: "all", volatile: true },
+    reads: { files: new Set([ANY_CHANGE]), grains: "all", volatile: true, extraMinionData: true },
   };
 }

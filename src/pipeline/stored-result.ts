@@ -53,8 +53,7 @@ export function toStoredResult(
     ...(warnings.length > 0 && { warnings: forMinion(warnings) }),
     ...(earlier && { last_good: earlier.last_good }),
     ...grainFields(grains, grainsRead),
-    // Only Python code is given `extra_minion_data`, and every call to Python is volatile.
-    ...((reads.volatile || earlier?.extra) && { extra: minion.extra ?? NO_EXTRA }),
+    ...((reads.extraMinionData || earlier?.extra) && { extra: minion.extra ?? NO_EXTRA }),
   };
   const pillar = result.ok ? encodeValue(result.pillar) : earlier?.pillar;
   const pillarDigest = pillar === undefined ? "" : digest(pillar);

@@ -89,3 +89,9 @@ it("exits 2 with one message when it cannot run", async () => {
     expect(stderr).not.toContain("hunter2");
   }
 });
+
+it("says which extra_minion_data a record was compiled from, so that a reader with other data asks again", async () => {
+  site = new Site(redis, { ext_pillar: [{ extra_minion_data_in_pillar: { include: "*" } }] });
+  await site.sync();
+  expect(await site.record("web1")).toMatchObject({ status: "ok", extra: "{}" });
+});

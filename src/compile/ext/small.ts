@@ -46,7 +46,7 @@ export const extraMinionData: ExtPillarModule = {
       throw badConfig("extra_minion_data_in_pillar", "include must be '*' or a list of keys");
     }
     return (pillar, { run }) => {
-      const sent = deepCopy(run.minion.extraMinionData ?? new Dict());
+      const sent = deepCopy(run.readExtraMinionData() ?? new Dict());
       const chosen = everything
         ? sent.entries()
         : (include as Value[]).flatMap((path) => branchOf(sent, toText(path).split(":"))?.entries() ?? []);

@@ -22,7 +22,7 @@ function moduleSource(name: string, config: Value, workshop: Workshop): ExtSourc
     const { run } = call;
     const code = workshop.functions.pythonAt(call.site());
     if (code.hasExtPillar(name, module !== undefined)) {
-      const result = code.callExtPillar(name, run.minion.id, pillar, config, run.minion.extraMinionData);
+      const result = code.callExtPillar(name, run.minion.id, pillar, config, run.readExtraMinionData());
       run.tracer?.mergedPython(pillar, result);
       return workshop.mergeExternal(result.pillar, result.data);
     }
