@@ -3,7 +3,7 @@ import type { PathKind } from "../salt/context.js";
 import { globMatcher } from "../values/fnmatch.js";
 import { fileRead, listingRead, nameRead } from "./reads.js";
 import { SourceFile } from "./source-file.js";
-import { isFault, type Snapshot, type TreeRequest, type Worktree } from "./worktree.js";
+import { CLOSED_FOLDER, isFault, type Snapshot, type TreeRequest, type Worktree } from "./worktree.js";
 
 export interface ReadLog {
   noteFileReads(reads: readonly string[]): void;
@@ -45,6 +45,7 @@ export class FileSpace {
   private readonly globbed = new Map<string, Answer<readonly string[]>>();
   private allPaths: readonly string[] | undefined;
   private folders: ReadonlySet<string> | undefined;
+  private closed: readonly string[] | undefined;
   private pathsByName: Map<string, string[]> | undefined;
 
   constructor(readonly roots: readonly Root[]) {}
@@ -62,7 +63,10 @@ export class FileSpace {
   }
 
   kindOf(path: string, log: ReadLog): PathKind | undefined {
-    if (this.find(path, log)) return "file";
+    const file = this.find(path, log);
+    // Every name in a closed folder is found, and only reading it gives the fault.
+    if (file && this.closedFolders().some((folder) => path.startsWith(`${folder}/`))) file.bytes();
+    if (file) return "file";
     log.noteFileReads(this.listingReads(path && `${path}/`));
     const exists = path === "" ? this.roots.some(({ tree }) => tree) : this.allFolders().has(path);
     return exists ? "directory" : undefined;
@@ -72,6 +76,7 @@ export class FileSpace {
   list(folder: string, log: ReadLog): string[] {
     const prefix = folder && `${folder}/`;
     log.noteFileReads(this.listingReads(prefix));
+    this.failIfClosed((closed) => folder.startsWith(`${closed}/`), log);
     const paths = this.paths();
     return paths.slice(firstAtLeast(paths, prefix), firstAtLeast(paths, `${prefix}\u{ffff}`));
   }
@@ -95,6 +100,11 @@ export class FileSpace {
     if (!hasWildcard(pattern)) return this.find(pattern, log) ? [pattern] : [];
     let answer = this.globbed.get(pattern);
     if (answer === undefined) {
+      const parts = pattern.split("/");
+      this.failIfClosed((folder) => {
+        const depth = folder.split("/").length;
+        return depth < parts.length && pathMatcher(parts.slice(0, depth).join("/"))(folder);
+      }, log);
       const value = [...this.paths(), ...this.allFolders()].filter(pathMatcher(pattern)).sort();
       this.globbed.set(pattern, (answer = { value, reads: this.listingReads(literalPrefix(pattern)) }));
     }
@@ -108,6 +118,22 @@ export class FileSpace {
       ...new Set(this.roots.flatMap(({ tree, prefix }) => tree?.paths().map((path) => prefix + path) ?? [])),
     ].sort();
     return this.allPaths;
+  }
+
+  /** The folders that cannot be entered. Everyone is recompiled when one comes or goes, so this logs nothing. */
+  closedFolders(): readonly string[] {
+    this.closed ??= this.roots.flatMap(({ tree, prefix }) =>
+      (tree?.paths() ?? [])
+        .filter((path) => path.endsWith(CLOSED_FOLDER) && tree && isFault(tree.read(path)))
+        .map((path) => prefix + path.slice(0, -CLOSED_FOLDER.length)),
+    );
+    return this.closed;
+  }
+
+  /** Throws the fault of a closed folder that may hold what is sought, since a listing would leave that out. */
+  failIfClosed(mayHold: (folder: string) => boolean, log: ReadLog): void {
+    const folder = this.closedFolders().find(mayHold);
+    if (folder !== undefined) this.find(folder + CLOSED_FOLDER, log)?.bytes();
   }
 
   listingReads(start: string, end = ""): string[] {

@@ -27,6 +27,12 @@ export interface Worktree {
   read(path: string): Uint8Array | Fault;
 }
 
+/**
+ * A folder that cannot be entered is listed as this one file inside it, so that a glob over the folder
+ * fails instead of matching nothing. Looking up any other name inside gives the same fault.
+ */
+export const CLOSED_FOLDER = "/*.sls";
+
 /** What each request gave. A folder that is absent has no entry; a missing ref or `root` is a fault. */
 export type Snapshot = ReadonlyMap<string, Worktree | Fault>;
 

@@ -1,5 +1,5 @@
-import type { Fault } from "../compile/worktree.js";
-import { BROKEN_LINK, CLOSED_FOLDER } from "./manifest.js";
+import { CLOSED_FOLDER, type Fault } from "../compile/worktree.js";
+import { BROKEN_LINK } from "./manifest.js";
 
 /** One name in a folder, with any symbolic link followed. A `target` means something only to its source. */
 export type Entry =

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Fault, Worktree } from "../compile/worktree.js";
+import { CLOSED_FOLDER, type Fault, type Worktree } from "../compile/worktree.js";
 
 /** What a tree holds, without the content. Plain data that survives JSON, and never changes. */
 export interface Manifest {
@@ -19,12 +19,6 @@ export interface FileChange {
   readonly path: string;
   readonly kind: "added" | "removed" | "modified";
 }
-
-/**
- * A folder that cannot be entered is listed as this one file inside it, so that a glob over the folder
- * fails instead of matching nothing. Looking up any other name inside gives the same fault.
- */
-export const CLOSED_FOLDER = "/*.sls";
 
 /** As in Salt, an SLS that is a link to nothing is listed, so a glob over it fails, but no look-up finds it. */
 export const BROKEN_LINK: Fault = { code: "file-unreadable", message: "the file is a link to nothing" };

@@ -75,9 +75,20 @@ export class SlsNames {
         const file = this.file(pattern, log);
         return file !== undefined && nameOf(file.path) === pattern ? [pattern] : [];
       }
-      log.noteFileReads(this.space.listingReads(literalPrefix(pattern), ".sls"));
-      return this.all().filter(globMatcher(pattern));
+      const start = literalPrefix(pattern);
+      log.noteFileReads(this.space.listingReads(start, ".sls"));
+      return [...new Set([...this.all().filter(globMatcher(pattern)), ...this.inClosedFolders(start)])];
     });
+  }
+
+  /** For each closed folder that may hold a name with this start, a name that fails with the folder's fault. */
+  private inClosedFolders(start: string): string[] {
+    return this.space
+      .closedFolders()
+      .filter((folder) => !folder.includes("."))
+      .map((folder) => `${folder.replaceAll("/", ".")}.`)
+      .filter((stem) => stem.startsWith(start) || start.startsWith(stem))
+      .map((stem) => `${stem}*`);
   }
 }
 

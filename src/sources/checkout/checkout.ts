@@ -1,10 +1,10 @@
 import { spawnSync } from "node:child_process";
 import { join, relative } from "node:path";
-import { type Fault, isFault, type Worktree } from "../../compile/worktree.js";
+import { CLOSED_FOLDER, type Fault, isFault, type Worktree } from "../../compile/worktree.js";
 import { UsageError } from "../../values/usage-error.js";
 import { type FolderConfig, listFolder, readFile } from "../folder.js";
 import { CommitLister } from "../git/commit-tree.js";
-import { blobIdOf, CLOSED_FOLDER, makeManifest, manifestWorktree } from "../manifest.js";
+import { blobIdOf, makeManifest, manifestWorktree } from "../manifest.js";
 import { CheckoutObjects, gitEnvironment } from "./objects.js";
 import { realPathOf } from "./top.js";
 

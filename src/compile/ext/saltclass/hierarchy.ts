@@ -48,7 +48,10 @@ export class Hierarchy {
     const { run } = site.scope;
     const paths = site.space.named(`${run.minion.id}.yml`, run).filter((path) => path.startsWith("nodes/"));
     const path = paths.at(-1);
-    if (path === undefined) return;
+    if (path === undefined) {
+      site.space.failIfClosed((folder) => `${folder}/`.startsWith("nodes/"), run);
+      return;
+    }
     if (paths.length > 1) {
       const message = `the minion has several node files, and the last is used: ${paths.join(", ")}`;
       run.warn({ code: "ext-pillar-failed", message, file: path, line: 1 });
