@@ -52,7 +52,8 @@ export class RenderMemo<T> {
   recall(scope: Scope): T | undefined {
     let node = this.root;
     while (node?.view !== undefined) node = node.branches.get(scope.fingerprint(node.view, node.key));
-    if (node === undefined) return undefined;
+    // Rendering again finds the line at which this minion runs out of steps.
+    if (node === undefined || meter.steps + node.steps > meter.limits.steps) return undefined;
     this.admission.noteHit();
     scope.run.noteFileReads(node.files);
     for (const warning of node.warnings) scope.run.warn(warning);

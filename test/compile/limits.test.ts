@@ -78,3 +78,18 @@ test("a memoised render still counts towards a minion's steps", async () => {
     { minion: "all", errors: [{ code: "limit-exceeded" }] },
   ]);
 });
+
+test("a minion that runs out of steps in a file that another has rendered is told the line", async () => {
+  const loop = "a: 1\n{% for n in range(6000) %}{% endfor %}";
+  const [light, heavy] = await compileTree({
+    config: { pillarline: { limits: { steps: 10_000 } } },
+    minions: { light: {}, heavy: {} },
+    files: {
+      "pillar/top.sls": "base: {heavy: [first], '*': [shared]}",
+      "pillar/first.sls": loop,
+      "pillar/shared.sls": loop,
+    },
+  });
+  expect(light.ok).toBe(true);
+  expect(heavy.errors).toMatchObject([{ code: "limit-exceeded", file: "shared.sls", line: 2 }]);
+});
