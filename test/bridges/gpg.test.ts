@@ -7,6 +7,7 @@ import { encodeValue } from "../../src/values/codec.js";
 import { freeze } from "../../src/values/copy.js";
 import type { Dict } from "../../src/values/dict.js";
 import { DEFAULT_LIMITS } from "../../src/values/meter.js";
+import { GitRepo } from "../support/git.js";
 import { findProgram, lacks } from "../support/programs.js";
 import { GPG_CASES, literalBlock } from "./gpg-cases.js";
 import { Keyring } from "./keyring.js";
@@ -56,6 +57,17 @@ describe.skipIf(lacks("gpg"))("with a real keyring", () => {
     const site = new Site(files(keys.encrypt.bind(keys)), { gpg_keydir: keys.folder, ...config });
     const compile = await site.compiler();
     expect([pillarOf(compile("one")), pillarOf(compile("two"))]).toEqual([pillar, pillar]);
+  });
+
+  it("applies decrypt_pillar to a git remote's data before a later source reads it", async () => {
+    const ext_pillar = [{ git: ["master file://$SITE/repo"] }, { stack: "stack.cfg" }];
+    const site = siteWith("", { decrypt_pillar: ["db"], ext_pillar });
+    new GitRepo(join(site.folder, "repo")).commit({
+      "top.sls": "base: {'*': [a]}",
+      "a.sls": `db: {password: ${JSON.stringify(keys.encrypt("one"))}}`,
+    });
+    site.write({ "stack.cfg": "url.yml", "url.yml": "url: db://{{ pillar.db.password }}@host" });
+    expect(pillarOf(await site.compile())).toEqual({ db: { password: "one" }, url: "db://one@host" });
   });
 
   it.each([

@@ -1,7 +1,10 @@
 import { Dict } from "../../values/dict.js";
 import type { GitRemote } from "../config.js";
+import { decryptPillar } from "../decrypt-pillar.js";
+import { diagnose } from "../diagnostics.js";
 import { rootOf } from "../file-space.js";
 import { type GitCompile, planGitBlock } from "../git-plan.js";
+import { Merger } from "../merge.js";
 import type { MinionRun } from "../minion-run.js";
 import { SlsSource } from "../sls/source.js";
 import type { Workshop } from "../workshop.js";
@@ -17,6 +20,9 @@ interface Remote {
 
 /** Makes a source of each `git` block. They are made together, since a top file in any block is enough. */
 export function gitSources(workshop: Workshop): (remotes: readonly GitRemote[]) => ExtSource {
+  const { options } = workshop.selection;
+  // Between remotes, Salt's `smart` ignores the renderer, so it never means `aggregate`.
+  const merger = new Merger(options.mergeStrategy, "yaml", options.flag("pillar_merge_lists"));
   const everyRemote: Remote[] = [];
   return (remotes) => {
     const block = planGitBlock(remotes, workshop.selection.gitOptions).map((plan) =>
@@ -31,10 +37,12 @@ export function gitSources(workshop: Workshop): (remotes: readonly GitRemote[]) 
           run.failUnlessTolerated({ code, message, file: null, line: null });
         if (isAbsent || faults.some(({ code }) => !run.tolerates(code))) continue;
         const scope = source.newScope(run);
-        data = workshop.merger.merge(
-          data,
-          source.compile(source.readTops(scope, python), scope, python, new Dict()),
+        const own = source.compile(source.readTops(scope, python), scope, python, new Dict());
+        // Each remote is a whole compile in Salt, so later sources see its secrets decrypted.
+        const decrypted = decryptPillar(own, options.opts, workshop.bridges, (error) =>
+          run.failUnlessTolerated(diagnose(error)),
         );
+        data = merger.merge(data, decrypted);
       }
       return workshop.mergeExternal(pillar, data);
     };

@@ -1,3 +1,4 @@
+import { freeze } from "../../../values/copy.js";
 import { Dict } from "../../../values/dict.js";
 import { typeName } from "../../../values/inspect.js";
 import { meter } from "../../../values/meter.js";
@@ -60,7 +61,8 @@ export class References {
     const whole = WHOLE_REFERENCE.exec(text)?.[1];
     if (whole !== undefined) {
       const target = this.resolve(whole, path);
-      return target === undefined ? text : target;
+      // It is now in two places, and a later source that merges into one must not change the other.
+      return target === undefined ? text : freeze(target);
     }
     let length = text.length;
     return text.replace(REFERENCE, (written, escape: string, name: string) => {
