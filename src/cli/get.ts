@@ -23,7 +23,7 @@ export type GetFlags = PrintFlags & Scope;
 
 /** Prints the records of one publish, sorted by minion. */
 export async function get(glob: string, flags: GetFlags): Promise<void> {
-  const { minions, reading, checkWithin } = await withStore(flags, (redis) =>
+  const { minions, pending, reading, checkWithin } = await withStore(flags, (redis) =>
     read(redis, scopeName(flags), glob),
   );
   const { records, environment, now } = reading;
@@ -49,9 +49,10 @@ export async function get(glob: string, flags: GetFlags): Promise<void> {
     }
     if (record.status !== "ok") process.exitCode = 1;
     const { result, lastGood } = restore(minion, record, reading);
-    if (flags.format === "jsonl")
-      await write(`${withLabels(printResult(result, commits), { lastGood, stale: stale?.reason })}\n`);
+    const labels = { lastGood, stale: stale?.reason, pending: pending.has(minion) || undefined };
+    if (flags.format === "jsonl") await write(`${withLabels(printResult(result, commits), labels)}\n`);
     else {
+      if (labels.pending) await write(`# ${minion} has new grains, which this result does not have yet.\n`);
       if (lastGood)
         await write(
           `# ${minion} is failing. This is its last good pillar, from ${new Date(lastGood.at).toISOString()}.\n`,
@@ -63,21 +64,22 @@ export async function get(glob: string, flags: GetFlags): Promise<void> {
 
 async function read(redis: Redis, scope: string, glob: string) {
   let [minions, checkWithin] = [[glob], Number.POSITIVE_INFINITY];
+  let pending = new Set<string>();
   try {
     checkWithin = await readCheckPromise(redis);
+    pending = new Set(await redis.zrange(keys.of(scope, "pending"), "0", "-1"));
     if (/[*?[]/.test(glob)) {
-      const lists = await Promise.all([
-        redis.zrange(keys.of(scope, "pending"), "0", "-1"),
-        redis.hkeys(keys.of(scope, "index")),
-      ]);
+      const published = await redis.hkeys(keys.of(scope, "index"));
       const matches = globMatcher(glob);
-      minions = [...new Set(lists.flat())].filter((minion) => minion === glob || matches(minion)).sort();
+      minions = [...new Set([...pending, ...published])]
+        .filter((minion) => minion === glob || matches(minion))
+        .sort();
     }
   } catch (error) {
     // A minion's own user cannot list anything, so for it the argument is an id, whatever it looks like.
     if (!isRefusal(error)) throw error;
   }
-  return { minions, checkWithin, reading: await readRecords(redis, scope, minions) };
+  return { minions, pending, checkWithin, reading: await readRecords(redis, scope, minions) };
 }
 
 function restore(minion: string, record: StoredRecord, { environment }: Reading) {

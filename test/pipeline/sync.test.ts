@@ -95,3 +95,15 @@ it("says which extra_minion_data a record was compiled from, so that a reader wi
   await site.sync();
   expect(await site.record("web1")).toMatchObject({ status: "ok", extra: "{}" });
 });
+
+it("labels a result whose minion has new grains, until it is compiled again", async () => {
+  site = new Site(redis);
+  await site.sync();
+  writeFiles(site.folder, { "new.json": '{"db1": {"role": "web"}}' });
+  await site.run("inventory", "add", "--from", join(site.folder, "new.json"));
+  const get = async () => jsonLines((await site.run("get", "db1", "--format", "jsonl")).stdout)[0];
+  expect((await get()).pending).toBe(true);
+  await site.sync();
+  const { pillar, pending } = await get();
+  expect([pillar.port, pending]).toEqual([80, undefined]);
+});
