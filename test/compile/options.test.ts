@@ -72,3 +72,16 @@ test("nodegroups and file_tree match the minion itself, with no master's cache",
     { groups: ["fronts"] },
   ]);
 });
+
+test.each([{ renderer_blacklist: ["jinja"] }, { renderer_whitelist: ["yaml"] }])(
+  "file_tree never runs a renderer that its own %j forbids",
+  async (policy) => {
+    const [allowed, forbidden] = await compileTree({
+      config: { ext_pillar: [{ file_tree: { root_dir: "$CASE/tree", template: true, ...policy } }] },
+      minions: { one: {}, two: {} },
+      files: { "tree/hosts/one/a": "#!yaml\nb: 1", "tree/hosts/two/a": "#!jinja|yaml\nb: {{ 1 }}" },
+    });
+    expect(pillarOf(allowed)).toEqual({ a: { b: 1 } });
+    expect(forbidden.errors).toMatchObject([{ code: "unknown-renderer", file: "hosts/two/a", line: 1 }]);
+  },
+);

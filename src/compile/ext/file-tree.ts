@@ -7,6 +7,7 @@ import { toText } from "../../values/text.js";
 import { Bytes, type Value } from "../../values/value.js";
 import { Merger } from "../merge.js";
 import { dataDraft } from "../render/draft.js";
+import { parsePipe, type RendererPolicy, shebangOf } from "../render/pipe.js";
 import type { Selection } from "../requests.js";
 import type { Site } from "../site.js";
 import { inlineFile, type SourceFile } from "../source-file.js";
@@ -23,6 +24,8 @@ interface Settings {
   readonly keepsNewline: (path: string) => boolean;
   /** Set when files are rendered. It is empty if only those with a `#!` line are. */
   readonly pipe: string | undefined;
+  /** Its own lists of renderers, which apply besides the master's. */
+  readonly policy: RendererPolicy;
 }
 
 /** Each file under `hosts/<id>` and `nodegroups/<group>` is a value, under keys named for its folders. */
@@ -59,7 +62,11 @@ export const fileTree: ExtPillarModule = {
 };
 
 function settingsOf(config: Value, selection: Selection): Settings {
-  const [root, , , keep = false, pipe = null, , , template] = bindConfig("file_tree", PARAMETERS, config);
+  const [root, , , keep = false, pipe = null, banned, allowed, template] = bindConfig(
+    "file_tree",
+    PARAMETERS,
+    config,
+  );
   if (typeof root !== "string" || root === "") throw badConfig("file_tree", "it needs a root_dir");
   if (typeof keep !== "boolean" && !Array.isArray(keep)) {
     throw badConfig("file_tree", "keep_newline must be true, false or a list of globs");
@@ -73,12 +80,18 @@ function settingsOf(config: Value, selection: Selection): Settings {
     keepsNewline: (path) =>
       Array.isArray(keep) ? keep.some((glob) => globMatcher(toText(glob))(path)) : keep,
     pipe: template === true ? (isTruthy(pipe) ? toText(pipe) : "") : undefined,
+    policy: { allowed: namesIn(allowed), banned: namesIn(banned) },
   };
+}
+
+function namesIn(list: Value = null): string[] {
+  return isTruthy(list) ? [list].flat().map((name) => toText(name)) : [];
 }
 
 function readFolder(folder: string, settings: Settings, site: Site, workshop: Workshop): Dict {
   const { space, scope } = site;
   const data = new Dict();
+  const policyKey = JSON.stringify(settings.policy);
   const paths = space.list(folder, scope.run).map((path) => path.slice(folder.length + 1));
   // Salt makes the keys of a folder's subfolders before those of its files.
   const parents = paths.map((path) => path.split("/").slice(0, -1).reduce(subfolder, data));
@@ -90,9 +103,11 @@ function readFolder(folder: string, settings: Settings, site: Site, workshop: Wo
       const content = !keepsNewline && bytes.at(-1) === NEWLINE ? bytes.subarray(0, -1) : bytes;
       if (settings.pipe === undefined) return dataDraft(new Bytes(content), file);
       const text = file.text().slice(0, content === bytes ? undefined : -1);
+      const pipe = shebangOf(text) ?? settings.pipe;
+      if (pipe !== "" && /\S/.test(text)) checkPolicy(pipe, settings.policy);
       return workshop.renderers.render({ file: inlineFile(text, file.path), sls: "" }, site, settings.pipe);
     };
-    const variant = `file_tree\0${keepsNewline}\0${settings.pipe}`;
+    const variant = `file_tree\0${keepsNewline}\0${settings.pipe}\0${policyKey}`;
     const document = workshop.read(file, variant, site, render, (value) => value, undefined);
     if (document === undefined) continue;
     const { content } = document;
@@ -100,6 +115,10 @@ function readFolder(folder: string, settings: Settings, site: Site, workshop: Wo
     parents[index]?.set(posix.basename(path), content);
   }
   return data;
+}
+
+function checkPolicy(pipe: string, policy: RendererPolicy): void {
+  if (policy.allowed.length + policy.banned.length > 0) parsePipe(pipe, policy);
 }
 
 function subfolder(parent: Dict, name: string): Dict {
