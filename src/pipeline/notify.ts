@@ -47,7 +47,6 @@ export class Notifier {
       actor: "pillarline",
       summary: summarise(status),
       commits: status.commits,
-      reason: status.stale,
     };
     const recorded = await takeTurn(redis, scope, "events", problems);
     if (recorded) {

@@ -17,7 +17,8 @@
 --
 -- For each scope, besides the public record:<minion>:<scope> and environment:<scope>:
 --
---   state                hash    claimed, settled and published run numbers; the published snapshot; the hold
+--   state                hash    claimed, settled and published run numbers; the published snapshot; the hold;
+--                                the latest run's id; the problems that were last announced
 --   index                hash    minion -> entry (see index-entry.ts)
 --   members              set     the minions of an on-demand scope
 --   pending              zset    minions to compile again, by the clock tick at which that became so
