@@ -4,7 +4,7 @@ import type { Variables } from "../../jinja/settings.js";
 import type { Syntax } from "../../jinja/syntax.js";
 import { saltFilters, saltGlobals, saltTests } from "../../salt/filters/index.js";
 import { cached } from "../../values/cache.js";
-import { deepCopy, freeze } from "../../values/copy.js";
+import { deepCopy } from "../../values/copy.js";
 import { Dict } from "../../values/dict.js";
 import { toText } from "../../values/text.js";
 import type { Value } from "../../values/value.js";
@@ -65,7 +65,8 @@ export class SaltJinja {
       .set("salt", new SaltObject(this.functions.pythonAt(site), this.strict))
       .set("grains", scope.view("grains"))
       .set("opts", scope.view("opts"))
-      .set("pillar", scope.view("pillar"));
+      .set("pillar", scope.view("pillar"))
+      .set("proxy", new Dict());
     if (job.variables !== undefined) addVariables(globals, deepCopy(job.variables));
     return template.render({
       globals,
@@ -110,7 +111,6 @@ export class SaltJinja {
       Object.entries({
         saltenv,
         sls,
-        proxy: NO_PROXY,
         tplpath: file.fullPath,
         tplfile,
         tpldir: folder || ".",
@@ -136,8 +136,6 @@ export class SaltJinja {
     return place.space.find(place.path, site.scope.run);
   }
 }
-
-const NO_PROXY = freeze(new Dict());
 
 const normalised = cached((name: string) => posix.normalize(name));
 
