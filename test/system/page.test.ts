@@ -94,6 +94,11 @@ describe.skipIf(lacks("chromium"))("the web page", () => {
     await report.waitFor({ state: "detached" });
     expect(await site.status()).toMatchObject({ commits: [site.first], failed: 0 });
 
+    await press("Roll back…");
+    await page.getByRole("option", { name: broken.slice(0, 7) }).waitFor({ state: "attached" });
+    expect(await page.getByLabel("Back to").inputValue(), "the broken run is not suggested").toBe("");
+    await page.keyboard.press("Escape");
+
     const fixed = site.repo.commit({ "web.sls": FIXED }, { message: "Fix the port" });
     await site.webhook();
     await press("Unpin…");
@@ -113,6 +118,16 @@ describe.skipIf(lacks("chromium"))("the web page", () => {
     await page.getByRole("row", { name: "changed port 80 8080" }).waitFor();
   });
 
+  it("follows a run from its start to its publish", async () => {
+    await site.serve(0);
+    ({ page, faults } = await openTab(browser, site.url));
+    await signIn();
+    await shows("0 of 3 minions");
+    site.start("worker", "render", "--config", site.config, "--jobs", "1");
+    await shows("3 compiled, 0 failed");
+    await page.getByRole("progressbar").waitFor({ state: "detached" });
+  });
+
   it("shows a push that the brake holds, releases it, and searches the fleet", async () => {
     await serve(Object.fromEntries(Array.from({ length: 130 }, (_, n) => [`web${n}`, { role: "web" }])));
     await signIn();
@@ -126,7 +141,7 @@ describe.skipIf(lacks("chromium"))("the web page", () => {
 
     await link("130 failed").click();
     await press("Next");
-    await shows("61–120 of 130 minions");
+    await shows("46–90 of 130 minions");
     await page.getByRole("searchbox").pressSequentially("web12");
     await shows(/^11 minions$/);
   });

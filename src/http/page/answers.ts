@@ -1,6 +1,14 @@
 // The parts of ../openapi.yaml that the page reads.
 import type { Diagnostic } from "../../compile/result.js";
+import type { Commit } from "../../store/commits.js";
+import type { RunSummary } from "../../store/history.js";
 import type { Span } from "../../values/errors.js";
+import type { PillarKey } from "../pillar-keys.js";
+
+export type { Event } from "../../store/events.js";
+export type { Report as Failure } from "../../store/reports.js";
+export type { EnvironmentStatus as Environment } from "../../store/status.js";
+export type { Commit, PillarKey };
 
 export interface Caller {
   readonly role: "admin" | "viewer" | "adapter";
@@ -11,57 +19,13 @@ export interface Scope {
   readonly saltenv: string | null;
 }
 
-export interface Commit {
-  readonly id: string;
-  readonly author: string;
-  readonly email: string;
-  readonly date: string;
-  readonly subject: string;
-}
-
 export interface AtCommits {
   readonly commits: readonly string[];
   readonly commitDetails?: readonly Commit[];
 }
 
-export interface Environment extends Scope, AtCommits {
-  readonly compiled: number;
-  readonly failed: number;
-  readonly pending: number;
-  readonly stale: string | null;
-  readonly staleSeconds: number | null;
-  readonly run: number | null;
-  readonly publishedAt: string | null;
-  readonly checkedAt: string | null;
-  readonly onDemand: boolean;
-  readonly pin:
-    | (AtCommits & { action: "pin" | "rollback"; actor: string; at: string; reason: string | null })
-    | null;
-  readonly held: (AtCommits & { run: number; reason: string; released: boolean }) | null;
-  readonly progress: { run: number; done: number; total: number } | null;
-}
-
-export interface Failure extends Scope {
-  readonly error: Diagnostic;
-  /** In the history, only the first few of `count`. */
-  readonly minions: readonly string[];
-  readonly count: number;
-  readonly severity: "error" | "warning";
-  readonly held: boolean;
-  readonly since: { readonly run: number; readonly at: number; readonly commit: Commit | null };
-  readonly otherMessages?: readonly string[];
-  readonly reproduce: string | null;
-}
-
-export interface Run extends AtCommits {
-  readonly run: number;
-  readonly startedAt: string;
-  readonly durationMs: number;
-  readonly outcome: "published" | "held" | "lost";
-  readonly reason?: string;
-  readonly recompiled?: number;
-  readonly changed?: number;
-  readonly failed?: number;
+export interface Run extends RunSummary {
+  readonly commitDetails: readonly Commit[];
 }
 
 /** A value as Python would print it in JSON. `parseKeepingValues` makes these. */
@@ -96,15 +60,6 @@ export interface Minions {
   readonly minions: readonly { readonly id: string; readonly status: "ok" | "failed" }[];
 }
 
-export interface PillarKey {
-  readonly key: string;
-  readonly name: string;
-  readonly depth: number;
-  readonly type: string;
-  readonly size?: number;
-  readonly text?: ValueText;
-}
-
 export interface Pillar extends AtCommits {
   readonly status: "ok" | "failed" | "last-good";
   readonly stale: string | null;
@@ -133,12 +88,4 @@ export interface Explanation {
   readonly didYouMean?: string;
   readonly errors?: readonly Diagnostic[];
   readonly sources: readonly Source[];
-}
-
-export interface Event extends Scope, AtCommits {
-  readonly at: string;
-  readonly action: "rollback" | "pin" | "unpin" | "release" | "reveal" | "broke" | "recovered";
-  readonly actor: string;
-  readonly summary: string;
-  readonly reason: string | null;
 }

@@ -1,7 +1,7 @@
 import { parseKeepingValues } from "./exact-json.js";
 import { type Query, queryText } from "./route.js";
 
-const TIMEOUT_MS = 60_000;
+const TIMEOUT_MS = 120_000;
 
 export class ApiError extends Error {
   constructor(
@@ -35,8 +35,11 @@ export class Client {
       headers,
       cache: "no-store",
       signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]),
-    }).catch(() => {
-      throw new ApiError(0, "the server cannot be reached");
+    }).catch((error: Error) => {
+      throw new ApiError(
+        0,
+        error.name === "TimeoutError" ? "the server did not answer in time" : "the server cannot be reached",
+      );
     });
     if (response.ok) return response.text();
     // A proxy's error page is not JSON.

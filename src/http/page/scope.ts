@@ -1,5 +1,5 @@
 import { scopeName } from "../../store/keys.js";
-import type { Scope } from "./answers.js";
+import type { Environment, Scope } from "./answers.js";
 import type { Query, Route } from "./route.js";
 
 /** Only the two names, for a link or a request. */
@@ -17,4 +17,13 @@ export function isDefault({ pillarenv, saltenv }: Scope): boolean {
 
 export function scopeTitle({ pillarenv, saltenv }: Scope): string {
   return (pillarenv ?? "Default pillarenv") + (saltenv ? `, saltenv ${saltenv}` : "");
+}
+
+export function worstFirst(environments: readonly Environment[]): Environment[] {
+  return environments.toSorted((a, b) => trouble(b) - trouble(a));
+}
+
+/** In minions. A stale environment affects all of them, though less than a failure does. */
+function trouble({ failed, compiled, stale }: Environment): number {
+  return failed + (stale === null ? 0 : (compiled + 1) / 2);
 }

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { describeScope } from "../../../store/keys.js";
 import type { Environment, Run } from "../answers.js";
-import { scopeOf } from "../scope.js";
+import { isSameScope, scopeOf } from "../scope.js";
 import { useAnswer, useSession } from "../session.js";
 import { number, sentence, short } from "../words.js";
 import { CloseButton, Dialog } from "./dialog.js";
@@ -87,12 +87,21 @@ export function OrderDialog({ action, environment: current, onClose }: Props) {
 function RunChoice({ environment }: { readonly environment: Environment }) {
   const history = useAnswer<{ runs: Run[] }>("runs", scopeOf(environment), "once");
   const runs = rollbackTargets(environment, history.data?.runs ?? []);
-  const suggested = runs.find(({ failed = 0 }) => failed < environment.failed) ?? runs[0];
+  const suggested =
+    runs.find(({ failed = 0 }) => failed < environment.failed) ??
+    runs.find(({ failed }) => failed === environment.failed);
+  const twins = useSession().environments.filter(
+    (other) =>
+      !other.onDemand &&
+      !isSameScope(other, environment) &&
+      other.commits.some((commit) => environment.commits.includes(commit)),
+  );
   return (
     <>
       <label class="field">
         Back to
         <select name="run" required>
+          {!suggested && <option value="">Choose a run</option>}
           {runs.map(({ run, commits, commitDetails, failed = 0 }) => (
             <option key={run} value={run} selected={run === suggested?.run}>
               {[`Run ${run}`, `${number(failed)} failed`, ...commits.map(short), commitDetails?.[0]?.subject]
@@ -102,6 +111,12 @@ function RunChoice({ environment }: { readonly environment: Environment }) {
           ))}
         </select>
       </label>
+      {twins.length > 0 && (
+        <Notice tone="plain">
+          This leaves {twins.map(describeScope).join(" and ")} at the same commit. Roll each environment back
+          by itself.
+        </Notice>
+      )}
       <Loaded resource={history}>
         {() =>
           runs.length === 0 && (

@@ -18,7 +18,7 @@ export function Orders({ environment }: { readonly environment: Environment }) {
     <>
       {held && !held.released && button("release", "Release…")}
       {pin ? button("unpin", "Unpin…") : button("pin", "Pin…")}
-      {button("rollback", "Roll back…", failed > 0 && !held)}
+      {button("rollback", "Roll back…", failed > 0 && !held && !pin)}
       {action && (
         <OrderDialog action={action} environment={environment} onClose={() => setAction(undefined)} />
       )}

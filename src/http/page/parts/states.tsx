@@ -38,11 +38,16 @@ export function Empty({
 
 interface LoadedProps<Data> {
   readonly resource: Resource<Data>;
+  readonly waiting?: string;
   readonly children: (data: Data) => ComponentChildren;
 }
 
 /** Old data stays on screen when a refresh fails, but never without a label. */
-export function Loaded<Data>({ resource: { data, error, reload }, children }: LoadedProps<Data>) {
+export function Loaded<Data>({
+  resource: { data, error, reload },
+  waiting = "Loading…",
+  children,
+}: LoadedProps<Data>) {
   return (
     <>
       {error && (
@@ -58,7 +63,7 @@ export function Loaded<Data>({ resource: { data, error, reload }, children }: Lo
       {data !== undefined && children(data)}
       {data === undefined && !error && (
         <div class="empty loading" role="status">
-          Loading…
+          {waiting}
         </div>
       )}
     </>

@@ -7,7 +7,7 @@ import { Heading } from "../parts/heading.js";
 import { Empty, Loaded } from "../parts/states.js";
 import { Ago } from "../parts/time.js";
 import { linkTo } from "../route.js";
-import { isSameScope, scopeOf } from "../scope.js";
+import { isSameScope, scopeOf, worstFirst } from "../scope.js";
 import { useFailures, useSession } from "../session.js";
 import { number } from "../words.js";
 
@@ -18,12 +18,11 @@ export function EnvironmentsView() {
   const failures = (report.data?.failures ?? []).toSorted(
     (a, b) => b.count - a.count || b.since.at - a.since.at,
   );
-  const cards = environments
-    .toSorted((a, b) => trouble(b) - trouble(a))
-    .map((environment) => ({
-      environment,
-      causes: failures.filter((failure) => isSameScope(failure, environment)),
-    }));
+  const cards = worstFirst(environments).map((environment) => ({
+    environment,
+    // A failed fetch has no minions, and the card says it as its reason for being stale.
+    causes: failures.filter((failure) => failure.count > 0 && isSameScope(failure, environment)),
+  }));
   return (
     <>
       <Heading title="Environments" />
@@ -56,11 +55,6 @@ export function EnvironmentsView() {
       )}
     </>
   );
-}
-
-/** In minions. A stale environment affects all of them, though less than a failure does. */
-function trouble({ failed, compiled, stale }: Environment): number {
-  return failed + (stale === null ? 0 : (compiled + 1) / 2);
 }
 
 function Summary({ environment }: { readonly environment: Environment }) {

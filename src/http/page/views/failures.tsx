@@ -4,7 +4,7 @@ import { FailureReports } from "../parts/failure-report.js";
 import { EnvironmentPicker, Heading, RevealButton } from "../parts/heading.js";
 import { Empty, Loaded, Notice } from "../parts/states.js";
 import { amendRoute, linkTo, type Route } from "../route.js";
-import { isDefault, isSameScope, scopeOf } from "../scope.js";
+import { isDefault, isSameScope, scopeOf, worstFirst } from "../scope.js";
 import { useFailures, useSession } from "../session.js";
 
 export function FailuresView({ query }: Route) {
@@ -32,6 +32,11 @@ export function FailuresView({ query }: Route) {
         <EnvironmentPicker orAll />
         {!history && <RevealButton />}
       </Heading>
+      {history && (
+        <Notice tone="plain">
+          Each cause as it first appeared, newest first. It may have been fixed since.
+        </Notice>
+      )}
       {minion && (
         <Notice tone="plain">
           <span>
@@ -42,7 +47,7 @@ export function FailuresView({ query }: Route) {
       )}
       <Loaded resource={report}>
         {({ failures }) => {
-          const sections = environments
+          const sections = worstFirst(environments)
             .filter((environment) => isDefault(scope) || isSameScope(environment, scope))
             .map((environment) => ({
               environment,

@@ -8,7 +8,7 @@ import { scopeOf } from "../scope.js";
 import { useAnswer } from "../session.js";
 import { count, number } from "../words.js";
 
-const PAGE = 60;
+const PAGE = 45;
 
 /** The server searches and sends one page, so the size of the fleet costs the browser nothing. */
 export function MinionsView({ query }: Route) {

@@ -20,9 +20,9 @@ export function ReadersView({ query }: Route) {
           minions.length === 0 ? (
             <Empty title="No minion reads this file" />
           ) : (
-            <div class="card padded stack close">
+            <div class="card padded stack close readers">
               <h2>{count(minions.length, "minion")}</h2>
-              <MinionList minions={minions} scope={scope} atFirst={200} />
+              <MinionList minions={minions} scope={scope} atFirst={75} />
             </div>
           )
         }

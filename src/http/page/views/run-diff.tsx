@@ -27,7 +27,8 @@ const KEYS_AT_ONCE = 50;
 interface Props {
   readonly run: number;
   readonly scope: Scope;
-  readonly limit: string | undefined;
+  /** The most minions to compare. */
+  readonly limit: number;
 }
 
 export function RunDiff({ run, scope, limit }: Props) {
@@ -38,7 +39,7 @@ export function RunDiff({ run, scope, limit }: Props) {
   return (
     <>
       <h2>Diff</h2>
-      <Loaded resource={diff}>
+      <Loaded resource={diff} waiting={`Compiling up to ${count(limit, "minion")}, before and after…`}>
         {({ from, to, files, coverage, groups }) => (
           <>
             <p class="muted">
@@ -48,9 +49,9 @@ export function RunDiff({ run, scope, limit }: Props) {
             {coverage.notes.length > 0 && (
               <Notice tone={coverage.complete ? "plain" : "warn"}>
                 <span>{coverage.notes.join(" ")}</span>
-                {!coverage.complete && !limit && (
-                  <button type="button" onClick={() => amendRoute({ limit: coverage.minions })}>
-                    Compare all {number(coverage.minions)}
+                {!coverage.complete && limit < coverage.minions && (
+                  <button type="button" onClick={() => amendRoute({ limit: limit * 5 })}>
+                    Compare more
                   </button>
                 )}
               </Notice>

@@ -13,6 +13,9 @@ import { useAnswer, useFailures, useSession } from "../session.js";
 import { count, duration, number, sentence } from "../words.js";
 import { RunDiff } from "./run-diff.js";
 
+/** Each minion in a diff costs the server two compiles, so a large fleet starts with a sample. */
+const FIRST_SAMPLE = 100;
+
 export function RunView({ query }: Route) {
   const scope = scopeOf(query);
   const history = useAnswer<{ runs: Run[] }>("runs", scope);
@@ -20,6 +23,7 @@ export function RunView({ query }: Route) {
   const holder = useSession().environments.find(
     (other) => isSameScope(other, scope) && other.held && other.held.run === run?.run,
   );
+  const whyNoDiff = run && !holder && lackOfDiff(run, history.data?.runs ?? []);
   return (
     <>
       <Heading
@@ -37,18 +41,16 @@ export function RunView({ query }: Route) {
         <RevealButton />
       </Heading>
       <Loaded resource={history}>
-        {({ runs }) =>
+        {() =>
           run ? (
             <>
               <Summary run={run} />
-              {run.outcome === "lost" ? null : runs.some(
-                  (other) => other.run < run.run && other.outcome === "published",
-                ) ? (
-                <RunDiff run={run.run} scope={scope} limit={query.limit} />
+              {whyNoDiff ? (
+                <Empty title="There is no diff">{whyNoDiff}</Empty>
               ) : (
-                <Empty title="Nothing to compare">No earlier run is in the history.</Empty>
+                <RunDiff run={run.run} scope={scope} limit={Number(query.limit) || FIRST_SAMPLE} />
               )}
-              <NewCauses run={run} scope={scope} />
+              <NewCauses run={run} scope={scope} isOpen={Boolean(whyNoDiff)} />
             </>
           ) : (
             <Empty title="This run is not in the history">
@@ -59,6 +61,12 @@ export function RunView({ query }: Route) {
       </Loaded>
     </>
   );
+}
+
+function lackOfDiff({ run, outcome }: Run, runs: readonly Run[]): string | undefined {
+  if (outcome !== "published") return "This run was not published, and its files are no longer kept.";
+  const hasEarlier = runs.some((other) => other.run < run && other.outcome === "published");
+  return hasEarlier ? undefined : "No earlier run is in the history.";
 }
 
 function Summary({ run }: { readonly run: Run }) {
@@ -95,7 +103,15 @@ function Summary({ run }: { readonly run: Run }) {
 }
 
 /** What the run recorded. A cause can come from a grain, which a diff of the files would not show. */
-function NewCauses({ run, scope }: { readonly run: Run; readonly scope: Scope }) {
+function NewCauses({
+  run,
+  scope,
+  isOpen,
+}: {
+  readonly run: Run;
+  readonly scope: Scope;
+  readonly isOpen: boolean;
+}) {
   const report = useFailures({ ...scope, history: true });
   return (
     <Loaded resource={report}>
@@ -105,7 +121,7 @@ function NewCauses({ run, scope }: { readonly run: Run; readonly scope: Scope })
         );
         if (causes.length === 0) return null;
         return (
-          <details open={run.run === 1}>
+          <details open={isOpen}>
             <summary>{count(causes.length, "failure report")} first seen in this run</summary>
             <div class="card">
               <FailureReports failures={causes} />
