@@ -6,10 +6,10 @@ import { ORDERS, type OrderName } from "../pipeline/orders.js";
 import { loadConfig } from "../sources/config/load.js";
 import { milliseconds } from "../store/connection.js";
 import { type Event, readEvents } from "../store/events.js";
-import { type Scope, scopeFilter, scopeName } from "../store/keys.js";
+import { describeScope, type Scope, scopeFilter, scopeName } from "../store/keys.js";
 import { viewScope } from "../store/scopes.js";
 import { hasFetcher, readLocation, wakeFetchers } from "../store/signals.js";
-import { readStatus } from "../store/status.js";
+import { type EnvironmentStatus, readStatus } from "../store/status.js";
 import { UsageError } from "../values/usage-error.js";
 import { prepareDataDir } from "./daemon.js";
 import { withStore } from "./redis.js";
@@ -36,8 +36,10 @@ export function giveOrder(name: OrderName, revision: string | undefined, flags: 
     const configPath = flags.config ?? (await readLocation(redis)).config;
     const { reason, run } = flags;
     const clones = () => openClones(configPath, flags.dataDir);
+    const before = (await readStatus(redis)).environments;
     const event = await ORDERS[name](redis, { scope, actor: localActor(), reason, run, revision, clones });
     console.log(flags.format === "json" ? JSON.stringify(event) : formatEvent(event));
+    if (name === "rollback") for (const line of leftBehind(before, event)) console.error(harmless(line));
 
     if (!(await hasFetcher(redis)))
       return console.error('No service is running: the next "pillarline sync" or "serve" acts on it.');
@@ -70,6 +72,18 @@ function accountName(): string {
   } catch {
     return `uid ${process.getuid?.()}`;
   }
+}
+
+/** One push often reaches both the default environment and a named one, and a rollback covers only one. */
+function leftBehind(before: readonly EnvironmentStatus[], event: Event): string[] {
+  const own = before.find((status) => scopeName(status) === scopeName(event));
+  const undone = own?.commits.filter((commit) => !event.commits.includes(commit)) ?? [];
+  return before
+    .filter(
+      (status) =>
+        status !== own && !status.onDemand && status.commits.some((commit) => undone.includes(commit)),
+    )
+    .map((status) => `Not rolled back: ${describeScope(status)}, which has the same commit.`);
 }
 
 function formatEvent({ at, actor, summary, reason }: Event): string {

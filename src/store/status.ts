@@ -104,7 +104,13 @@ export async function readScopeStatus(
   const trees = Object.keys(JSON.parse(state.snapshot ?? "{}") as StoredSnapshot);
   const pin = state.snapshot && pinFor(parsePins(pins, scopes), scope, trees);
   const { pillarenv = null, saltenv = null } = scopeNamed(scope);
-  const staleness = stalenessOf(environment, milliseconds(time), checkWithin);
+  const progress = await readRunProgress(redis, state);
+  // A long run delays the next check, but only a living fetcher keeps one open.
+  const staleness = stalenessOf(
+    environment,
+    milliseconds(time),
+    progress ? Number.POSITIVE_INFINITY : checkWithin,
+  );
   const date = (field: string | undefined) => (field ? new Date(Number(field)).toISOString() : null);
   return {
     pillarenv,
@@ -121,7 +127,7 @@ export async function readScopeStatus(
     checkedAt: date(environment.checked_at),
     pending,
     onDemand: environment.renew_at !== undefined,
-    progress: await readRunProgress(redis, state),
+    progress,
     held: hold
       ? { run: hold.run, commits: commitsOf(hold.snapshot), reason: hold.reason, released: hold.released }
       : null,

@@ -1,5 +1,6 @@
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, it } from "vitest";
+import { promiseChecks } from "../../src/store/status.js";
 import { issueToken } from "../../src/store/tokens.js";
 import { MINIONS, Site } from "../pipeline/site.js";
 import { CLI, start, startServe } from "../support/cli.js";
@@ -177,7 +178,8 @@ it("prints a sign-in link when no token is set, and shows a run's progress", asy
       "a run with no worker",
       async () => (await look("status")).environments[0].progress?.total === 4,
     );
-    expect((await site.status()).progress).toMatchObject({ done: 0 });
+    await promiseChecks(redis.client, 0);
+    expect(await site.status()).toMatchObject({ progress: { done: 0 }, stale: null });
   } finally {
     await own.stop();
   }

@@ -104,3 +104,15 @@ it("records who did what", async () => {
     actor: expect.stringContaining("@"),
   });
 });
+
+it("leaves a rollback to the next sync, and names the environments that it does not cover", async () => {
+  await site.close();
+  site = new Site(redis, { pillar_roots: { base: ["base"], dev: ["dev"] } });
+  await site.sync();
+  site.repo.commit({ "common.sls": "version: 2\n" });
+  await site.sync();
+  const { stderr } = await site.run("rollback");
+  expect(stderr).toMatch(/^Not rolled back: pillarenv base, [^]*No service is running/);
+  await site.sync();
+  expect((await site.status()).commits).toEqual([site.first]);
+});
