@@ -41,6 +41,11 @@ test("each printed command works, and a push is published at once", { timeout: 2
     { minion: "db-03", errors: [{ file: "db/replica.sls", line: 4 }] },
   ]);
 
+  const [, url, token] = /^Open the web page: (.+)\/#token=(.+)$/m.exec(running.output.stdout) ?? [];
+  expect(await (await fetch(url)).text()).toContain("<title>pillarline</title>");
+  const caller = await fetch(`${url}/api/v1/whoami`, { headers: { authorization: `Bearer ${token}` } });
+  expect(await caller.json()).toMatchObject({ role: "admin" });
+
   let printed = "";
   for (const command of commands.filter((line) => !line.startsWith("curl") || findProgram("curl"))) {
     const { code, stdout, stderr } = await start("sh", ["-c", `${cd} && ${command}`]).finished;
