@@ -12,17 +12,17 @@ const PROGRAMS = {
   "render-process": "workers/render-process",
 };
 
-/** The libraries that every command loads. The others stay in node_modules. */
-const INLINED = /^(commander|fastest-levenshtein|nunjucks|zod)(\/|$)/;
+/** The libraries that `compile` loads, with their own dependencies. The others stay in node_modules. */
+const INLINED = /^(commander|fastest-levenshtein|isomorphic-git$|nunjucks|zod)(\/|$)/;
 
+const isOurs = (file) => file !== undefined && !relative(".", file).split(sep).includes("node_modules");
 const pathFrom = (folder, file) => relative(folder, file).replaceAll(sep, "/");
 
 /** Lua, Python and web files are found from `import.meta.url`, so it goes on naming the module's own place. */
 const keepModuleUrls = {
   name: "keep-module-urls",
   transform(code, id) {
-    if (id.includes(`${sep}node_modules${sep}`, process.cwd().length) || !code.includes("import.meta.url"))
-      return null;
+    if (!isOurs(id) || !code.includes("import.meta.url")) return null;
     const built = pathFrom(FOLDER, resolve("dist", relative(".", id).replace(/\.ts$/, ".js")));
     return code.replaceAll("import.meta.url", `new URL(${JSON.stringify(built)}, import.meta.url).href`);
   },
@@ -33,7 +33,7 @@ export async function bundle() {
   await build({
     input: Object.fromEntries(Object.entries(PROGRAMS).map(([name, path]) => [name, `${path}.ts`])),
     platform: "node",
-    external: (id, importer) => /^[@\w]/.test(id) && importer !== undefined && !INLINED.test(id),
+    external: (id, importer) => /^[@\w]/.test(id) && isOurs(importer) && !INLINED.test(id),
     resolve: { extensionAlias: { ".js": [".ts", ".js"] } },
     plugins: [keepModuleUrls],
     output: { dir: FOLDER, format: "esm", comments: { legal: true, annotation: false, jsdoc: false } },

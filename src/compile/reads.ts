@@ -12,7 +12,7 @@ const LISTING = `listing${SEPARATOR}`;
 
 /** The content of one path, or its absence. */
 export function fileRead(tree: string, path: string): string {
-  return ["file", tree, path].join(SEPARATOR);
+  return `file${SEPARATOR}${tree}${SEPARATOR}${path}`;
 }
 
 /** Which folders hold a file of this name. */

@@ -73,7 +73,7 @@ class JsonWriter {
 
   private eachEntry(dict: Dict, visit: (item: Value, key: Value) => void): void {
     if (!this.options.sortKeys) dict.forEach(visit);
-    else for (const [key, item] of sorted(dict.entries(), (entry) => entry[0])) visit(item, key);
+    else for (const key of sortedKeys(dict)) visit(dict.get(key) as Value, key);
   }
 
   private keyText(key: Value): string | undefined {
@@ -102,4 +102,14 @@ class JsonWriter {
       (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
     );
   }
+}
+
+const SURROGATE = /[\ud800-\udfff]/;
+
+/** JavaScript's own sort orders text as Python does, as long as it has no surrogates. */
+function sortedKeys(dict: Dict): Value[] {
+  const keys = dict.keys();
+  if (!dict.hasOnlyTextKeys || SURROGATE.test((keys as string[]).join())) return sorted(keys);
+  meter.step(keys.length);
+  return (keys as string[]).sort();
 }

@@ -71,7 +71,9 @@ export async function openBatchCompiler(config: Config, job: CompileJob): Promis
         const text = print(result);
         const most = length + text.length * MOST_BYTES_PER_UNIT;
         if (most > buffer.length) buffer = Buffer.concat([buffer], most * 2);
-        length += buffer.write(text, length);
+        // Such a line is ASCII, which latin1 copies far faster than UTF-8 encodes.
+        const isAscii = job.format === "jsonl" && result.ok && result.warnings.length === 0;
+        length += buffer.write(text, length, isAscii ? "latin1" : "utf8");
       }
       return { output: buffer.subarray(0, length), failed };
     },

@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import type { GitAccess } from "./address.js";
 import type { Connection, ConnectOptions } from "./connection.js";
-import { connectOverHttp } from "./http-connection.js";
 import { packRequest, parseAdvertisement, parsePack } from "./protocol.js";
 import { localNames } from "./refspec.js";
 import { connectOverSsh, connectToDaemon, connectToFolder } from "./stream-connection.js";
@@ -49,10 +48,11 @@ export async function download(
   }
 }
 
-function connect(access: GitAccess, options: ConnectOptions): Promise<Connection> {
+async function connect(access: GitAccess, options: ConnectOptions): Promise<Connection> {
   const { address } = access;
   if (address.kind === "local") return connectToFolder(address.path, options);
-  if (address.kind === "http") return connectOverHttp(address.url, access, options);
+  if (address.kind === "http")
+    return (await import("./http-connection.js")).connectOverHttp(address.url, access, options);
   return address.kind === "ssh"
     ? connectOverSsh(address, access, options)
     : connectToDaemon(address, options);
