@@ -22,9 +22,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from check import Outcome, Result, judge
-
 import yaml
+from check import Outcome, Result, judge
 
 BUILT = Path(__file__).resolve().parent.parent / "dist" / "src"
 GIT_ENV = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
+
 from tools import check, fuzz
 from tools.fuzz import documents, templates, trees
 from tools.fuzz.dice import Case, Dice
