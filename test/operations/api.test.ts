@@ -2,7 +2,7 @@ import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { promiseChecks } from "../../src/store/status.js";
 import { issueToken } from "../../src/store/tokens.js";
-import { MINIONS, Site } from "../pipeline/site.js";
+import { MINIONS, Site, TREE } from "../pipeline/site.js";
 import { CLI, start, startServe } from "../support/cli.js";
 import { useRedis } from "../support/redis.js";
 import { waitFor } from "../support/wait.js";
@@ -166,6 +166,8 @@ it("answers as the OpenAPI file says, on every route", async () => {
 });
 
 it("prints a sign-in link when no token is set, and shows a run's progress", async () => {
+  // The orders above may have left a hold, which would keep the environment stale.
+  await site.push({ "top.sls": `${TREE["top.sls"]}# Restored.\n` });
   await serving.stop();
   const own = await startServe([...site.flags, "--jobs", "0"], { env: { REDIS_URL: redis.url } });
   try {
