@@ -23,7 +23,8 @@ export function rootOf(snapshot: Snapshot, request: TreeRequest, mountpoint = ""
   return { request, tree: tree && !isFault(tree) ? tree : undefined, prefix: folder && `${folder}/` };
 }
 
-interface Answer<T> {
+/** A cached look-up, with the reads to log each time that it is used. */
+export interface Answer<T> {
   readonly value: T;
   readonly reads: readonly string[];
 }

@@ -1,3 +1,4 @@
+import { freeze } from "../values/copy.js";
 import { Dict } from "../values/dict.js";
 import type { MinionRun } from "./minion-run.js";
 import { type Fingerprint, type Key, WatchedDict, WHOLE } from "./watched-dict.js";
@@ -18,8 +19,7 @@ export interface Probes {
   personal: boolean;
 }
 
-const EMPTY = new Dict();
-EMPTY.frozen = true;
+const EMPTY = freeze(new Dict());
 
 /** The data of one minion as the files of one source see it. Changes that a template makes last for the scope. */
 export class Scope {

@@ -1,9 +1,8 @@
 import { Dict } from "./dict.js";
 import { floatRepr } from "./float.js";
+import { NEEDS_ESCAPE } from "./json-write.js";
 import { meter } from "./meter.js";
 import { Float, type Value } from "./value.js";
-
-const NEEDS_ESCAPE = /[^ !#-[\]-~]/;
 
 function quote(text: string): string {
   if (!NEEDS_ESCAPE.test(text)) return `"${text}"`;

@@ -24,7 +24,8 @@ export function dumpJson(value: Value, options: JsonOptions = {}): string {
   return new JsonWriter(options).write(value, 1, "\n");
 }
 
-const NEEDS_ESCAPE = /[^ !#-[\]-~]/;
+/** Any character that a JSON string in ASCII cannot hold as it is. */
+export const NEEDS_ESCAPE = /[^ !#-[\]-~]/;
 
 class JsonWriter {
   private readonly indent: string | undefined;

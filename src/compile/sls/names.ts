@@ -1,11 +1,6 @@
 import { globMatcher } from "../../values/fnmatch.js";
-import { type FileSpace, hasWildcard, literalPrefix, type ReadLog } from "../file-space.js";
+import { type Answer, type FileSpace, hasWildcard, literalPrefix, type ReadLog } from "../file-space.js";
 import type { SourceFile } from "../source-file.js";
-
-interface Answer<T> {
-  readonly value: T;
-  readonly reads: readonly string[];
-}
 
 const ENDING = /(\/init)?\.sls$/;
 

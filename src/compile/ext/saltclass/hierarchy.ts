@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { freeze } from "../../../values/copy.js";
 import { Dict } from "../../../values/dict.js";
 import { RenderError } from "../../../values/errors.js";
 import { isTruthy, typeName } from "../../../values/inspect.js";
@@ -163,5 +164,4 @@ function interpretClass(data: Value): Definition {
   };
 }
 
-const NO_PILLARS = new Dict();
-NO_PILLARS.frozen = true;
+const NO_PILLARS = freeze(new Dict());
