@@ -14,6 +14,10 @@ export class PythonBridge implements PythonChannel {
 
   constructor(private readonly folder: string) {}
 
+  forgetIfGone(): void {
+    if (this.relay !== undefined) this.exchange('{"do": "answer"}', START_MILLISECONDS);
+  }
+
   start(): PythonEnded | undefined {
     // An idle child says nothing, so an event here means that it ended between two calls.
     if (this.relay?.next(0) !== undefined) this.stop();

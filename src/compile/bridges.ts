@@ -20,6 +20,8 @@ export type Decryption = { readonly plaintext: Uint8Array } | { readonly problem
 
 /** Lines to and from a Python child, which answers each line with one line. */
 export interface PythonChannel {
+  /** Asks an idle child to answer. News of its end travels slowly, and would fail the next minion. */
+  forgetIfGone(): void;
   /** Starts the child unless it is running. Returns why, if it could not. */
   start(): PythonEnded | undefined;
   exchange(line: string, timeoutMilliseconds: number): string | PythonEnded;

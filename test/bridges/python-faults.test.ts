@@ -91,7 +91,6 @@ describe.skipIf(lacks("python3"))("a custom module", () => {
     const compile = await siteThat("pass").compiler();
     const { x: pid } = pillarOf(compile());
     process.kill(pid, "SIGKILL");
-    await waitFor("the child to end", () => !isRunning(pid));
     expect(pillarOf(compile()).x).not.toBe(pid);
   });
 

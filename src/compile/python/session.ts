@@ -50,6 +50,7 @@ export class PythonSession {
   private readonly files = new Map<string, CodeFile>();
   private readonly handedOver: RenderError[] = [];
   private depth = 0;
+  private hasConnected = false;
   private millisecondsUsed = 0;
   /** An error that no `except` may hide, since the pillar would then quietly differ from Salt's. */
   private fatal: RenderError | undefined;
@@ -97,6 +98,8 @@ export class PythonSession {
   private connect(what: string, channel: PythonChannel): void {
     if (this.millisecondsLeft <= 0) throw timeoutError(what);
     if (busy.has(channel)) channel.stop();
+    if (!this.hasConnected) meter.offTheClock(() => channel.forgetIfGone());
+    this.hasConnected = true;
     const ended = meter.offTheClock(() => channel.start());
     if (ended !== undefined) throw startError(what, ended);
     busy.add(channel);

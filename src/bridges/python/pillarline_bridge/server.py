@@ -30,6 +30,8 @@ class _Server:
         self._session: Session | None = None
 
     def handle(self, channel: Channel, request: Message) -> Message:
+        if request["do"] == "answer":
+            return {}
         session = self._session
         if session is None or session.number != request["session"]:
             if session is not None:
