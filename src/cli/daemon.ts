@@ -1,7 +1,7 @@
-import { accessSync, constants, mkdirSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { destination, type Logger, levels, pino, stdTimeFunctions } from "pino";
 import { UsageError } from "../values/usage-error.js";
+import { DEFAULT_LISTEN } from "./service-options.js";
 
 const MOST_DEFAULT_JOBS = 8;
 
@@ -21,14 +21,13 @@ export function createLog(defaultLevel = "info"): Logger {
   );
 }
 
-/** The folder holds clones, and so secrets. */
-export function prepareDataDir(dataDir: string): void {
-  try {
-    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-    accessSync(dataDir, constants.W_OK);
-  } catch (error) {
-    throw new UsageError(`cannot use the data folder ${dataDir}: ${(error as Error).message}`);
+export function parseAddress(listen: string): { host: string; port: number } {
+  const [, ipv6, name, port] = /^(?:\[(.+)\]|([^:]+)):(\d{1,5})$/.exec(listen) ?? [];
+  const host = ipv6 ?? name;
+  if (host === undefined || Number(port) > 65_535) {
+    throw new UsageError(`--listen must be HOST:PORT, such as ${DEFAULT_LISTEN}`);
   }
+  return { host, port: Number(port) };
 }
 
 /** Aborted by the first SIGINT or SIGTERM. A second of the same kind ends the process at once. */

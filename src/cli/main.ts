@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
+import { packageVersion } from "../sources/version.js";
 import { UsageError } from "../values/usage-error.js";
 import { addCompileCommand } from "./commands/compile.js";
 import { addDemoCommand } from "./commands/demo.js";
@@ -24,6 +25,7 @@ const COULD_NOT_RUN = 2;
 
 const program = new Command("pillarline")
   .description("Compile Salt pillar ahead of time and publish it to Redis.")
+  .version(packageVersion())
   .exitOverride();
 
 addCompileCommand(program);

@@ -1,5 +1,12 @@
-import { type Redis, ReplyError } from "ioredis";
-import { checkServer, checkStoredFormat, connect } from "../store/connection.js";
+import type { Redis } from "ioredis";
+import { checkDataDir } from "../sources/data-folder.js";
+import {
+  checkServer,
+  checkStoredFormat,
+  connect,
+  explainRedisError,
+  isRefusal,
+} from "../store/connection.js";
 import { findPrivateRedis, startPrivateRedis } from "../store/private-redis.js";
 import { UsageError } from "../values/usage-error.js";
 import { DEFAULT_DATA_DIR, type StoreFlags } from "./service-options.js";
@@ -11,7 +18,9 @@ export interface OpenStore {
 }
 
 export async function findRedis({ dataDir = DEFAULT_DATA_DIR }: StoreFlags): Promise<string | undefined> {
-  return process.env.REDIS_URL || findPrivateRedis(dataDir);
+  if (process.env.REDIS_URL) return process.env.REDIS_URL;
+  checkDataDir(dataDir);
+  return findPrivateRedis(dataDir);
 }
 
 export async function requireRedis(flags: StoreFlags): Promise<string> {
@@ -20,19 +29,6 @@ export async function requireRedis(flags: StoreFlags): Promise<string> {
   throw new UsageError(
     `REDIS_URL is not set, and no serve is running on ${flags.dataDir ?? DEFAULT_DATA_DIR}`,
   );
-}
-
-export function isRefusal(error: unknown): boolean {
-  return error instanceof Error && error.message.startsWith("NOPERM");
-}
-
-/** Gives a failure of Redis itself one plain message, in place of a stack. */
-export function explainRedisError(redis: Redis, error: unknown): unknown {
-  if (error instanceof UsageError || !(error instanceof Error)) return error;
-  if (redis.status !== "ready") return new UsageError("the connection to Redis was lost");
-  return error instanceof ReplyError
-    ? new UsageError(`Redis refused a command: ${(error as Error).message}`)
-    : error;
 }
 
 /** Runs a short command against the store. */

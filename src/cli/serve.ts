@@ -6,10 +6,12 @@ import { within } from "../pipeline/lifecycle.js";
 import { keepCurrent } from "../pipeline/reload.js";
 import { startService } from "../pipeline/service.js";
 import { loadSetup } from "../pipeline/setup.js";
+import { prepareDataDir } from "../sources/data-folder.js";
+import { explainRedisError } from "../store/connection.js";
 import { newToken } from "../store/tokens.js";
 import { UsageError } from "../values/usage-error.js";
-import { createLog, defaultJobs, prepareDataDir } from "./daemon.js";
-import { explainRedisError, openStore } from "./redis.js";
+import { createLog, defaultJobs, parseAddress } from "./daemon.js";
+import { openStore } from "./redis.js";
 import { DEFAULT_DATA_DIR, DEFAULT_LISTEN } from "./service-options.js";
 
 export interface ServeOptions {
@@ -71,15 +73,6 @@ export async function serve(options: ServeOptions): Promise<Serving> {
     await stop();
     throw explained;
   }
-}
-
-function parseAddress(listen: string): { host: string; port: number } {
-  const [, ipv6, name, port] = /^(?:\[(.+)\]|([^:]+)):(\d{1,5})$/.exec(listen) ?? [];
-  const host = ipv6 ?? name;
-  if (host === undefined || Number(port) > 65_535) {
-    throw new UsageError(`--listen must be HOST:PORT, such as ${DEFAULT_LISTEN}`);
-  }
-  return { host, port: Number(port) };
 }
 
 function savedAdminToken(dataDir: string, log: Logger): string {

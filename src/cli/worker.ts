@@ -1,10 +1,13 @@
+import { serveWorkerHealth } from "../http/worker-health.js";
 import { startFetchWorker } from "../pipeline/fetch-worker.js";
 import { InventoryFile } from "../pipeline/inventory-file.js";
 import type { Role } from "../pipeline/lifecycle.js";
 import { keepCurrent } from "../pipeline/reload.js";
 import { startRenderWorker } from "../pipeline/render-jobs.js";
 import { type Context, loadSetup } from "../pipeline/setup.js";
-import { createLog, defaultJobs, prepareDataDir, runUntilStopped } from "./daemon.js";
+import { prepareDataDir } from "../sources/data-folder.js";
+import { UsageError } from "../values/usage-error.js";
+import { createLog, defaultJobs, parseAddress, runUntilStopped } from "./daemon.js";
 import { openStore, requireRedis } from "./redis.js";
 import { DEFAULT_DATA_DIR, type StoreFlags } from "./service-options.js";
 
@@ -12,6 +15,7 @@ export interface WorkerFlags extends StoreFlags {
   readonly config: string;
   readonly inventory?: string | undefined;
   readonly jobs?: number | undefined;
+  readonly listen?: string | undefined;
 }
 
 export function runFetchWorker(flags: WorkerFlags): Promise<never> {
@@ -33,11 +37,22 @@ function runWorker(
   start: (context: Context) => Promise<Role> | Role,
 ): Promise<never> {
   return runUntilStopped(async () => {
+    const address = flags.listen === undefined ? undefined : parseAddress(flags.listen);
     const log = createLog();
     const setup = loadSetup(flags.config);
     const { redis, redisUrl, close } = await openStore(await requireRedis(flags), DEFAULT_DATA_DIR);
-    const worker = await keepCurrent({ ...setup, redis, redisUrl, log }, start);
+    const worker = await keepCurrent({ ...setup, redis, redisUrl, log }, async (context) => {
+      const started = await start(context);
+      return { context, stop: () => started.stop() };
+    });
+    const stop = () => worker.stop().then(close);
+    if (address) {
+      await serveWorkerHealth(address, () => worker.current().context).catch(async (error: Error) => {
+        await stop();
+        throw new UsageError(`cannot listen on ${flags.listen}: ${error.message}`);
+      });
+    }
     log.info({ role, identity: setup.identity }, "worker started");
-    return { stop: () => worker.stop().then(close) };
+    return { stop };
   });
 }

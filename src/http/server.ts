@@ -1,7 +1,7 @@
 import Fastify, { type FastifyError, type FastifyInstance } from "fastify";
+import { whyUnready } from "../pipeline/readiness.js";
 import { Refusal } from "../pipeline/refusal.js";
 import type { Service } from "../pipeline/service.js";
-import { identityInForce } from "../store/signals.js";
 import { addApiRoutes } from "./api.js";
 import { Auth, type FixedTokens } from "./auth.js";
 import { HttpError } from "./http-error.js";
@@ -43,9 +43,8 @@ export function createServer(
   });
 
   app.get("/healthz", async () => {
-    if ((await identityInForce(redis)) !== service().context.identity) {
-      throw new HttpError(503, "this server's config is not in force");
-    }
+    const reason = await whyUnready(service().context);
+    if (reason !== undefined) throw new HttpError(503, reason);
     return { ok: true };
   });
   addMetricsRoute(app, service);

@@ -1,11 +1,13 @@
-import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import { namedEnvironments } from "../compile/requests.js";
 import { type Config, loadConfig } from "../sources/config/load.js";
+import { packageVersion } from "../sources/version.js";
 import { digest } from "../store/digest.js";
 import { scopeName } from "../store/keys.js";
+
+const VERSION = packageVersion();
 
 /** A loaded config, and what follows from it. */
 export interface Setup {
@@ -34,12 +36,3 @@ export function loadSetup(configPath: string): Setup {
     ahead: [undefined, ...(named.length > 1 ? named : [])].map((pillarenv) => scopeName({ pillarenv })),
   };
 }
-
-/** This file is one folder deeper once it is built. */
-function packageVersion(): string {
-  const inSource = new URL("../../package.json", import.meta.url);
-  const file = existsSync(inSource) ? inSource : new URL("../../../package.json", import.meta.url);
-  return (JSON.parse(readFileSync(file, "utf8")) as { version: string }).version;
-}
-
-const VERSION = packageVersion();

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { GitRemote } from "../compile/config.js";
 import { type Fault, isFault, type Snapshot, type TreeRequest, type Worktree } from "../compile/worktree.js";
 import type { Config } from "./config/load.js";
+import { prepareDataDir } from "./data-folder.js";
 import { byRemote, Fetcher } from "./fetcher.js";
 import { openFolder } from "./folder.js";
 import type { ResolveOptions } from "./git/source.js";
@@ -56,6 +57,7 @@ export async function fetchGitTrees(
   const trees: GitTrees = { manifests: new Map(), blobs: new Map() };
   const groups = byRemote(requests);
   if (groups.length === 0) return trees;
+  if (options.dataDir !== undefined) prepareDataDir(options.dataDir);
   const dataDir = options.dataDir ?? (await mkdtemp(join(tmpdir(), "pillarline-")));
   try {
     const fetcher = new Fetcher(config, dataDir);

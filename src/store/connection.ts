@@ -1,4 +1,4 @@
-import { type ChainableCommander, Redis, type RedisOptions } from "ioredis";
+import { type ChainableCommander, Redis, type RedisOptions, ReplyError } from "ioredis";
 import { UsageError } from "../values/usage-error.js";
 import { FORMAT, keys } from "./keys.js";
 
@@ -114,6 +114,20 @@ export function checkFormat(stored: string | null | undefined): void {
       `Redis holds data in format ${stored}, and this version knows format ${FORMAT}: upgrade pillarline`,
     );
   }
+}
+
+/** Whether the Redis user may not run the command. */
+export function isRefusal(error: unknown): boolean {
+  return error instanceof Error && error.message.startsWith("NOPERM");
+}
+
+/** Gives a failure of Redis itself one plain message, in place of a stack. */
+export function explainRedisError(redis: Redis, error: unknown): unknown {
+  if (error instanceof UsageError || !(error instanceof Error)) return error;
+  if (redis.status !== "ready") return new UsageError("the connection to Redis was lost");
+  return error instanceof ReplyError
+    ? new UsageError(`Redis refused a command: ${(error as Error).message}`)
+    : error;
 }
 
 /** Runs a transaction and throws its first error, where ioredis would return it among the replies. */

@@ -85,14 +85,16 @@ function versionOf(command: string): Promise<string | undefined> {
   );
 }
 
-/** The project's .tools, or the user's cache when the package is installed where they cannot write. */
+/** A checkout's .tools, or else the user's cache: npm replaces an installed package's folder. */
 async function defaultToolsDir(): Promise<string> {
   let project = dirname(fileURLToPath(import.meta.url));
   while (!existsSync(join(project, "package.json")) && project !== dirname(project))
     project = dirname(project);
+  const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pillarline");
+  if (!existsSync(join(project, "tsconfig.json"))) return cache;
   return access(project, constants.W_OK).then(
     () => join(project, ".tools"),
-    () => join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pillarline"),
+    () => cache,
   );
 }
 

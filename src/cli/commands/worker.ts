@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import {
   configOption,
   DEFAULT_DATA_DIR,
@@ -19,6 +19,7 @@ export function addWorkerCommand(program: Command): void {
     .addOption(configOption())
     .addOption(seedOption())
     .option("--data-dir <folder>", "where to keep clones", DEFAULT_DATA_DIR)
+    .addOption(healthOption())
     .addHelpText(
       "after",
       examples("REDIS_URL=redis://redis.example.com pillarline worker fetch --config master.yml"),
@@ -30,9 +31,14 @@ export function addWorkerCommand(program: Command): void {
     .addOption(configOption())
     .addOption(jobsOption(1))
     .addOption(storeOption())
+    .addOption(healthOption())
     .addHelpText(
       "after",
       examples("REDIS_URL=redis://redis.example.com pillarline worker render --config master.yml --jobs 4"),
     )
     .action(async (flags: WorkerFlags) => (await import("../worker.js")).runRenderWorker(flags));
+}
+
+function healthOption(): Option {
+  return new Option("--listen <host:port>", "where to answer GET /healthz (default: nowhere)");
 }

@@ -1,0 +1,86 @@
+import type { Redis } from "ioredis";
+import type { PrintableResult } from "../compile/print.js";
+import type { Diagnostic } from "../compile/result.js";
+import { decodeValue } from "../values/codec.js";
+import type { Dict } from "../values/dict.js";
+import { globMatcher } from "../values/fnmatch.js";
+import { isRefusal } from "./connection.js";
+import { keys } from "./keys.js";
+import { readRecords } from "./read.js";
+import {
+  type LastGood,
+  parseList,
+  restoreDiagnostic,
+  type StoredDiagnostic,
+  type StoredEnvironment,
+  type StoredRecord,
+} from "./record.js";
+import { readCheckPromise, type Staleness, stalenessOf } from "./status.js";
+
+export interface PublishedResult {
+  readonly result: PrintableResult;
+  /** Present when the minion is failing, and an earlier pillar stands in. */
+  readonly lastGood: (LastGood & { readonly errors: readonly Diagnostic[] }) | undefined;
+  /** The minion has new grains, which the result does not have yet. */
+  readonly pending: boolean;
+}
+
+/** Some minions' results as of one publish, with every label that a reader must pass on. */
+export interface Publication {
+  readonly environment: StoredEnvironment;
+  readonly commits: readonly string[];
+  readonly stale: Staleness | undefined;
+  readonly minions: readonly string[];
+  /** The result of `minions[index]`, if it has a record. It is decoded at each call. */
+  resultAt(index: number): PublishedResult | undefined;
+}
+
+/** With `glob`, the name also stands for the minions that it matches, sorted. */
+export async function readPublication(
+  redis: Redis,
+  scope: string,
+  name: string,
+  { glob }: { readonly glob: boolean },
+): Promise<Publication> {
+  let [minions, checkWithin] = [[name], Number.POSITIVE_INFINITY];
+  let pending = new Set<string>();
+  try {
+    checkWithin = await readCheckPromise(redis);
+    const waiting = keys.of(scope, "pending");
+    if (glob && /[*?[]/.test(name)) {
+      pending = new Set(await redis.zrange(waiting, "0", "-1"));
+      const published = await redis.hkeys(keys.of(scope, "index"));
+      const matches = globMatcher(name);
+      minions = [...new Set([...pending, ...published])]
+        .filter((minion) => minion === name || matches(minion))
+        .sort();
+    } else if ((await redis.zscore(waiting, name)) !== null) pending.add(name);
+  } catch (error) {
+    // A minion's own user cannot list anything, so for it the name is an id, whatever it looks like.
+    if (!isRefusal(error)) throw error;
+  }
+  const { records, environment, now } = await readRecords(redis, scope, minions);
+  return {
+    environment,
+    commits: parseList(environment.commits),
+    stale: stalenessOf(environment, now, checkWithin),
+    minions,
+    resultAt(index) {
+      const [minion, record] = [minions[index] as string, records[index]];
+      return record && { ...restore(minion, record, environment), pending: pending.has(minion) };
+    },
+  };
+}
+
+function restore(minion: string, record: StoredRecord, environment: StoredEnvironment) {
+  const diagnostics = (json: string | undefined) =>
+    parseList<StoredDiagnostic>(json).map((stored) => restoreDiagnostic(stored, environment));
+  const [errors, warnings] = [diagnostics(record.errors), diagnostics(record.warnings)];
+  const result: PrintableResult =
+    record.pillar === undefined
+      ? { minion, warnings, ok: false, errors }
+      : { minion, warnings, ok: true, pillar: decodeValue(record.pillar) as Dict };
+  const lastGood =
+    record.last_good === undefined ? undefined : { ...(JSON.parse(record.last_good) as LastGood), errors };
+  return { result, lastGood };
+}
