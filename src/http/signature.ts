@@ -1,5 +1,6 @@
 import { createHmac, hash, timingSafeEqual } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
+import { parse } from "node:querystring";
 
 const STANDARD_PREFIX = "whsec_";
 const STANDARD_TOLERANCE_SECONDS = 300;
@@ -14,18 +15,30 @@ function isEqual(given: string | string[] | undefined, expected: string): boolea
 
 /** Whether a webhook's sender knows the secret. `body` is the bytes as they arrived. */
 export function isSigned(headers: IncomingHttpHeaders, body: Buffer, secret: string): boolean {
-  const signature = createHmac("sha256", secret).update(body).digest("hex");
+  const signature = sign(body, secret);
   return (
     // GitHub.
     isEqual(headers["x-hub-signature-256"], `sha256=${signature}`) ||
     // Bitbucket Cloud and Data Center. GitHub sends SHA-1 under this name, which is never accepted.
     isEqual(headers["x-hub-signature"], `sha256=${signature}`) ||
-    isEqual(headers["x-gitea-signature"], signature) ||
-    isEqual(headers["x-forgejo-signature"], signature) ||
-    // GitLab sends its secret token as it is, and signs with a signing token.
-    isEqual(headers["x-gitlab-token"], secret) ||
+    hasGiteaSignature(headers, body, secret) ||
+    // GitLab sends its secret token as it is, and signs with a signing token. Node reads a header as Latin-1.
+    isEqual(headers["x-gitlab-token"], Buffer.from(secret).toString("latin1")) ||
     hasStandardSignature(headers, body, secret)
   );
+}
+
+function sign(content: Buffer | string, secret: string): string {
+  return createHmac("sha256", secret).update(content).digest("hex");
+}
+
+/** Gitea and Forgejo sign their JSON, even when they send it as the field of a form. */
+function hasGiteaSignature(headers: IncomingHttpHeaders, body: Buffer, secret: string): boolean {
+  const given = headers["x-forgejo-signature"] ?? headers["x-gitea-signature"];
+  if (given === undefined) return false;
+  const isForm = headers["content-type"] === "application/x-www-form-urlencoded";
+  const payload = isForm ? parse(body.toString(), "&", "=", { maxKeys: 1 }).payload : undefined;
+  return isEqual(given, sign(typeof payload === "string" ? payload : body, secret));
 }
 
 /** The Standard Webhooks scheme, which GitLab's signing tokens follow. */

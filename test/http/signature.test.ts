@@ -19,7 +19,19 @@ it.each([
   expect(isSigned(headers, Buffer.from("Hello, World?"), secret)).toBe(false);
 });
 
+it("checks a form as each sender signs it", () => {
+  const form = Buffer.from("payload=Hello%2C+World%21");
+  const check = (headers: object) =>
+    isSigned({ "content-type": "application/x-www-form-urlencoded", ...headers }, form, secret);
+  expect(check({ "x-gitea-signature": hex, "x-hub-signature-256": `sha256=${hex}` })).toBe(true);
+  expect(check({ "x-forgejo-signature": hex })).toBe(true);
+  expect(check({ "x-forgejo-signature": hex.replace("7", "8") })).toBe(false);
+  const overForm = createHmac("sha256", secret).update(form).digest("hex");
+  expect(check({ "x-hub-signature-256": `sha256=${overForm}` })).toBe(true);
+});
+
 it("checks GitLab's secret token", () => {
+  expect(isSigned({ "x-gitlab-token": "sch\xc3\xb6n" }, body, "schön")).toBe(true);
   expect(isSigned({ "x-gitlab-token": secret }, body, secret)).toBe(true);
   expect(isSigned({ "x-gitlab-token": secret.slice(1) }, body, secret)).toBe(false);
 });
