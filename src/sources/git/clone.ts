@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { indexPack, PACK_FOLDER } from "./packs.js";
+import { PACK_FOLDER, writePack } from "./packs.js";
 
 /** Refs, and the packs that hold everything they lead to. */
 export interface CloneState {
@@ -50,9 +50,9 @@ export class Clone {
   async addPack(pack: Buffer): Promise<{ name: string; ids: string[] }> {
     const name = `pack-${pack.toString("hex", pack.length - 20)}`;
     const ids = await this.inScratch(async (scratch) => {
-      await writeFile(join(scratch, `${name}.pack`), pack);
-      const indexed = await indexPack(scratch, `${name}.pack`);
-      for (const file of filesOf(name)) await rename(join(scratch, file), join(this.packFolder, file));
+      const indexed = await writePack(scratch, name, pack);
+      for (const file of filesOf(name))
+        await rename(join(scratch, PACK_FOLDER, file), join(this.packFolder, file));
       return indexed;
     });
     return { name, ids };

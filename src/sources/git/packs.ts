@@ -11,6 +11,7 @@ export interface TreeItem {
 export const PACK_FOLDER = "objects/pack";
 
 const ID_BYTES = 20;
+const COUNT_OFFSET = 8;
 const NO_LOOSE_OBJECTS = Object.assign(new Error("only packs are stored"), { code: "ENOENT" });
 
 /**
@@ -68,9 +69,22 @@ export class Packs {
   }
 }
 
-/** Writes the index of a pack beside it, and gives the ids of its objects. */
-export async function indexPack(folder: string, file: string): Promise<string[]> {
-  return (await git.indexPack({ fs: { promises: disk }, dir: folder, gitdir: folder, filepath: file })).oids;
+/**
+ * Writes a pack and its index into the pack folder of an empty `gitdir`, and gives the ids of its objects.
+ * A delta may come before its base, and isomorphic-git then leaves it out of the index without a word. It
+ * does look for bases in the index that is there already, so each further pass finds more of them.
+ */
+export async function writePack(gitdir: string, name: string, pack: Buffer): Promise<string[]> {
+  const dir = join(gitdir, PACK_FOLDER);
+  const filepath = `${name}.pack`;
+  await disk.mkdir(dir, { recursive: true });
+  await disk.writeFile(join(dir, filepath), pack);
+  for (let found = 0; ; ) {
+    const { oids } = await git.indexPack({ fs: { promises: disk }, dir, gitdir, filepath });
+    // An object that is in the pack twice keeps the count from being reached.
+    if (oids.length === pack.readUInt32BE(COUNT_OFFSET) || oids.length === found) return oids;
+    found = oids.length;
+  }
 }
 
 /** Parsed here, since isomorphic-git refuses a whole tree for one name that Windows could misread. */
