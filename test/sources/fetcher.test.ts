@@ -182,6 +182,16 @@ describe("trees", () => {
     });
   });
 
+  test("a Git LFS pointer never passes for its file", async () => {
+    const { repo, source } = setUp();
+    const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${"ab".repeat(32)}\nsize 1704\n`;
+    repo.commit({ "key.pem": pointer, notes: `A pointer reads:\n${pointer}` });
+    expect(await fetchContents(source)).toEqual({
+      "key.pem": "<file-unreadable>",
+      notes: `A pointer reads:\n${pointer}`,
+    });
+  });
+
   test.each([
     ["absent", "git-root-not-found"],
     ["file", "git-root-not-found"],

@@ -7,16 +7,23 @@ const MOST_LINKS = 40;
 const MOST_REMEMBERED = 300_000;
 /** Git never writes these, but a crafted tree can hold them. */
 const UNSAFE_NAME = /^(|\.|\.\.|\.git)$|\//;
+/** What Git LFS commits in place of a file. Its specification keeps one under 1024 bytes. */
+const LFS_POINTER =
+  /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\n(.*\r?\n)*oid sha256:[0-9a-f]{64}\r?\nsize \d+\s*$/;
+const LFS_POINTER_BYTES = 1024;
+
+/** What keeps a blob from being used, if anything does. */
+type Flaw = "too-large" | "lfs-pointer" | "none";
 
 /** Where a path leads: to a folder (by its real path), a file (by its blob id), outside, or nowhere. */
 type Destination = { readonly kind: "folder" | "file"; readonly target: string } | "outside" | undefined;
 
 type Objects = Pick<Packs, "blob" | "tree" | "names">;
 
-/** Makes manifests of commits. It remembers trees and blob sizes by id, so a push costs what it changed. */
+/** Makes manifests of commits. It remembers trees and checked blobs by id, so a push costs what it changed. */
 export class CommitLister {
   private readonly trees = new Map<string, readonly TreeItem[]>();
-  private readonly sizes = new Map<string, number>();
+  private readonly flaws = new Map<string, Flaw>();
   private remembered = 0;
   private firstPack: string | undefined = undefined;
 
@@ -46,15 +53,17 @@ export class CommitLister {
     const contents = [...listing.targets];
     for (const [index, id] of listing.targets.entries()) {
       if (typeof id !== "string") continue;
-      const size = this.sizes.get(id) ?? (await this.measure(packs, id));
-      if (size > this.fileBytes) contents[index] = tooLarge(listing.paths[index] as string, this.fileBytes);
+      const flaw = this.flaws.get(id) ?? (await this.check(packs, id));
+      const path = listing.paths[index] as string;
+      if (flaw === "too-large") contents[index] = tooLarge(path, this.fileBytes);
+      if (flaw === "lfs-pointer") contents[index] = keptInLfs(path);
     }
     return makeManifest(listing.paths, contents, commit);
   }
 
   private forget(): void {
     this.trees.clear();
-    if (this.sizes.size > MOST_REMEMBERED) this.sizes.clear();
+    if (this.flaws.size > MOST_REMEMBERED) this.flaws.clear();
     this.remembered = 0;
   }
 
@@ -68,10 +77,12 @@ export class CommitLister {
     return items;
   }
 
-  private async measure(packs: Objects, id: string): Promise<number> {
-    const { length } = await packs.blob(id);
-    this.sizes.set(id, length);
-    return length;
+  private async check(packs: Objects, id: string): Promise<Flaw> {
+    const blob = await packs.blob(id);
+    const isPointer = blob.length < LFS_POINTER_BYTES && LFS_POINTER.test(blob.toString("latin1"));
+    const flaw = blob.length > this.fileBytes ? "too-large" : isPointer ? "lfs-pointer" : "none";
+    this.flaws.set(id, flaw);
+    return flaw;
   }
 }
 
@@ -156,4 +167,11 @@ function outsideLink(name: string): Entry[] {
 
 function leavesRepository(path: string): Fault {
   return { code: "outside-tree", message: `${path} is a link that leads out of the repository` };
+}
+
+function keptInLfs(path: string): Fault {
+  return {
+    code: "file-unreadable",
+    message: `${path} is kept in Git LFS, which is not supported: commit the file itself`,
+  };
 }
