@@ -108,6 +108,13 @@ export async function checkStoredFormat(redis: Redis): Promise<void> {
   checkFormat(await redis.hget(keys.meta, "format"));
 }
 
+/** For a reader. A minion's user cannot read the store's format, and goes by that of its record. */
+export async function checkReadableFormat(redis: Redis): Promise<void> {
+  await checkStoredFormat(redis).catch((error: unknown) => {
+    if (!isRefusal(error)) throw error;
+  });
+}
+
 export function checkFormat(stored: string | null | undefined): void {
   if (stored && Number(stored) !== FORMAT) {
     throw new UsageError(

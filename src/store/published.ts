@@ -30,6 +30,8 @@ export interface Publication {
   readonly environment: StoredEnvironment;
   readonly commits: readonly string[];
   readonly stale: Staleness | undefined;
+  /** By Redis's clock. */
+  readonly now: number;
   readonly minions: readonly string[];
   /** The result of `minions[index]`, if it has a record. It is decoded at each call. */
   resultAt(index: number): PublishedResult | undefined;
@@ -64,6 +66,7 @@ export async function readPublication(
     environment,
     commits: parseList(environment.commits),
     stale: stalenessOf(environment, now, checkWithin),
+    now,
     minions,
     resultAt(index) {
       const [minion, record] = [minions[index] as string, records[index]];

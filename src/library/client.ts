@@ -1,0 +1,49 @@
+import { z } from "zod";
+import { checkReadableFormat, connect as connectToRedis, explainRedisError } from "../store/connection.js";
+import { describeScope, scopeName } from "../store/keys.js";
+import { readPublication } from "../store/published.js";
+import { checkArgument, getOptions } from "./options.js";
+import { publicResult } from "./result.js";
+import type { Client, ConnectOptions, ExactPillar, GetOptions, Pillar, PublishedResult } from "./types.js";
+
+const connectOptions = z.strictObject({ redisUrl: z.string() });
+
+/** Connects to the Redis that pillarline publishes to. A connection that is lost comes back by itself. */
+export async function connect(options: ConnectOptions): Promise<Client> {
+  checkArgument("connect", connectOptions, options);
+  const redis = await connectToRedis(options.redisUrl);
+  await checkReadableFormat(redis).catch((error: unknown) => {
+    redis.disconnect();
+    throw error;
+  });
+
+  async function get(
+    minion: string,
+    request: GetOptions = {},
+  ): Promise<PublishedResult<Pillar | ExactPillar> | undefined> {
+    checkArgument("get: minion", z.string(), minion);
+    checkArgument("get", getOptions, request);
+    const publication = await readPublication(redis, scopeName(request), minion, { glob: false }).catch(
+      (error: unknown) => {
+        throw explainRedisError(redis, error);
+      },
+    );
+    const { environment, commits, stale, now } = publication;
+    if (!environment.run) {
+      const why = stale ? `: ${stale.reason}` : "";
+      throw new Error(`nothing has been published for ${describeScope(request)}${why}`);
+    }
+    const published = publication.resultAt(0);
+    return (
+      published && {
+        ...publicResult(published.result, commits, request.exact),
+        stale: stale?.reason ?? null,
+        ageSeconds: Math.max(0, now - Number(environment.checked_at)) / 1000,
+        pending: published.pending,
+        lastGood: published.lastGood ?? null,
+      }
+    );
+  }
+
+  return { get: get as Client["get"], close: async () => redis.disconnect() };
+}

@@ -1,0 +1,74 @@
+import { setImmediate } from "node:timers/promises";
+import { z } from "zod";
+import { createBridges } from "../bridges/index.js";
+import { Compiler } from "../compile/compiler.js";
+import { treesNeeded } from "../compile/requests.js";
+import { isFault } from "../compile/worktree.js";
+import { loadConfig } from "../sources/config/load.js";
+import { type InventoryEntry, readInventory } from "../sources/inventory.js";
+import { openSnapshot } from "../sources/snapshot.js";
+import { decodeValue, encodeValue } from "../values/codec.js";
+import type { Dict } from "../values/dict.js";
+import { globMatcher } from "../values/fnmatch.js";
+import { grainsFrom, isPlainObject } from "./grains.js";
+import { checkArgument, getOptions } from "./options.js";
+import { publicResult } from "./result.js";
+import type { CompileOptions, ExactPillar, Pillar, Result } from "./types.js";
+
+const compileOptions = getOptions.extend({
+  config: z.string(),
+  inventory: z.custom(
+    (value) => typeof value === "string" || isPlainObject(value),
+    "expected the path of a file, or a plain object",
+  ),
+  minion: z.string().optional(),
+});
+
+/**
+ * Fetches the sources and compiles each minion, in inventory order. A minion that fails is a result.
+ * The promise is rejected only when nothing can be compiled, as with a broken config.
+ */
+export function compile(options: CompileOptions & { readonly exact?: false }): Promise<Result[]>;
+export function compile(options: CompileOptions & { readonly exact: true }): Promise<Result<ExactPillar>[]>;
+export function compile(options: CompileOptions): Promise<Result<Pillar | ExactPillar>[]>;
+export async function compile(options: CompileOptions): Promise<Result<Pillar | ExactPillar>[]> {
+  checkArgument("compile", compileOptions, options);
+  const { pillarenv, saltenv, exact } = options;
+  const config = loadConfig(options.config);
+  const minions = minionsOf(options);
+  const requests = treesNeeded(config, { pillarenv, saltenv });
+  const snapshot = await openSnapshot(config, requests);
+  const trees = requests.flatMap(({ key }) => snapshot.get(key) ?? []);
+  const commits = [...new Set(trees.flatMap((tree) => (isFault(tree) ? [] : (tree.commit ?? []))))];
+
+  const bridges = createBridges(config);
+  try {
+    const compiler = new Compiler({ config, snapshot, bridges, pillarenv, saltenv });
+    const results = [];
+    for (const { id, grains } of minions) {
+      const result = compiler.compile({ id, grains: decodeValue(grains) as Dict });
+      const sent = result.ok
+        ? { ...result, pillar: decodeValue(encodeValue(result.pillar)) as Dict }
+        : result;
+      results.push(publicResult(sent, commits, exact));
+      // The caller's timers and sockets get a turn.
+      await setImmediate();
+    }
+    return results;
+  } finally {
+    bridges.close();
+  }
+}
+
+function minionsOf({ inventory, minion }: CompileOptions): InventoryEntry[] {
+  const minions =
+    typeof inventory === "string"
+      ? readInventory(inventory)
+      : Object.entries(inventory).map(([id, grains]) => {
+          if (id === "") throw new TypeError("compile: inventory: a minion's id is empty");
+          return { id, grains: encodeValue(grainsFrom(id, grains)) };
+        });
+  if (minion === undefined) return minions;
+  const matches = globMatcher(minion);
+  return minions.filter(({ id }) => id === minion || matches(id));
+}
