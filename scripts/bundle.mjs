@@ -1,9 +1,11 @@
 // Joins the built modules into a few files. Loading some 400 of them one by one took most of a short command's time.
+import { execFileSync } from "node:child_process";
 import { chmodSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, relative, resolve, sep } from "node:path";
 import { build } from "rolldown";
 
 const FOLDER = "dist/bundle";
+const LAUNCHER = "dist/src/cli/launcher.js";
 
 /** Each program's source, and the file that starts it. */
 const PROGRAMS = {
@@ -13,7 +15,7 @@ const PROGRAMS = {
 };
 
 /** The libraries that `compile` loads, with their own dependencies. The others stay in node_modules. */
-const INLINED = /^(commander|fastest-levenshtein|isomorphic-git$|nunjucks|zod)(\/|$)/;
+const INLINED = /^(commander|entities|fastest-levenshtein|isomorphic-git$|nunjucks|zod)(\/|$)/;
 
 const isOurs = (file) => file !== undefined && !relative(".", file).split(sep).includes("node_modules");
 const pathFrom = (folder, file) => relative(folder, file).replaceAll(sep, "/");
@@ -36,13 +38,25 @@ export async function bundle() {
     external: (id, importer) => /^[@\w]/.test(id) && isOurs(importer) && !INLINED.test(id),
     resolve: { extensionAlias: { ".js": [".ts", ".js"] } },
     plugins: [keepModuleUrls],
-    output: { dir: FOLDER, format: "esm", comments: { legal: true, annotation: false, jsdoc: false } },
+    output: {
+      dir: FOLDER,
+      format: "cjs",
+      strict: true,
+      entryFileNames: "[name].cjs",
+      chunkFileNames: "[name]-[hash].cjs",
+      dynamicImportInCjs: false,
+      comments: { legal: true, annotation: false, jsdoc: false },
+    },
   });
+  execFileSync(process.execPath, ["scripts/bytecode.mjs", FOLDER], { stdio: "inherit" });
   for (const [name, path] of Object.entries(PROGRAMS)) {
     const starter = `dist/${path}.js`;
+    const [launcher, chunk] = [LAUNCHER, `${FOLDER}/${name}.cjs`].map((file) =>
+      pathFrom(dirname(starter), file),
+    );
     writeFileSync(
       starter,
-      `#!/usr/bin/env node\nimport "${pathFrom(dirname(starter), `${FOLDER}/${name}.js`)}";\n`,
+      `#!/usr/bin/env node\nimport { launch } from "./${launcher}";\nlaunch(import.meta.dirname + "/${chunk}");\n`,
     );
     chmodSync(starter, 0o755);
   }

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import { packageVersion } from "../sources/version.js";
 import { UsageError } from "../values/usage-error.js";
@@ -52,11 +51,9 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   process.exit(error.code === "EPIPE" ? undefined : COULD_NOT_RUN);
 });
 
-try {
-  await program.parseAsync();
-} catch (error) {
+program.parseAsync().catch((error: unknown) => {
   // Commander has already printed its own message.
   if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : COULD_NOT_RUN);
   console.error(error instanceof UsageError ? `pillarline: ${error.message}` : error);
   process.exit(COULD_NOT_RUN);
-}
+});

@@ -11,8 +11,15 @@ process.on("disconnect", () => {
   process.exit();
 });
 
-for await (const [message] of on(process, "message")) {
-  if (compiler !== undefined) process.send?.(compiler.compile(message as InventoryEntry[]));
-  else
-    compiler = await openBatchCompiler(loadConfig((message as CompileJob).configFile), message as CompileJob);
+void serveParent();
+
+async function serveParent(): Promise<void> {
+  for await (const [message] of on(process, "message")) {
+    if (compiler !== undefined) process.send?.(compiler.compile(message as InventoryEntry[]));
+    else
+      compiler = await openBatchCompiler(
+        loadConfig((message as CompileJob).configFile),
+        message as CompileJob,
+      );
+  }
 }

@@ -1,0 +1,34 @@
+// Starts a bundled program from the bytecode that the build saved. Node 20 has no compile cache of its own.
+
+// An `import` of a built-in module would load every one of its lazy exports.
+const { readFileSync, existsSync } = process.getBuiltinModule("node:fs");
+const { createRequire, wrap } = process.getBuiltinModule("node:module");
+const path = process.getBuiltinModule("node:path");
+const { Script } = process.getBuiltinModule("node:vm");
+
+const modules = new Map<string, { exports: unknown }>();
+
+/** V8 checks its version and flags itself, and compiles the source if they differ. It does not check the processor. */
+export function bytecodeFileOf(file: string): string {
+  return `${file}.${process.platform}-${process.arch}.bytecode`;
+}
+
+export function compileChunk(file: string): InstanceType<typeof Script> {
+  const bytecode = bytecodeFileOf(file);
+  const cachedData = existsSync(bytecode) ? readFileSync(bytecode) : undefined;
+  return new Script(wrap(readFileSync(file, "utf8")), { filename: file, cachedData });
+}
+
+/** Runs one CommonJS chunk of the bundle, and gives its exports. */
+export function launch(file: string): unknown {
+  let module = modules.get(file);
+  if (module === undefined) {
+    modules.set(file, (module = { exports: {} }));
+    const folder = path.dirname(file);
+    const requireLibrary = createRequire(file);
+    const require = (id: string): unknown =>
+      id.startsWith("./") ? launch(path.join(folder, id)) : requireLibrary(id);
+    compileChunk(file).runInThisContext()(module.exports, require, module, file, folder);
+  }
+  return module.exports;
+}
