@@ -56,7 +56,7 @@ export async function bundle() {
     );
     writeFileSync(
       starter,
-      `#!/usr/bin/env node\nimport { launch } from "./${launcher}";\nlaunch(import.meta.dirname + "/${chunk}");\n`,
+      `#!/usr/bin/env node\nimport { launch } from "./${launcher}";\nlaunch(import.meta.dirname, "${chunk}");\n`,
     );
     chmodSync(starter, 0o755);
   }

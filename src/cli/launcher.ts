@@ -20,15 +20,16 @@ export function compileChunk(file: string): InstanceType<typeof Script> {
 }
 
 /** Runs one CommonJS chunk of the bundle, and gives its exports. */
-export function launch(file: string): unknown {
+export function launch(folder: string, name: string): unknown {
+  const file = path.join(folder, name);
   let module = modules.get(file);
   if (module === undefined) {
     modules.set(file, (module = { exports: {} }));
-    const folder = path.dirname(file);
+    const ownFolder = path.dirname(file);
     const requireLibrary = createRequire(file);
     const require = (id: string): unknown =>
-      id.startsWith("./") ? launch(path.join(folder, id)) : requireLibrary(id);
-    compileChunk(file).runInThisContext()(module.exports, require, module, file, folder);
+      id.startsWith("./") ? launch(ownFolder, id) : requireLibrary(id);
+    compileChunk(file).runInThisContext()(module.exports, require, module, file, ownFolder);
   }
   return module.exports;
 }
