@@ -1,12 +1,13 @@
 import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { childEnvironment } from "./environment.js";
 
-const KEY_FILES = ["pubring.kbx", "pubring.gpg", "secring.gpg", "public-keys.d/pubring.db"];
+const KEY_DATABASE = "public-keys.d";
+const KEY_FILES = ["pubring.kbx", "pubring.gpg", "secring.gpg", `${KEY_DATABASE}/pubring.db`];
 const PRIVATE_KEYS = "private-keys-v1.d";
 const SOCKET_OR_LOCK = /^S\.|^\.#lk|\.lock$/;
 const AGENT_TIMEOUT_MILLISECONDS = 5000;
@@ -45,13 +46,18 @@ export interface GpgHome {
  * keys, whose agent can be ended without cutting off another process. That also suits a read-only mount.
  */
 export function openGpgHome(keydir: string): GpgHome {
-  const entries = readdirSync(keydir).filter((name) => !SOCKET_OR_LOCK.test(name));
+  const entries = readdirSync(keydir).filter(isLasting);
   const probe = runAgentTool("gpg-connect-agent", keydir, "--no-autostart", "getinfo pid", "/bye");
   if (probe?.startsWith("D ")) return { path: keydir, close() {} };
 
   const path = mkdtempSync(join(tmpdir(), "pillarline-gpg-"));
   const janitor = startJanitor(path);
-  for (const name of entries) symlinkSync(join(keydir, name), join(path, name));
+  for (const name of entries) {
+    const [from, to] = [join(keydir, name), join(path, name)];
+    // keyboxd locks this folder for as long as it runs, which would stop every other gpg, Salt's included.
+    if (name === KEY_DATABASE) cpSync(from, to, { recursive: true, dereference: true, filter: isLasting });
+    else symlinkSync(from, to);
+  }
   return {
     path,
     close() {
@@ -60,6 +66,10 @@ export function openGpgHome(keydir: string): GpgHome {
       janitor.kill();
     },
   };
+}
+
+function isLasting(path: string): boolean {
+  return !SOCKET_OR_LOCK.test(basename(path));
 }
 
 function startJanitor(folder: string): ChildProcess {
