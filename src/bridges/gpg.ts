@@ -8,6 +8,9 @@ const CACHE_BYTES = 64 * 1024 * 1024;
 /** Spares a fleet one run of gpg for each minion, yet soon notices an agent that was unlocked. */
 const FAILURE_MILLISECONDS = 10_000;
 const KEYRING_CHECK_MILLISECONDS = 1000;
+/** From libgpg-error, whose higher bits name the program that failed. */
+const ERROR_CODE_BITS = 0xffff;
+const NO_SECRET_KEY = 17;
 
 /** Runs the real gpg, once for each ciphertext and keyring. */
 export class Gpg {
@@ -121,10 +124,14 @@ function outcomeOf({ status, stdout, stderr }: SpawnSyncReturns<Buffer>): Decryp
   }
   const recipients = said("ENC_TO");
   const missing = said("NO_SECKEY");
-  if (missing.length > 0 && missing.length === recipients.length) {
+  // Newer releases also say NO_SECKEY of a key that is locked, and only the error's code tells them apart.
+  const isKeyUnusable = said("ERROR pkdecrypt_failed").some(
+    (code) => (Number(code) & ERROR_CODE_BITS) !== NO_SECRET_KEY,
+  );
+  if (!isKeyUnusable && missing.length > 0 && missing.length === recipients.length) {
     return { problem: `gpg_keydir has no secret key for it (it is encrypted to ${missing.join(", ")})` };
   }
-  if (said("(?:ERROR pkdecrypt_failed|NEED_PASSPHRASE_SYM)").length > 0) {
+  if (isKeyUnusable || said("NEED_PASSPHRASE_SYM").length > 0) {
     return { problem: "gpg could not use the key, which may need a passphrase that gpg-agent does not hold" };
   }
   return { problem: "it is damaged or cut short, or has lost its line breaks" };
