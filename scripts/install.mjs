@@ -15,7 +15,7 @@ function isInstalled([folder, { version, optional }]) {
 const packages = Object.entries(readJson("package-lock.json").packages).filter(([folder]) => folder !== "");
 if (!packages.every(isInstalled)) {
   console.error("Installing the dependencies with `npm ci`.");
-  const { status } = spawnSync("npm", ["ci", "--include=dev", "--ignore-scripts"], {
+  const { status } = spawnSync("npm", ["ci", "--global=false", "--include=dev", "--ignore-scripts"], {
     stdio: ["ignore", 2, 2],
   });
   process.exit(status ?? 1);
