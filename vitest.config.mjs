@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
-    exclude: ["test/system/**"],
+    exclude: ["test/release/**", "test/system/**"],
     globalSetup: "test/support/global-setup.ts",
     maxWorkers: "100%",
     testTimeout: 60_000,

@@ -3,12 +3,12 @@ import { spawnSync } from "node:child_process";
 import { cpSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { buildPage } from "./build-page.mjs";
-import { bundle } from "./bundle.mjs";
+import { bundle, bundleLibrary } from "./bundle.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
 const { status } = spawnSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" });
 cpSync("src", "dist/src", { recursive: true, filter: (path) => !/\.tsx?$|tsconfig|__pycache__/.test(path) });
 
-if (status === 0) await Promise.all([bundle(), buildPage()]);
+if (status === 0) await Promise.all([bundle(), bundleLibrary(), buildPage()]);
 process.exit(status ?? 1);

@@ -5,6 +5,8 @@ import { dirname, relative, resolve, sep } from "node:path";
 import { build } from "rolldown";
 
 const FOLDER = "dist/bundle";
+/** Beside FOLDER, so that the same relative URLs serve both. */
+const LIBRARY_FOLDER = "dist/library";
 const LAUNCHER = "dist/src/cli/launcher.js";
 
 /** Each program's source, and the file that starts it. */
@@ -17,6 +19,7 @@ const PROGRAMS = {
 /** The libraries that `compile` loads, with their own dependencies. The others stay in node_modules. */
 const INLINED = /^(commander|entities|fastest-levenshtein|isomorphic-git$|nunjucks|zod)(\/|$)/;
 
+const isPackage = (id) => /^[@\w]/.test(id);
 const isOurs = (file) => file !== undefined && !relative(".", file).split(sep).includes("node_modules");
 const pathFrom = (folder, file) => relative(folder, file).replaceAll(sep, "/");
 
@@ -30,14 +33,19 @@ const keepModuleUrls = {
   },
 };
 
+const OUR_SOURCES = {
+  platform: "node",
+  resolve: { extensionAlias: { ".js": [".ts", ".js"] } },
+  plugins: [keepModuleUrls],
+};
+const COMMENTS = { legal: true, annotation: false, jsdoc: false };
+
 export async function bundle() {
   rmSync(FOLDER, { recursive: true, force: true });
   await build({
+    ...OUR_SOURCES,
     input: Object.fromEntries(Object.entries(PROGRAMS).map(([name, path]) => [name, `${path}.ts`])),
-    platform: "node",
-    external: (id, importer) => /^[@\w]/.test(id) && isOurs(importer) && !INLINED.test(id),
-    resolve: { extensionAlias: { ".js": [".ts", ".js"] } },
-    plugins: [keepModuleUrls],
+    external: (id, importer) => isPackage(id) && isOurs(importer) && !INLINED.test(id),
     output: {
       dir: FOLDER,
       format: "cjs",
@@ -45,7 +53,7 @@ export async function bundle() {
       entryFileNames: "[name].cjs",
       chunkFileNames: "[name]-[hash].cjs",
       dynamicImportInCjs: false,
-      comments: { legal: true, annotation: false, jsdoc: false },
+      comments: COMMENTS,
     },
   });
   execFileSync(process.execPath, ["scripts/bytecode.mjs", FOLDER], { stdio: "inherit" });
@@ -60,4 +68,15 @@ export async function bundle() {
     );
     chmodSync(starter, 0o755);
   }
+}
+
+/** What the package exports, as an ES module. Its dependencies stay in node_modules. */
+export function bundleLibrary() {
+  rmSync(LIBRARY_FOLDER, { recursive: true, force: true });
+  return build({
+    ...OUR_SOURCES,
+    input: "src/library/index.ts",
+    external: (id, importer) => isPackage(id) && isOurs(importer),
+    output: { dir: LIBRARY_FOLDER, format: "esm", comments: COMMENTS },
+  });
 }

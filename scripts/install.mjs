@@ -5,6 +5,15 @@ import { fileURLToPath } from "node:url";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
+// For `npm install --global git+…`, npm links its temporary clone into place, and then deletes the clone.
+const { _PACOTE_NO_PREPARE_: gitUrl, npm_config_global, npm_config_location } = process.env;
+if (gitUrl && (npm_config_global === "true" || npm_config_location === "global")) {
+  console.error(`npm cannot build a git URL during a global install. Pack it first:
+
+  npm install --global "./$(npm pack --silent GIT_URL)"`);
+  process.exit(1);
+}
+
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
 
 function isInstalled([folder, { version, optional }]) {
@@ -15,8 +24,13 @@ function isInstalled([folder, { version, optional }]) {
 const packages = Object.entries(readJson("package-lock.json").packages).filter(([folder]) => folder !== "");
 if (!packages.every(isInstalled)) {
   console.error("Installing the dependencies with `npm ci`.");
-  const { status } = spawnSync("npm", ["ci", "--global=false", "--include=dev", "--ignore-scripts"], {
-    stdio: ["ignore", 2, 2],
-  });
+  // npm hands the flags of the command that ran this script on to it.
+  const { status } = spawnSync(
+    "npm",
+    ["ci", "--global=false", "--location=project", "--dry-run=false", "--include=dev", "--ignore-scripts"],
+    {
+      stdio: ["ignore", 2, 2],
+    },
+  );
   process.exit(status ?? 1);
 }

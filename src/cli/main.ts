@@ -4,6 +4,7 @@ import { UsageError } from "../values/usage-error.js";
 import { addCompileCommand } from "./commands/compile.js";
 import { addDemoCommand } from "./commands/demo.js";
 import { addDiffCommand } from "./commands/diff.js";
+import { addDoctorCommand } from "./commands/doctor.js";
 import { addExplainCommand } from "./commands/explain.js";
 import { addFailuresCommand } from "./commands/failures.js";
 import { addGetCommand } from "./commands/get.js";
@@ -43,6 +44,7 @@ addImportCommand(addInventoryCommand(program));
 addTokenCommand(program);
 addInitCommand(program);
 addVerifyCommand(program);
+addDoctorCommand(program);
 addDemoCommand(program);
 
 // A reader such as `head` may leave early.

@@ -70,6 +70,11 @@ export async function ensureRedisProgram(toolsDir?: string): Promise<string> {
   );
 }
 
+/** As `ensureRedisProgram`, but it fetches nothing. */
+export async function findRedisProgram(): Promise<string | undefined> {
+  return findProgram(join(await defaultToolsDir(), "redis"));
+}
+
 async function findProgram(folder: string): Promise<string | undefined> {
   for (const program of [...SERVERS, join(folder, "bin", "redis-server")]) {
     const major = /\bv=(\d+)/.exec((await versionOf(program)) ?? "")?.[1];

@@ -1,0 +1,90 @@
+import { spawnSync } from "node:child_process";
+import { childEnvironment, pythonProgram } from "../../bridges/environment.js";
+import { PythonBridge } from "../../bridges/python.js";
+import { codeRequests } from "../../compile/python/code-folders.js";
+import type { Config } from "../../sources/config/load.js";
+import { type Finding, failed, ok, skipped, warning } from "./finding.js";
+import type { SourceFile } from "./sources.js";
+
+const OLDEST = "3.9";
+const TIMEOUT_MS = 30_000;
+
+export function examinePython(config: Config | undefined, files: Iterable<SourceFile>): Finding[] {
+  const code = config ? codeIn(config, files) : [];
+  const needsSalt = Boolean(config?.allowFunctions.length);
+  const need = needsSalt ? "pillarline.allow_functions" : code[0]?.path;
+  const program = pythonProgram();
+
+  const version = runPython("import platform; print(platform.python_version())");
+  const problem = version === undefined ? `${program} does not run` : whyUnfit(version, config);
+  if (problem !== undefined) {
+    const fix = `Install Python ${OLDEST} or later, and name it in PILLARLINE_PYTHON unless it is python3 on the PATH.`;
+    if (need !== undefined) return [failed(`${problem}, and ${need} needs Python`, fix), ...untrusted(code)];
+    const message = `${problem}, and no Python code was found that needs it`;
+    return [process.env.PILLARLINE_PYTHON ? warning(message, fix) : skipped(message)];
+  }
+  const findings = [ok(`${program} is Python ${version}, and runs the bridge`), ...untrusted(code)];
+  if (!needsSalt) return findings;
+  const salt = runPython("import salt.version; print(salt.version.__version__)");
+  const fix = "Set PILLARLINE_PYTHON to Salt's own interpreter, such as /opt/saltstack/salt/bin/python3.";
+  return [
+    ...findings,
+    salt ? ok(`it has Salt ${salt}`) : failed(`${program} cannot import Salt, which ${need} needs`, fix),
+  ];
+}
+
+function runPython(script: string): string | undefined {
+  // The first entry is the current folder, where a state tree called `salt` may be.
+  const { status, stdout } = spawnSync(
+    pythonProgram(),
+    ["-B", "-c", `import sys; del sys.path[0]; ${script}`],
+    {
+      env: childEnvironment(),
+      encoding: "utf8",
+      timeout: TIMEOUT_MS,
+    },
+  );
+  return status === 0 ? stdout.trim() : undefined;
+}
+
+function whyUnfit(version: string, config: Config | undefined): string | undefined {
+  if (version.localeCompare(OLDEST, "en", { numeric: true }) < 0)
+    return `${pythonProgram()} is Python ${version}`;
+  const bridge = new PythonBridge(config?.folder ?? process.cwd());
+  const ended = bridge.start();
+  bridge.stop();
+  return ended && `the bridge does not start: ${ended.how}`;
+}
+
+function codeIn(config: Config, files: Iterable<SourceFile>): SourceFile[] {
+  const codeFolders = new Set(codeRequests(config).map(({ key }) => key));
+  const code = [];
+  for (const file of files) {
+    const { request, path, content } = file;
+    const isModule =
+      path.endsWith(".py") && (codeFolders.has(request.key) || /^_(modules|pillar|utils)\//.test(path));
+    if (
+      isModule ||
+      /^#!(.*\|)?\s*py\s*(\||$)/m.test(content.toString("utf8", 0, 200).split("\n", 1)[0] ?? "")
+    )
+      code.push(file);
+  }
+  return code;
+}
+
+/** One for each remote. No minion may use the code, so it is no failure. */
+function untrusted(code: readonly SourceFile[]): Finding[] {
+  const findings = new Map<string, Finding>();
+  for (const { request, path } of code) {
+    if (request.kind !== "git" || request.remote.trusted || findings.has(request.remote.url)) continue;
+    const { url } = request.remote;
+    findings.set(
+      url,
+      warning(
+        `${path} is Python code from ${url}, which may not run`,
+        "If all who can push there may run code here, list that URL in pillarline.trusted_remotes.",
+      ),
+    );
+  }
+  return [...findings.values()];
+}

@@ -1,0 +1,86 @@
+import type { Redis } from "ioredis";
+import { loadSetup } from "../../pipeline/setup.js";
+import { checkServer, checkStoredFormat, connect, explainRedisError } from "../../store/connection.js";
+import { findPrivateRedis } from "../../store/private-redis.js";
+import { findRedisProgram } from "../../store/redis-program.js";
+import { hasFetcher, identityInForce } from "../../store/signals.js";
+import { type Finding, failed, ok, refused, warning } from "./finding.js";
+
+const FIXES = {
+  connect:
+    "Start Redis, or correct REDIS_URL: redis://user:password@host:port, with the password percent-encoded. " +
+    "For rediss:// with a private CA, set NODE_EXTRA_CA_CERTS.",
+  format: "Install the release that wrote it, or use an empty database.",
+  server: "Use Redis 7 or later, outside a cluster, with maxmemory-policy noeviction in its config.",
+  rights: "Give pillarline a Redis user that may run every command on the keys and channels pillarline:*.",
+};
+
+/** @param configPath A config that loads, to compare with the one in force. */
+export async function examineRedis(dataDir: string, configPath: string | undefined): Promise<Finding[]> {
+  const url = process.env.REDIS_URL || (await findPrivateRedis(dataDir));
+  if (!url) return [await examinePrivateProgram()];
+  let redis: Redis | undefined;
+  let fix = FIXES.connect;
+  try {
+    redis = await connect(url);
+    fix = FIXES.rights;
+    const info = await redis.info();
+    fix = FIXES.format;
+    await checkStoredFormat(redis);
+    fix = FIXES.server;
+    await checkServer(redis);
+    fix = FIXES.rights;
+    return [
+      examineServer(info),
+      ...(await examinePersistence(redis, info)),
+      ...(await examineIdentity(redis, configPath)),
+    ];
+  } catch (error) {
+    return [refused(redis ? explainRedisError(redis, error) : error, fix)];
+  } finally {
+    redis?.disconnect();
+  }
+}
+
+async function examinePrivateProgram(): Promise<Finding> {
+  const program = await findRedisProgram();
+  if (program) return ok(`REDIS_URL is not set, so serve will start a private ${program}`);
+  return warning(
+    "REDIS_URL is not set and Redis 7 is not installed, so serve will try to fetch a build",
+    "Set REDIS_URL, or install redis-server or valkey-server.",
+  );
+}
+
+function examineServer(info: string): Finding {
+  const version = /^redis_version:(\S+)/m.exec(info)?.[1];
+  if (/^role:master/m.test(info)) return ok(`Redis ${version} answers, with noeviction`);
+  return failed(
+    "this Redis is a replica",
+    "Point REDIS_URL at the primary, or at its Sentinels with redis+sentinel://.",
+  );
+}
+
+async function examinePersistence(redis: Redis, info: string): Promise<Finding[]> {
+  if (/^aof_enabled:1/m.test(info)) return [];
+  // A hosted Redis often has no CONFIG, and then nothing is known.
+  const [, snapshots] = (await redis.config("GET", "save").catch(() => [])) as string[];
+  if (snapshots !== "") return [];
+  return [
+    warning(
+      "Redis keeps nothing on disk, so a restart loses tokens, pins and history",
+      "Set appendonly yes in its config.",
+    ),
+  ];
+}
+
+async function examineIdentity(redis: Redis, configPath: string | undefined): Promise<Finding[]> {
+  if (configPath === undefined || !(await hasFetcher(redis))) return [];
+  if ((await identityInForce(redis)) === loadSetup(configPath).identity)
+    return [ok("a fetcher runs with this config and version")];
+  return [
+    warning(
+      "the running service has another config or version, so a worker with this one would get no jobs",
+      "Use the same release and the same config, at the same path, on every machine.",
+    ),
+  ];
+}
