@@ -7,6 +7,7 @@ import {
   explainRedisError,
   isRefusal,
 } from "../store/connection.js";
+import { checkStoreKey } from "../store/key-in-force.js";
 import { findPrivateRedis, startPrivateRedis } from "../store/private-redis.js";
 import { UsageError } from "../values/usage-error.js";
 import { DEFAULT_DATA_DIR, type StoreFlags } from "./service-options.js";
@@ -39,10 +40,12 @@ export async function withStore<T>(
   const url = await requireRedis(flags);
   const redis = await connect(url);
   try {
-    // A minion's user cannot read the store's format, and goes by that of its record.
-    await checkStoredFormat(redis).catch((error: unknown) => {
-      if (!isRefusal(error)) throw error;
-    });
+    // A minion's user cannot read the store's format or key, and goes by those of its record.
+    await checkStoredFormat(redis)
+      .then(() => checkStoreKey(redis))
+      .catch((error: unknown) => {
+        if (!isRefusal(error)) throw error;
+      });
     return await work(redis, url);
   } catch (error) {
     throw explainRedisError(redis, error);
@@ -62,6 +65,7 @@ export async function openStore(url: string | undefined, dataDir: string): Promi
   try {
     redis = await connect(server.url);
     await checkServer(redis);
+    await checkStoreKey(redis);
     return { redis, redisUrl: server.url, close };
   } catch (error) {
     const explained = redis ? explainRedisError(redis, error) : error;

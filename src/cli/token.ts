@@ -2,6 +2,7 @@ import { isValidName } from "../store/inventory.js";
 import { createMinionUser } from "../store/minion-users.js";
 import { issueToken, listTokens, type Role, revokeMinions, revokeToken } from "../store/tokens.js";
 import { UsageError } from "../values/usage-error.js";
+import { minionSetting } from "./key.js";
 import { withStore } from "./redis.js";
 import type { PrintFlags, StoreFlags } from "./service-options.js";
 
@@ -15,14 +16,17 @@ export async function issue(flags: IssueFlags): Promise<void> {
   if (!role && !isValidName(minion)) throw new UsageError("give --role, or --minion with a minion's id");
   const issued = await withStore(flags, async (redis, url) => {
     if (role) return issueToken(redis, { role });
+    const storeKey = minionSetting(minion);
     await revokeMinions(redis, [minion]);
     const user = await createMinionUser(redis, minion);
-    return { ...(await issueToken(redis, { role: "minion", minion })), redisUrl: signedIn(url, user) };
+    const token = await issueToken(redis, { role: "minion", minion });
+    return { ...token, redisUrl: signedIn(url, user), storeKey };
   });
   if (flags.format === "json") return console.log(JSON.stringify(issued));
   console.error(`Issued token ${issued.id}. It is not shown again.`);
   if ("redisUrl" in issued) console.log(`redis_url: ${JSON.stringify(issued.redisUrl)}`);
   console.log(`api_token: ${issued.token}`);
+  if ("storeKey" in issued && issued.storeKey) console.log(`store_key: ${issued.storeKey}`);
 }
 
 /** The same server, with another user in place of ours. */

@@ -7,7 +7,7 @@ import { SourceError } from "../sources/source-error.js";
 import { noteCommit } from "../store/commits.js";
 import { hasManifest, isStoredTree, type StoredSnapshot, type StoredTree } from "../store/trees.js";
 import { borrowSnapshot } from "../store/versions.js";
-import { uploadManifest } from "./manifests.js";
+import { toStoredTree, uploadManifest } from "./manifests.js";
 import { Refusal } from "./refusal.js";
 import { requestsOf } from "./target.js";
 
@@ -97,7 +97,7 @@ export class Archive {
     await uploadManifest(this.redis, manifest, (ids) =>
       fetcher.readBlobs(request, manifest, ids).catch(refuse),
     );
-    return { manifest: manifest.digest, commit: manifest.commit };
+    return toStoredTree(manifest);
   }
 }
 

@@ -1,14 +1,12 @@
 import type { Redis } from "ioredis";
 import type { ServiceSettings } from "../sources/config/service-settings.js";
-import { digest } from "../store/digest.js";
 import { readEntrySides, readPillarSides, readStagedMinions } from "../store/holds.js";
-import { pillarDigestOf } from "../store/index-entry.js";
+import { EMPTY_PILLAR, pillarDigestOf } from "../store/index-entry.js";
 import type { Run } from "../store/runs.js";
-import { decodeValue, encodeValue } from "../values/codec.js";
+import { decodeValue } from "../values/codec.js";
 import { Dict } from "../values/dict.js";
 import type { Value } from "../values/value.js";
 
-const EMPTY = digest(encodeValue(new Dict()));
 const FAILED = "";
 const FIRST_SAMPLE = 32;
 const LARGEST_PIECE = 256;
@@ -39,7 +37,7 @@ export async function findHarm(
     }).length;
 
   const rules = [
-    { harm: "empty the pillar of", from: 0, percent: brake.emptied_percent, count: becoming(EMPTY) },
+    { harm: "empty the pillar of", from: 0, percent: brake.emptied_percent, count: becoming(EMPTY_PILLAR) },
     { harm: "newly fail", from: brake.large_fleet, percent: brake.failed_percent, count: becoming(FAILED) },
     {
       harm: `remove over ${brake.lost_keys_percent}% of the keys of`,

@@ -3,6 +3,8 @@ import type { Queue } from "bullmq";
 import type { Redis } from "ioredis";
 import { checkStoredFormat, connect } from "../store/connection.js";
 import { seedInventory } from "../store/inventory.js";
+import { finishKeyChange, startKeyChange } from "../store/key-change.js";
+import { checkStoreKey } from "../store/key-in-force.js";
 import { keys, scopeNamed } from "../store/keys.js";
 import { restoreMinionUsers } from "../store/minion-users.js";
 import { adoptConfig, expireScopes, listScopes } from "../store/scopes.js";
@@ -127,6 +129,7 @@ class FetchWorker implements Role {
     const { redis, identity, ahead, config } = this.context;
     const { inventory } = this.options;
     await checkStoredFormat(redis);
+    await checkStoreKey(redis);
     const mayReplace = performance.now() - this.disconnectedAt > RECONNECT_GRACE_MS;
     const adoption = await adoptConfig(redis, { identity, ahead, mayReplace });
     if (adoption !== "unchanged") this.primedFor = undefined;
@@ -135,6 +138,7 @@ class FetchWorker implements Role {
 
     const state = JSON.stringify([await redis.hget(keys.meta, "epoch"), inventory?.stamp()]);
     if (state === this.primedFor) return;
+    await startKeyChange(redis);
     await promiseChecks(redis, (3 * config.pollSeconds + 60) * 1000);
     await noteLocation(redis, { config: this.context.configPath, dataDir: resolve(this.options.dataDir) });
     await restoreMinionUsers(redis);
@@ -165,6 +169,7 @@ class FetchWorker implements Role {
     await requestFetches(fetchQueue, failing);
     this.inBackground("a run", this.reconcileAll());
     await collectUnused(this.context);
+    if (await finishKeyChange(redis, this.context.identity)) log.info("the change of store key is complete");
   }
 
   private async sources(): Promise<string[]> {

@@ -6,7 +6,7 @@ import { Fetcher } from "../sources/fetcher.js";
 import { noteCommit } from "../store/commits.js";
 import { listScopes, noteKeyring } from "../store/scopes.js";
 import { type FetchStart, type StoredSnapshot, setHead, startFetch } from "../store/trees.js";
-import { uploadManifest } from "./manifests.js";
+import { toStoredTree, uploadManifest } from "./manifests.js";
 import type { Context } from "./setup.js";
 import { FOLDERS, requestsOf, sourceOf } from "./target.js";
 
@@ -58,8 +58,7 @@ export class SourceFetcher {
     const trees: Record<string, StoredSnapshot[string]> = {};
     for (const { key } of requests) {
       const found = manifests.get(key);
-      trees[key] =
-        !found || isFault(found) ? (found ?? null) : { manifest: found.digest, commit: found.commit };
+      trees[key] = !found || isFault(found) ? (found ?? null) : toStoredTree(found);
     }
     await setHead(redis, { identity, source, head: { ...start, trees } }, async () => {
       for (const request of requests) {

@@ -10,7 +10,12 @@ import {
   type StoredSnapshot,
   type StoredTree,
 } from "../store/trees.js";
+import { vault } from "../store/vault.js";
 import type { Context } from "./setup.js";
+
+export function toStoredTree({ digest, commit }: Manifest): StoredTree {
+  return { manifest: vault().nameOf(digest), commit };
+}
 
 /** The commit is left out, so that commits with the same files share one stored manifest. */
 export async function uploadManifest(
@@ -18,7 +23,7 @@ export async function uploadManifest(
   manifest: Manifest,
   load: (ids: readonly string[]) => Promise<Map<string, Uint8Array>>,
 ): Promise<void> {
-  if (await hasManifest(redis, manifest.digest)) return;
+  if (await hasManifest(redis, toStoredTree(manifest).manifest)) return;
   const text = JSON.stringify({ ...manifest, commit: undefined });
   await putManifest(redis, { id: manifest.digest, text, blobIds: blobsOf(manifest) }, load);
 }

@@ -2,6 +2,7 @@ import type { Redis } from "ioredis";
 import { exactReadsOf, type FileChange, readsAffectedBy } from "../compile/reads.js";
 import { changesBetween } from "../sources/manifest.js";
 import { keys } from "../store/keys.js";
+import { readListings } from "../store/results.js";
 import { findReaders, readPending, type Run } from "../store/runs.js";
 import type { ScopeView } from "../store/scopes.js";
 import { isStoredTree, type StoredSnapshot } from "../store/trees.js";
@@ -69,6 +70,6 @@ export async function readsTouched(
 ): Promise<string[]> {
   const reads = [ANY_CHANGE, ...changes.flatMap(exactReadsOf)];
   if (changes.every(({ kind }) => kind === "modified")) return reads;
-  const listings = await redis.smembers(keys.of(scope, "listings"));
+  const listings = await readListings(redis, scope);
   return [...reads, ...listings.filter(readsAffectedBy(changes))];
 }

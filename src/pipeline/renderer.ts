@@ -57,7 +57,7 @@ export class Renderer {
       results.push(result);
       bytes += result.record.pillar?.length ?? 0;
       if (bytes < STAGE_BYTES && results.length < STAGE_RESULTS && minion !== minions.at(-1)) continue;
-      if (!(await stageResults(this.redis, run.id, results, published))) return false;
+      if (!(await stageResults(this.redis, run, results, published))) return false;
       results = [];
       bytes = 0;
     }

@@ -4,8 +4,8 @@ import type { Logger } from "pino";
 import { namedEnvironments } from "../compile/requests.js";
 import { type Config, loadConfig } from "../sources/config/load.js";
 import { packageVersion } from "../sources/version.js";
-import { digest } from "../store/digest.js";
 import { scopeName } from "../store/keys.js";
+import { vault } from "../store/vault.js";
 
 const VERSION = packageVersion();
 
@@ -13,7 +13,7 @@ const VERSION = packageVersion();
 export interface Setup {
   readonly configPath: string;
   readonly config: Config;
-  /** Equal in two processes exactly when they would store the same records. */
+  /** Equal in two processes exactly when they would store the same records, under the same key. */
   readonly identity: string;
   /** The scopes that are compiled for the whole inventory. */
   readonly ahead: readonly string[];
@@ -32,7 +32,7 @@ export function loadSetup(configPath: string): Setup {
   return {
     configPath: resolve(configPath),
     config,
-    identity: digest(JSON.stringify([VERSION, config.digest, config.settings.serve_last_good])),
+    identity: vault().digest(JSON.stringify([VERSION, config.digest, config.settings.serve_last_good])),
     ahead: [undefined, ...(named.length > 1 ? named : [])].map((pillarenv) => scopeName({ pillarenv })),
   };
 }

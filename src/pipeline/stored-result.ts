@@ -1,8 +1,7 @@
 import type { Redis } from "ioredis";
 import { isListingRead } from "../compile/reads.js";
 import type { CompileResult, Diagnostic } from "../compile/result.js";
-import { digest } from "../store/digest.js";
-import { formatEntry } from "../store/index-entry.js";
+import { digestPillar, formatEntry } from "../store/index-entry.js";
 import { NO_EXTRA, type StoredMinion } from "../store/inventory.js";
 import { FORMAT } from "../store/keys.js";
 import { maskDiagnostic } from "../compile/mask.js";
@@ -19,6 +18,7 @@ import {
 import type { StoredResult } from "../store/results.js";
 import { treeCommitsOf } from "../store/runs.js";
 import type { StoredSnapshot } from "../store/trees.js";
+import { vault } from "../store/vault.js";
 import { encodeValue } from "../values/codec.js";
 import type { Dict } from "../values/dict.js";
 
@@ -56,7 +56,7 @@ export function toStoredResult(
     ...((reads.extraMinionData || earlier?.extra) && { extra: minion.extra ?? NO_EXTRA }),
   };
   const pillar = result.ok ? encodeValue(result.pillar) : earlier?.pillar;
-  const pillarDigest = pillar === undefined ? "" : digest(pillar);
+  const pillarDigest = pillar === undefined ? "" : digestPillar(pillar);
 
   const errorCauses = errors.map(toCause);
   const warningCauses = warnings.map(toCause);
@@ -65,7 +65,7 @@ export function toStoredResult(
     minion: minion.id,
     record: pillar === undefined ? facts : { ...facts, pillar },
     entry: formatEntry({
-      recordDigest: digest(JSON.stringify(facts) + pillarDigest),
+      recordDigest: vault().digest(JSON.stringify(facts) + pillarDigest),
       pillarDigest: result.ok ? pillarDigest : "",
       volatile: reads.volatile,
       errorIds: [...new Map(errorCauses).keys()],
@@ -109,7 +109,7 @@ function forMinion(diagnostics: readonly StoredDiagnostic[]): string {
 function toCause(diagnostic: StoredDiagnostic): [id: string, masked: string] {
   const { code, message, file, line, column, tree } = diagnostic;
   return [
-    digest(JSON.stringify([code, message, file, line, column, tree]), 12),
+    vault().digest(JSON.stringify([code, message, file, line, column, tree]), 12),
     JSON.stringify(maskDiagnostic(diagnostic)),
   ];
 }

@@ -1,5 +1,6 @@
 import { connect } from "../store/connection.js";
 import { type StoredMinion, seedInventory } from "../store/inventory.js";
+import { finishKeyChange, startKeyChange } from "../store/key-change.js";
 import { adoptConfig, expireScopes, listScopes } from "../store/scopes.js";
 import { fetchersChannel, noteLocation } from "../store/signals.js";
 import { promiseChecks } from "../store/status.js";
@@ -41,6 +42,7 @@ export async function syncOnce(
         "a pillarline with another config or version is running on this Redis: stop it, or use its config",
       );
     }
+    await startKeyChange(redis);
     const [, fetchers] = await redis.pubsub("NUMSUB", channel);
     if (fetchers === 1) {
       await promiseChecks(redis, undefined);
@@ -57,6 +59,7 @@ export async function syncOnce(
     signal.throwIfAborted();
     for (const scope of scopes) await notifier.check(scope);
     await collectUnused(context);
+    await finishKeyChange(redis, identity);
   } finally {
     pool.close();
     listener.disconnect();

@@ -4,6 +4,7 @@ import { keys } from "./keys.js";
 import { discardRun } from "./runs.js";
 import { counted, runScript } from "./script.js";
 import { manifestIdsOf, parseHeads, readManifestText, type StoredSnapshot } from "./trees.js";
+import { vault } from "./vault.js";
 import { readKeptSnapshots } from "./versions.js";
 
 /** Deletes what dead runs staged, and the manifests and blobs that no head, publish, run or operator needs. */
@@ -33,14 +34,16 @@ export async function collectGarbage(
   for (const head of parseHeads(heads).values()) snapshots.push(head.trees);
   snapshots.push(...(await readKeptSnapshots(redis, scopes, keptVersions)));
 
-  const used = new Set(snapshots.flatMap(manifestIdsOf));
+  const sealer = vault();
+  const used = new Set(snapshots.flatMap(manifestIdsOf).flatMap((name) => [name, sealer.rename(name)]));
   const unused = manifests.filter((id) => !used.has(id));
   if (unused.length === 0) return;
 
   const unusedBlobs = new Set(await redis.hkeys(keys.blobs));
   // An old version lacks its files if `keptVersions` has been raised since.
   for (const id of manifests.filter((manifest) => used.has(manifest))) {
-    for (const blobId of blobIdsOf(await readManifestText(redis, id))) unusedBlobs.delete(blobId);
+    for (const blobId of blobIdsOf(await readManifestText(redis, id)))
+      unusedBlobs.delete(sealer.nameOf(blobId));
   }
   await runScript(redis, "sweep", [rootChanges ?? "0", ...counted(unused), ...counted([...unusedBlobs])]);
 }

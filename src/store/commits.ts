@@ -1,6 +1,8 @@
 import type { Redis } from "ioredis";
+import { requireKeyInForce } from "./key-in-force.js";
 import { keys } from "./keys.js";
 import { runScript } from "./script.js";
+import { vault } from "./vault.js";
 
 export interface Commit {
   readonly id: string;
@@ -24,9 +26,10 @@ export async function noteCommit(
   const [author, email, subject] = [found.author, found.email, found.subject].map((text) =>
     text.slice(0, LONGEST_TEXT),
   );
+  await requireKeyInForce(redis);
   await runScript(redis, "note-commit", [
     id,
-    JSON.stringify({ id, author, email, date: found.date, subject }),
+    vault().seal("commit", JSON.stringify({ id, author, email, date: found.date, subject })),
     MOST_COMMITS,
   ]);
 }
@@ -34,5 +37,5 @@ export async function noteCommit(
 /** Leaves out those that have been forgotten. */
 export async function readCommits(redis: Redis, ids: readonly string[]): Promise<Commit[]> {
   const texts = ids.length === 0 ? [] : await redis.hmget(keys.commits, ...ids);
-  return texts.flatMap((text) => (text === null ? [] : (JSON.parse(text) as Commit)));
+  return texts.flatMap((text) => (text === null ? [] : (JSON.parse(vault().open("commit", text)) as Commit)));
 }

@@ -1,6 +1,8 @@
 import type { Redis } from "ioredis";
 import { execute } from "./connection.js";
+import { requireKeyInForce } from "./key-in-force.js";
 import { keys, scopeName, scopeNamed } from "./keys.js";
+import { vault } from "./vault.js";
 
 /** Something that a person did to an environment, or a change in its health. It holds no value. */
 export interface Event {
@@ -18,9 +20,9 @@ type Facts = Pick<Event, "action" | "actor" | "summary"> & Partial<Pick<Event, "
 
 const MOST_EVENTS = 1000;
 /** A list for each kind, so that neither browsing nor a flapping remote pushes a rollback out of the record. */
-const KINDS = ["orders", "reveals", "health"] as const;
+export const EVENT_KINDS = ["orders", "reveals", "health"] as const;
 
-function kindOf(action: Event["action"]): (typeof KINDS)[number] {
+function kindOf(action: Event["action"]): (typeof EVENT_KINDS)[number] {
   if (action === "broke" || action === "recovered") return "health";
   return action === "reveal" ? "reveals" : "orders";
 }
@@ -36,10 +38,11 @@ export function makeEvent(
 export async function recordEvent(redis: Redis, scope: string, facts: Facts): Promise<Event> {
   const event = makeEvent(scope, facts);
   const list = keys.events(kindOf(event.action));
+  await requireKeyInForce(redis);
   await execute(
     redis
       .multi()
-      .lpush(list, JSON.stringify(event))
+      .lpush(list, vault().seal("event", JSON.stringify(event)))
       .ltrim(list, 0, MOST_EVENTS - 1),
   );
   return event;
@@ -47,10 +50,10 @@ export async function recordEvent(redis: Redis, scope: string, facts: Facts): Pr
 
 /** Newest first, for every scope unless one is given. */
 export async function readEvents(redis: Redis, scope?: string): Promise<Event[]> {
-  const lists = await Promise.all(KINDS.map((kind) => redis.lrange(keys.events(kind), 0, -1)));
+  const lists = await Promise.all(EVENT_KINDS.map((kind) => redis.lrange(keys.events(kind), 0, -1)));
   return lists
     .flat()
-    .map((text) => JSON.parse(text) as Event)
+    .map((text) => JSON.parse(vault().open("event", text)) as Event)
     .filter((event) => scope === undefined || scopeName(event) === scope)
     .sort((a, b) => b.at.localeCompare(a.at));
 }

@@ -6,6 +6,7 @@ import { keys, scopeNamed } from "./keys.js";
 import { restoreDiagnostic, type StoredDiagnostic, type StoredEnvironment } from "./record.js";
 import { commitsOf, treeCommitsOf } from "./runs.js";
 import { listScopes } from "./scopes.js";
+import { vault } from "./vault.js";
 
 interface FirstSeen {
   readonly run: number;
@@ -56,7 +57,7 @@ async function readScopeFailures(redis: Redis, scope: string, query: FailureQuer
     const trees = hold ? { tree_commits: JSON.stringify(treeCommitsOf(hold.snapshot)) } : environment;
     const single = [...minionsByCause(causesByMinion, query.minion)].map(([id, minions]) => ({
       error: restoreDiagnostic(
-        JSON.parse((hold ? heldCauses : causes)[id] as string) as StoredDiagnostic,
+        JSON.parse(vault().open("cause", (hold ? heldCauses : causes)[id] as string)) as StoredDiagnostic,
         trees,
       ),
       minions,

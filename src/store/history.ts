@@ -1,7 +1,9 @@
 import type { Redis } from "ioredis";
 import { type Commit, readCommits } from "./commits.js";
 import { execute } from "./connection.js";
+import { requireKeyInForce } from "./key-in-force.js";
 import { keys } from "./keys.js";
+import { vault } from "./vault.js";
 
 export interface RunSummary {
   readonly run: number;
@@ -27,10 +29,11 @@ export async function recordRun(
   limit: number,
 ): Promise<void> {
   const history = keys.of(scope, "history");
+  await requireKeyInForce(redis);
   await execute(
     redis
       .multi()
-      .lpush(history, JSON.stringify(summary))
+      .lpush(history, vault().seal("run", JSON.stringify(summary)))
       .ltrim(history, 0, limit - 1),
   );
 }
@@ -38,7 +41,7 @@ export async function recordRun(
 /** Newest first. */
 export async function readHistory(redis: Redis, scope: string, most?: number): Promise<RunSummary[]> {
   return (await redis.lrange(keys.of(scope, "history"), 0, (most ?? 0) - 1)).map(
-    (text) => JSON.parse(text) as RunSummary,
+    (text) => JSON.parse(vault().open("run", text)) as RunSummary,
   );
 }
 

@@ -3,6 +3,7 @@ import { execute } from "./connection.js";
 import { keys } from "./keys.js";
 import type { Run } from "./runs.js";
 import { runScript } from "./script.js";
+import { openRecord, type RecordHash } from "./sealed-record.js";
 import type { StoredSnapshot } from "./trees.js";
 
 /** A push that the brake keeps from being published. It ends when the scope is next fresh. */
@@ -58,9 +59,12 @@ export async function readEntrySides(redis: Redis, run: Run, minions: readonly s
 export async function readPillarSides(redis: Redis, run: Run, minions: readonly string[]): Promise<Sides[]> {
   const transaction = redis.multi();
   for (const minion of minions) {
-    transaction.hget(keys.record(minion, run.scope), "pillar");
-    transaction.hget(`${keys.run(run.id)}:record:${minion}`, "pillar");
+    transaction.hgetall(keys.record(minion, run.scope));
+    transaction.hgetall(`${keys.run(run.id)}:record:${minion}`);
   }
-  const pillars = await execute<(string | null)[]>(transaction);
-  return minions.map((_minion, n) => [pillars[2 * n] ?? null, pillars[2 * n + 1] ?? null]);
+  const hashes = await execute<RecordHash[]>(transaction);
+  return minions.map((minion, n) => {
+    const pillarAt = (at: number) => openRecord(minion, run.scope, hashes[at] ?? {})?.pillar ?? null;
+    return [pillarAt(2 * n), pillarAt(2 * n + 1)];
+  });
 }

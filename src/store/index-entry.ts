@@ -1,4 +1,5 @@
 import { digest } from "./digest.js";
+import { vault } from "./vault.js";
 
 /**
  * What the service knows of a published minion without opening its record. It is stored as one line of
@@ -19,11 +20,18 @@ const READ_HASH_LENGTH = 8;
 const MOST_REMEMBERED = 50_000;
 const readHashes = new Map<string, string>();
 
+/** The same under every key, so that the brake knows an empty pillar from before a change of key. */
+export const EMPTY_PILLAR = digest("{}");
+
+export function digestPillar(encoded: string): string {
+  return encoded === "{}" ? EMPTY_PILLAR : vault().digest(encoded);
+}
+
 export function hashRead(read: string): string {
   let hashed = readHashes.get(read);
   if (hashed === undefined) {
     if (readHashes.size >= MOST_REMEMBERED) readHashes.clear();
-    readHashes.set(read, (hashed = digest(read, READ_HASH_LENGTH)));
+    readHashes.set(read, (hashed = vault().digest(read, READ_HASH_LENGTH)));
   }
   return hashed;
 }

@@ -6,10 +6,12 @@ import { decodeLazily } from "../values/lazy-dict.js";
 import { UsageError } from "../values/usage-error.js";
 import { chunks, execute } from "./connection.js";
 import { digest } from "./digest.js";
+import { requireKeyInForce } from "./key-in-force.js";
 import { keys } from "./keys.js";
 import { runScript } from "./script.js";
 import { wakeFetchers } from "./signals.js";
 import { revokeMinions } from "./tokens.js";
+import { vault } from "./vault.js";
 
 export interface StoredMinion {
   readonly id: string;
@@ -25,6 +27,15 @@ const MINIONS_AT_ONCE = 500;
 export function decodeMinion({ id, grains, extra = NO_EXTRA }: StoredMinion): Minion {
   const extraMinionData = extra === NO_EXTRA ? undefined : (decodeValue(extra) as Dict);
   return { id, grains: decodeLazily(grains), extraMinionData };
+}
+
+/** As the inventory holds it. The scripts know `NO_EXTRA` by sight. */
+export function sealMinion({ id, grains, extra }: StoredMinion): StoredMinion {
+  return {
+    id,
+    grains: vault().seal(`grains ${id}`, grains),
+    extra: extra === undefined || extra === NO_EXTRA ? extra : vault().seal(`extra ${id}`, extra),
+  };
 }
 
 /** Whether the text can name a minion or an environment: it has a UTF-8 form, and fits in a key. */
@@ -48,7 +59,11 @@ export async function storeMinions(
   if (invalid) throw new UsageError(`${JSON.stringify(invalid.id.slice(0, 80))} cannot be a minion id`);
   let changed = 0;
   for (const piece of chunks(minions, MINIONS_AT_ONCE)) {
-    const args = piece.flatMap(({ id, grains, extra, seed }) => [id, grains, extra ?? "", seed ?? ""]);
+    const args = piece.flatMap(({ seed, ...minion }) => {
+      const { id, grains, extra = "" } = sealMinion(minion);
+      return [id, grains, extra, seed === undefined ? "" : vault().seal(`seed ${id}`, seed)];
+    });
+    await requireKeyInForce(redis);
     changed += await runScript<number>(redis, "put-minions", args);
   }
   return changed;
@@ -59,7 +74,8 @@ export async function storeMinions(
  * undo what requests have taught. A minion that left the file is removed, unless it was updated since.
  */
 export async function seedInventory(redis: Redis, minions: readonly StoredMinion[]): Promise<void> {
-  const seeded = new Map(Object.entries(await redis.hgetall(keys.seeded)));
+  const stored = Object.entries(await redis.hgetall(keys.seeded));
+  const seeded = new Map(stored.map(([id, seed]) => [id, vault().open(`seed ${id}`, seed)]));
   const seeds = minions.map((minion) => ({ ...minion, seed: digest(minion.grains) }));
   await storeMinions(
     redis,
@@ -92,6 +108,7 @@ export async function listMinions(redis: Redis): Promise<string[]> {
 
 /** Leaves out the ids that are not in the inventory. */
 export async function readMinions(redis: Redis, ids: readonly string[]): Promise<StoredMinion[]> {
+  const sealer = vault();
   const minions: StoredMinion[] = [];
   for (const piece of chunks(ids, MINIONS_AT_ONCE)) {
     const [grains, extras] = await execute<[(string | null)[], (string | null)[]]>(
@@ -102,7 +119,9 @@ export async function readMinions(redis: Redis, ids: readonly string[]): Promise
     );
     piece.forEach((id, n) => {
       const found = grains[n];
-      if (found) minions.push({ id, grains: found, extra: extras[n] ?? NO_EXTRA });
+      if (!found) return;
+      const extra = sealer.open(`extra ${id}`, extras[n] ?? NO_EXTRA);
+      minions.push({ id, grains: sealer.open(`grains ${id}`, found), extra });
     });
   }
   return minions;

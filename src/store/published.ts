@@ -16,6 +16,7 @@ import {
   type StoredRecord,
 } from "./record.js";
 import { readCheckPromise, type Staleness, stalenessOf } from "./status.js";
+import type { Vault } from "./vault.js";
 
 export interface PublishedResult {
   readonly result: PrintableResult;
@@ -42,7 +43,7 @@ export async function readPublication(
   redis: Redis,
   scope: string,
   name: string,
-  { glob }: { readonly glob: boolean },
+  { glob, sealer }: { readonly glob: boolean; readonly sealer?: Vault },
 ): Promise<Publication> {
   let [minions, checkWithin] = [[name], Number.POSITIVE_INFINITY];
   let pending = new Set<string>();
@@ -61,7 +62,7 @@ export async function readPublication(
     // A minion's own user cannot list anything, so for it the name is an id, whatever it looks like.
     if (!isRefusal(error)) throw error;
   }
-  const { records, environment, now } = await readRecords(redis, scope, minions);
+  const { records, environment, now } = await readRecords(redis, scope, minions, sealer);
   return {
     environment,
     commits: parseList(environment.commits),

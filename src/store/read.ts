@@ -2,6 +2,8 @@ import type { Redis } from "ioredis";
 import { checkFormat, chunks, execute, milliseconds } from "./connection.js";
 import { keys } from "./keys.js";
 import type { StoredEnvironment, StoredRecord } from "./record.js";
+import { openRecord, type RecordHash } from "./sealed-record.js";
+import { type Vault, vault } from "./vault.js";
 
 /** Records and their environment, as they all stood under one publish. */
 export interface Reading {
@@ -17,24 +19,35 @@ const RECORDS_AT_ONCE = 500;
  * Reads in pieces, to keep Redis responsive and its output buffer small. If a publish comes between two
  * pieces, it reads everything again in one.
  */
-export async function readRecords(redis: Redis, scope: string, minions: readonly string[]): Promise<Reading> {
+export async function readRecords(
+  redis: Redis,
+  scope: string,
+  minions: readonly string[],
+  sealer = vault(),
+): Promise<Reading> {
   const pieces: Reading[] = [];
-  for (const piece of chunks(minions, RECORDS_AT_ONCE)) pieces.push(await readAtOnce(redis, scope, piece));
+  for (const piece of chunks(minions, RECORDS_AT_ONCE))
+    pieces.push(await readAtOnce(redis, scope, piece, sealer));
   const last = pieces.at(-1);
   if (!last || pieces.some(({ environment }) => environment.run !== last.environment.run)) {
-    return readAtOnce(redis, scope, minions);
+    return readAtOnce(redis, scope, minions, sealer);
   }
   return { ...last, records: pieces.flatMap(({ records }) => records) };
 }
 
-async function readAtOnce(redis: Redis, scope: string, minions: readonly string[]): Promise<Reading> {
+async function readAtOnce(
+  redis: Redis,
+  scope: string,
+  minions: readonly string[],
+  sealer: Vault,
+): Promise<Reading> {
   const transaction = redis.multi().time().hgetall(keys.environment(scope));
   for (const minion of minions) transaction.hgetall(keys.record(minion, scope));
   const [time, environment, ...hashes] =
-    await execute<[string[], StoredEnvironment, ...StoredRecord[]]>(transaction);
+    await execute<[string[], StoredEnvironment, ...RecordHash[]]>(transaction);
   for (const hash of [environment, ...hashes]) checkFormat(hash.format);
   return {
-    records: hashes.map((hash) => (hash.format ? hash : undefined)),
+    records: hashes.map((hash, n) => openRecord(minions[n] as string, scope, hash, sealer)),
     environment,
     now: milliseconds(time),
   };

@@ -1,9 +1,12 @@
 import type { Redis } from "ioredis";
 import { haveSameRecord } from "./index-entry.js";
-import { NO_EXTRA, type StoredMinion } from "./inventory.js";
+import { NO_EXTRA, sealMinion, type StoredMinion } from "./inventory.js";
 import { keys } from "./keys.js";
 import type { StoredRecord } from "./record.js";
+import type { Run } from "./runs.js";
 import { counted, runScript } from "./script.js";
+import { sealRecord } from "./sealed-record.js";
+import { vault } from "./vault.js";
 
 /** Everything that is stored about one compile. */
 export interface StoredResult {
@@ -19,11 +22,22 @@ export interface StoredResult {
 function sharedArguments(results: readonly StoredResult[]): (string | number)[] {
   const causes = new Map(results.flatMap((result) => result.causes));
   const listings = new Set(results.flatMap((result) => result.listings));
-  return [...counted([...causes].flat()), ...counted([...listings])];
+  const sealer = vault();
+  return [
+    ...counted([...causes].flatMap(([id, diagnostic]) => [id, sealer.seal("cause", diagnostic)])),
+    ...counted([...listings].map((listing) => sealer.seal("listing", listing))),
+  ];
 }
 
-function recordArguments(record: StoredRecord): (string | number)[] {
-  return counted((Object.entries(record) as [string, string][]).flat());
+function recordArguments(scope: string, { minion, record }: StoredResult): (string | number)[] {
+  return counted((Object.entries(sealRecord(minion, scope, record)) as [string, string][]).flat());
+}
+
+/** Every directory listing that a published compile of the scope has read. */
+export async function readListings(redis: Redis, scope: string): Promise<string[]> {
+  return (await redis.smembers(keys.of(scope, "listings"))).map((listing) =>
+    vault().open("listing", listing),
+  );
 }
 
 export function readEntries(
@@ -40,15 +54,16 @@ export function readEntries(
  */
 export async function stageResults(
   redis: Redis,
-  runId: string,
+  run: Pick<Run, "id" | "scope">,
   results: readonly StoredResult[],
   entries: ReadonlyMap<string, string | null>,
 ): Promise<boolean> {
-  const args = [runId, ...sharedArguments(results)];
-  for (const { minion, record, entry } of results) {
+  const args = [run.id, ...sharedArguments(results)];
+  for (const result of results) {
+    const { minion, entry } = result;
     const published = entries.get(minion);
     args.push(minion, entry === published ? "" : entry);
-    args.push(...(haveSameRecord(entry, published) ? counted([]) : recordArguments(record)));
+    args.push(...(haveSameRecord(entry, published) ? counted([]) : recordArguments(run.scope, result)));
   }
   return (await runScript(redis, "stage", args)) === 1;
 }
@@ -59,15 +74,16 @@ export function writeResult(
   { identity, scope, run, minion }: { identity: string; scope: string; run: number; minion: StoredMinion },
   result: StoredResult,
 ): Promise<"written" | "moved" | "skipped"> {
+  const { grains, extra = NO_EXTRA } = sealMinion(minion);
   return runScript(redis, "write-one", [
     identity,
     scope,
     run,
     minion.id,
-    minion.grains,
-    minion.extra ?? NO_EXTRA,
+    grains,
+    extra,
     result.entry,
     ...sharedArguments([result]),
-    ...recordArguments(result.record),
+    ...recordArguments(scope, result),
   ]);
 }

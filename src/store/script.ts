@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import type { Redis } from "ioredis";
 import { FORMAT } from "./keys.js";
 
-type Argument = string | number;
+type Argument = string | number | Buffer;
 type Defined = Record<string, ((args: readonly Argument[]) => Promise<unknown>) | undefined>;
 
 function source(name: string): string {
@@ -21,6 +21,6 @@ export function runScript<Reply>(redis: Redis, name: string, args: readonly Argu
 }
 
 /** A list as the scripts' `counted` reads it. */
-export function counted(values: readonly Argument[]): Argument[] {
+export function counted<T extends Argument>(values: readonly T[]): (T | number)[] {
   return [values.length, ...values];
 }

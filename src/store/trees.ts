@@ -1,11 +1,13 @@
 import type { Redis } from "ioredis";
 import type { Fault } from "../compile/worktree.js";
 import { chunks, execute, milliseconds } from "./connection.js";
+import { requireKeyInForce } from "./key-in-force.js";
 import { keys } from "./keys.js";
 import { runScript } from "./script.js";
+import { keyIdOf, vault } from "./vault.js";
 
 export interface StoredTree {
-  /** A digest of the manifest's text. Commits with the same files share one. */
+  /** The manifest's digest, as `Vault.nameOf` gives it. Commits with the same files share one. */
   readonly manifest: string;
   readonly commit?: string | undefined;
 }
@@ -65,8 +67,9 @@ export async function setHead(
 
 const BLOBS_AT_ONCE = 200;
 
-export async function hasManifest(redis: Redis, id: string): Promise<boolean> {
-  return (await redis.hexists(keys.manifests, id)) === 1;
+/** `name` is that of a `StoredTree`. */
+export async function hasManifest(redis: Redis, name: string): Promise<boolean> {
+  return (await redis.hexists(keys.manifests, name)) === 1;
 }
 
 /** The blobs go first, so a manifest that is present is complete. */
@@ -75,30 +78,40 @@ export async function putManifest(
   { id, text, blobIds }: { id: string; text: string; blobIds: readonly string[] },
   load: (ids: readonly string[]) => Promise<Map<string, Uint8Array>>,
 ): Promise<void> {
-  const lacking = await runScript<string[]>(redis, "lacking-blobs", blobIds);
+  const sealer = vault();
+  const idsByName = new Map(blobIds.map((blobId) => [sealer.nameOf(blobId), blobId]));
+  const lacking = await runScript<string[]>(redis, "lacking-blobs", [...idsByName.keys()]);
   for (const piece of chunks(lacking, BLOBS_AT_ONCE)) {
-    const blobs = [...(await load(piece))].map(
-      ([blobId, content]) => [blobId, Buffer.from(content)] as const,
+    const blobs = [...(await load(piece.map((name) => idsByName.get(name) as string)))].map(
+      ([blobId, content]) => [sealer.nameOf(blobId), sealer.sealBytes(`blob ${blobId}`, content)] as const,
     );
+    await requireKeyInForce(redis);
     await redis.hset(keys.blobs, new Map(blobs));
   }
-  await redis.hset(keys.manifests, id, text);
+  await requireKeyInForce(redis);
+  await redis.hset(keys.manifests, sealer.nameOf(id), sealer.sealBytes(`manifest ${id}`, Buffer.from(text)));
 }
 
-export async function readManifestText(redis: Redis, id: string): Promise<string> {
-  const text = await redis.hget(keys.manifests, id);
-  if (text === null) throw new Error(`manifest ${id} is no longer in Redis`);
-  return text;
+export async function readManifestText(redis: Redis, name: string): Promise<string> {
+  const sealer = vault();
+  // A change of key renames a manifest before it reaches the snapshots that name it.
+  for (const candidate of new Set([name, sealer.rename(name)])) {
+    const stored = await redis.hgetBuffer(keys.manifests, candidate);
+    if (stored)
+      return sealer.openBytes(`manifest ${sealer.contentIdOf(name)}`, keyIdOf(candidate), stored).toString();
+  }
+  throw new Error(`manifest ${name} is no longer in Redis`);
 }
 
 /** Leaves out those that are no longer there. */
 export async function readBlobs(redis: Redis, ids: readonly string[]): Promise<Map<string, Uint8Array>> {
+  const sealer = vault();
   const blobs = new Map<string, Uint8Array>();
   for (const piece of chunks(ids, BLOBS_AT_ONCE)) {
-    const contents = await redis.hmgetBuffer(keys.blobs, ...piece);
+    const contents = await redis.hmgetBuffer(keys.blobs, ...piece.map((id) => sealer.nameOf(id)));
     piece.forEach((id, n) => {
       const content = contents[n];
-      if (content) blobs.set(id, content);
+      if (content) blobs.set(id, sealer.openBytes(`blob ${id}`, sealer.id, content));
     });
   }
   return blobs;

@@ -1,6 +1,7 @@
 -- Shared by every script. Every key starts with "pillarline:".
 --
---   meta                 hash    format, epoch, identity (the config in force), clock, and counters
+--   meta                 hash    format, epoch, identity (the config in force), clock, counters, and the
+--                                ids of the store keys: key (in force) and former-keys
 --   scopes               hash    scope -> "ahead", or when an on-demand scope expires
 --   inventory, extras    hash    minion -> grains, extra_minion_data
 --   seeded               hash    minion -> digest of its grains in the inventory file
@@ -29,6 +30,8 @@
 --   past-failures        list    the latest causes, as they were first reported
 --   versions             list    the latest snapshots, each with the run that began to publish it
 --   history              list    the latest runs
+--
+-- With a store key, values that could hold a secret arrive sealed (see vault.ts). No script needs to open one.
 --
 -- Scripts do not roll back, so each checks everything before its first write.
 

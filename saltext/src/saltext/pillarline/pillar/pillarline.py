@@ -7,13 +7,16 @@
           api_token: TOKEN
 
 Installing can be copying this one file, so it holds all that it needs and imports only the standard
-library: Salt skips an ext_pillar that fails to import, and runs states without its data.
+library: Salt skips an ext_pillar that fails to import, and runs states without its data. Only a record
+that is encrypted needs `cryptography`, which Salt itself depends on.
 """
 
 from __future__ import annotations
 
 import base64
 import datetime
+import hashlib
+import hmac
 import http.client
 import json
 import logging
@@ -36,12 +39,14 @@ log = logging.getLogger(__name__)
 
 FORMAT = "1"
 TAG = "$pillarline:"
+NO_KEY = "none"
+NONCE_BYTES = 12
 LABEL_KEY = "_pillarline"
 DIFFERENCES_LOGGED = 20
 
 
 class PillarlineError(Exception):
-    """Its message reaches the minion, so it holds no value, password or token."""
+    """Its message reaches the minion, so it holds no value, password, token or key."""
 
 
 class Settings(NamedTuple):
@@ -58,6 +63,8 @@ class Settings(NamedTuple):
     tls_key_file: str = ""
     sentinel_username: str = ""
     sentinel_password: str = ""
+    store_key: str = ""
+    store_key_file: str = ""
     shadow: bool = False
     shadow_ignore: Sequence[str] = ()
 
@@ -81,6 +88,8 @@ def read_settings(options: Mapping[str, Any]) -> Settings:
     # The HTTP client's own complaint would quote the token.
     if not re.fullmatch(r"\s*[!-~]*\s*", given.get("api_token", "")):
         raise PillarlineError("the option api_token must be one word of ASCII")
+    if given.get("store_key") and given.get("store_key_file"):
+        raise PillarlineError("give the option store_key or store_key_file, not both")
     return Settings(**given)
 
 
@@ -311,6 +320,68 @@ def decode(text: str) -> Any:
     return json.loads(text, object_hook=without_tag)
 
 
+# Encryption
+
+
+def derive_key(store_key: bytes, purpose: str) -> bytes:
+    """HKDF-SHA256 with no salt, for one block of output."""
+    extracted = hmac.digest(bytes(32), store_key, "sha256")
+    return hmac.digest(extracted, f"pillarline {purpose}\x01".encode(), "sha256")
+
+
+def read_minion_keys(settings: Settings, minion: str) -> dict[str, bytes]:
+    """This minion's keys, by the id of the store key that each comes from."""
+    setting = settings.store_key.strip() or NO_KEY
+    if settings.store_key_file:
+        try:
+            with open(settings.store_key_file, encoding="utf-8-sig", errors="replace") as file:
+                setting = file.read()
+        except OSError as error:
+            raise PillarlineError(f"cannot read store_key_file: {error.strerror}") from None
+    found = {}
+    for entry in map(str.strip, setting.split(",")):
+        if entry == NO_KEY:
+            found[NO_KEY] = b""
+        elif own := re.fullmatch(r"plm_([0-9a-f]{8})_([0-9a-f]{64})", entry):
+            found[own[1]] = bytes.fromhex(own[2])
+        elif re.fullmatch(r"plk_[0-9a-f]{64}", entry):
+            store_key = bytes.fromhex(entry[4:])
+            purpose = f"minion {hashlib.sha256(minion.encode()).hexdigest()}"
+            found[derive_key(store_key, "id")[:4].hex()] = derive_key(store_key, purpose)
+        else:
+            raise PillarlineError("the store key must be keys that pillarline made, with commas between them")
+    return found
+
+
+def open_record(stored: Mapping[str, str], name: str, keys: Mapping[str, bytes]) -> Mapping[str, str]:
+    """`name` is the record's key in Redis, to which its encryption is bound."""
+    if "sealed" not in stored:
+        # Or else anyone who can write to Redis could hand a minion a pillar.
+        if stored and NO_KEY not in keys:
+            raise PillarlineError(
+                f'the record is not encrypted: add ",{NO_KEY}" to the store key while the store moves to it'
+            )
+        return stored
+    key_id, _, payload = stored["sealed"].partition(":")
+    if key_id == NO_KEY or key_id not in keys:
+        held = "store_key is not set" if list(keys) == [NO_KEY] else f"the adapter has only {', '.join(keys)}"
+        raise PillarlineError(f"the record is encrypted with the store key {key_id[:8]}, and {held}")
+    try:
+        from cryptography.exceptions import InvalidTag
+        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+    except ImportError:
+        raise PillarlineError("the record is encrypted, and Salt's Python lacks cryptography") from None
+    try:
+        data = base64.b64decode(payload, validate=True)
+        text = AESGCM(keys[key_id]).decrypt(data[:NONCE_BYTES], data[NONCE_BYTES:], name.encode()).decode()
+    except (InvalidTag, ValueError):
+        raise PillarlineError(
+            "the record does not decrypt: the key is another minion's, or the record was changed"
+        ) from None
+    fields, _, pillar = text.partition("\n")
+    return {**json.loads(fields), **({"pillar": pillar} if pillar else {})}
+
+
 # Records
 
 
@@ -341,14 +412,19 @@ def check_format(*hashes: Mapping[str, str]) -> None:
 
 
 def read_stored(settings: Settings, request: Request) -> Published:
-    record, environment, (seconds, microseconds) = Redis(settings).read(
+    keys = read_minion_keys(settings, request.minion)
+    name = redis_key("record", request.minion, request.pillarenv, request.saltenv)
+    *hashes, (seconds, microseconds) = Redis(settings).read(
         ("MULTI",),
-        ("HGETALL", redis_key("record", request.minion, request.pillarenv, request.saltenv)),
+        ("HGETALL", name),
         ("HGETALL", redis_key("environment", request.pillarenv, request.saltenv)),
         ("TIME",),
         ("EXEC",),
     )[-1]
-    return Published(as_hash(record), as_hash(environment), int(seconds) * 1000 + int(microseconds) // 1000)
+    record, environment = map(as_hash, hashes)
+    check_format(record, environment)
+    now_ms = int(seconds) * 1000 + int(microseconds) // 1000
+    return Published(open_record(record, name, keys), environment, now_ms)
 
 
 def reason_to_compile(stored: Published, request: Request) -> str | None:
@@ -444,7 +520,6 @@ def fetch_pillar(
 ) -> tuple[dict[Any, Any], dict[str, Any] | None]:
     """The minion's pillar, and a label if it is stale."""
     published = read_stored(settings, request)
-    check_format(published.record, published.environment)
     reason = reason_to_compile(published, request)
     if reason:
         published = compile_now(settings, request, reason)
