@@ -1,13 +1,7 @@
 import type { Redis } from "ioredis";
 import { checkDataDir } from "../sources/data-folder.js";
-import {
-  checkServer,
-  checkStoredFormat,
-  connect,
-  explainRedisError,
-  isRefusal,
-} from "../store/connection.js";
-import { checkStoreKey } from "../store/key-in-force.js";
+import { checkServer, connect, explainRedisError } from "../store/connection.js";
+import { checkReadable, checkStoreKey } from "../store/key-in-force.js";
 import { findPrivateRedis, startPrivateRedis } from "../store/private-redis.js";
 import { UsageError } from "../values/usage-error.js";
 import { DEFAULT_DATA_DIR, type StoreFlags } from "./service-options.js";
@@ -40,12 +34,7 @@ export async function withStore<T>(
   const url = await requireRedis(flags);
   const redis = await connect(url);
   try {
-    // A minion's user cannot read the store's format or key, and goes by those of its record.
-    await checkStoredFormat(redis)
-      .then(() => checkStoreKey(redis))
-      .catch((error: unknown) => {
-        if (!isRefusal(error)) throw error;
-      });
+    await checkReadable(redis);
     return await work(redis, url);
   } catch (error) {
     throw explainRedisError(redis, error);

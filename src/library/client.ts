@@ -1,18 +1,21 @@
 import { z } from "zod";
-import { checkReadableFormat, connect as connectToRedis, explainRedisError } from "../store/connection.js";
+import { connect as connectToRedis, explainRedisError } from "../store/connection.js";
+import { checkReadable } from "../store/key-in-force.js";
 import { describeScope, scopeName } from "../store/keys.js";
 import { readPublication } from "../store/published.js";
+import { Vault, vault } from "../store/vault.js";
 import { checkArgument, getOptions } from "./options.js";
 import { publicResult } from "./result.js";
 import type { Client, ConnectOptions, ExactPillar, GetOptions, Pillar, PublishedResult } from "./types.js";
 
-const connectOptions = z.strictObject({ redisUrl: z.string() });
+const connectOptions = z.strictObject({ redisUrl: z.string(), storeKey: z.string().optional() });
 
 /** Connects to the Redis that pillarline publishes to. A connection that is lost comes back by itself. */
 export async function connect(options: ConnectOptions): Promise<Client> {
   checkArgument("connect", connectOptions, options);
+  const sealer = options.storeKey === undefined ? vault() : new Vault(options.storeKey);
   const redis = await connectToRedis(options.redisUrl);
-  await checkReadableFormat(redis).catch((error: unknown) => {
+  await checkReadable(redis, sealer).catch((error: unknown) => {
     redis.disconnect();
     throw error;
   });
@@ -23,11 +26,12 @@ export async function connect(options: ConnectOptions): Promise<Client> {
   ): Promise<PublishedResult<Pillar | ExactPillar> | undefined> {
     checkArgument("get: minion", z.string(), minion);
     checkArgument("get", getOptions, request);
-    const publication = await readPublication(redis, scopeName(request), minion, { glob: false }).catch(
-      (error: unknown) => {
-        throw explainRedisError(redis, error);
-      },
-    );
+    const publication = await readPublication(redis, scopeName(request), minion, {
+      glob: false,
+      sealer,
+    }).catch((error: unknown) => {
+      throw explainRedisError(redis, error);
+    });
     const { environment, commits, stale, now } = publication;
     if (!environment.run) {
       const why = stale ? `: ${stale.reason}` : "";

@@ -80,6 +80,8 @@ export interface CompileOptions extends GetOptions {
 export interface ConnectOptions {
   /** Any form that `REDIS_URL` takes. A minion's own URL reads only that minion. */
   readonly redisUrl: string;
+  /** The store key, or a minion's own. By default, `PILLARLINE_STORE_KEY`. */
+  readonly storeKey?: string | undefined;
 }
 
 export interface Client {

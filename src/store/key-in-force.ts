@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
 import { UsageError } from "../values/usage-error.js";
-import { execute } from "./connection.js";
+import { checkStoredFormat, execute, isRefusal } from "./connection.js";
 import { keys } from "./keys.js";
 import { NO_KEY, vault } from "./vault.js";
 
@@ -22,6 +22,16 @@ export async function checkStoreKey(redis: Redis, sealer = vault()): Promise<Key
   if (inUse.inForce !== null) sealer.require(inUse.inForce, "the data in Redis");
   for (const id of inUse.former) sealer.require(id, "some of the data in Redis");
   return inUse;
+}
+
+/** A minion's user cannot read the store's format or key, and goes by those of its record. */
+export async function checkReadable(redis: Redis, sealer = vault()): Promise<void> {
+  try {
+    await checkStoredFormat(redis);
+    await checkStoreKey(redis, sealer);
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+  }
 }
 
 /** Call it before storing anything sealed, so that all processes can read what any has written. */

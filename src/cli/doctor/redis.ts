@@ -1,9 +1,11 @@
 import type { Redis } from "ioredis";
 import { loadSetup } from "../../pipeline/setup.js";
 import { checkServer, checkStoredFormat, connect, explainRedisError } from "../../store/connection.js";
+import { checkStoreKey } from "../../store/key-in-force.js";
 import { findPrivateRedis } from "../../store/private-redis.js";
 import { findRedisProgram } from "../../store/redis-program.js";
 import { hasFetcher, identityInForce } from "../../store/signals.js";
+import { NO_KEY, vault } from "../../store/vault.js";
 import { type Finding, failed, ok, refused, warning } from "./finding.js";
 
 const FIXES = {
@@ -12,16 +14,19 @@ const FIXES = {
     "For rediss:// with a private CA, set NODE_EXTRA_CA_CERTS.",
   format: "Install the release that wrote it, or use an empty database.",
   server: "Use Redis 7 or later, outside a cluster, with maxmemory-policy noeviction in its config.",
+  key: "Give every process the same PILLARLINE_STORE_KEY. To change it, put the new key first and keep the old one after a comma.",
   rights: "Give pillarline a Redis user that may run every command on the keys and channels pillarline:*.",
 };
 
 /** @param configPath A config that loads, to compare with the one in force. */
 export async function examineRedis(dataDir: string, configPath: string | undefined): Promise<Finding[]> {
   const url = process.env.REDIS_URL || (await findPrivateRedis(dataDir));
-  if (!url) return [await examinePrivateProgram()];
   let redis: Redis | undefined;
-  let fix = FIXES.connect;
+  let fix = FIXES.key;
   try {
+    const sealer = vault();
+    if (!url) return [await examinePrivateProgram()];
+    fix = FIXES.connect;
     redis = await connect(url);
     fix = FIXES.rights;
     const info = await redis.info();
@@ -29,9 +34,12 @@ export async function examineRedis(dataDir: string, configPath: string | undefin
     await checkStoredFormat(redis);
     fix = FIXES.server;
     await checkServer(redis);
+    fix = FIXES.key;
+    const { inForce, former } = await checkStoreKey(redis, sealer);
     fix = FIXES.rights;
     return [
       examineServer(info),
+      describeKeys(inForce ?? sealer.id, former),
       ...(await examinePersistence(redis, info)),
       ...(await examineIdentity(redis, configPath)),
     ];
@@ -57,6 +65,19 @@ function examineServer(info: string): Finding {
   return failed(
     "this Redis is a replica",
     "Point REDIS_URL at the primary, or at its Sentinels with redis+sentinel://.",
+  );
+}
+
+function describeKeys(inForce: string, former: readonly string[]): Finding {
+  if (former.length > 0)
+    return warning(
+      "a change of store key is not complete",
+      'Keep both keys until "pillarline key status" exits with 0.',
+    );
+  return ok(
+    inForce === NO_KEY
+      ? "there is no store key, so Redis holds pillars in clear"
+      : `pillars are encrypted with the store key ${inForce}`,
   );
 }
 
