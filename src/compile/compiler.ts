@@ -10,11 +10,13 @@ import { asRenderError, diagnose } from "./diagnostics.js";
 import type { ExtCall, ExtSource } from "./ext/ext-source.js";
 import { extSources } from "./ext/sources.js";
 import { rootOf } from "./file-space.js";
+import { processMemory } from "./memory.js";
 import { MinionRun } from "./minion-run.js";
 import { PythonSession } from "./python/session.js";
 import { Exhausted, isOutOfAllowance } from "./render/documents.js";
 import { type EnvironmentRequest, Selection } from "./requests.js";
 import type { CompileResult, Diagnostic, Minion } from "./result.js";
+import { type Attempt, Runaways, type Trial, WHOLE_COMPILE } from "./runaways.js";
 import { withEntries } from "./scope.js";
 import { SlsSource } from "./sls/source.js";
 import type { Tracer } from "./tracer.js";
@@ -32,6 +34,7 @@ export interface CompilerInputs extends EnvironmentRequest {
 
 /** Compiles minions against fixed files. Keep one for many minions: what they share is rendered once. */
 export class Compiler {
+  readonly runaways: Runaways;
   private readonly workshop: Workshop;
   private readonly roots: SlsSource;
   private readonly extSources: readonly ExtSource[];
@@ -46,34 +49,41 @@ export class Compiler {
     );
     this.roots = new SlsSource(this.workshop, new Map(roots));
     this.extSources = extSources(this.workshop);
+    this.runaways = new Runaways(config.limits.seconds * 1000);
   }
 
   /** Never throws: whatever goes wrong is this minion's error. */
   compile(minion: Minion, tracer?: Tracer): CompileResult {
+    if (tracer) return this.attempt(minion, tracer, undefined).result;
+    return this.runaways.supervise(minion, (trial) => this.attempt(minion, undefined, trial));
+  }
+
+  private attempt(minion: Minion, tracer: Tracer | undefined, trial: Trial | undefined): Attempt {
     const { config } = this.workshop.selection;
-    const run = new MinionRun(minion, config.tolerate, tracer);
+    const run = new MinionRun(minion, config.tolerate, tracer, trial);
     const { volatileReads } = meter;
     let pillar: Dict | undefined;
     this.workshop.documents.trim();
     try {
-      pillar = meter.run(config.limits, () => this.build(run));
+      pillar = meter.run(config.limits, () => this.build(run), processMemory);
     } catch (thrown) {
-      run.volatile ||=
-        thrown instanceof Exhausted
-          ? thrown.timedOut
-          : isOutOfAllowance(thrown) && thrown.limit === "seconds";
+      // Steps are counted alike on every machine. Time and memory are not.
+      run.volatile ||= (thrown instanceof Exhausted || isOutOfAllowance(thrown)) && thrown.limit !== "steps";
       run.fail(thrown instanceof Exhausted ? thrown.diagnostic : diagnose(asRenderError(thrown)));
     }
     run.volatile ||= meter.volatileReads !== volatileReads;
 
-    const { warnings, reads, errors } = run;
-    if (pillar !== undefined && errors.length === 0)
-      return { minion: minion.id, warnings, reads, ok: true, pillar };
-    return { minion: minion.id, warnings, reads, ok: false, errors: errors as [Diagnostic, ...Diagnostic[]] };
+    const { warnings, reads, errors, runaway } = run;
+    const result: CompileResult =
+      pillar !== undefined && errors.length === 0
+        ? { minion: minion.id, warnings, reads, ok: true, pillar }
+        : { minion: minion.id, warnings, reads, ok: false, errors: errors as [Diagnostic, ...Diagnostic[]] };
+    return { result, runaway };
   }
 
   private build(run: MinionRun): Dict | undefined {
     const { selection, snapshot, bridges } = this.workshop;
+    run.trial?.enter(WHOLE_COMPILE);
     if (!checkEnvironment(selection, snapshot, run)) return undefined;
     warnOfAbsentRoots(selection, snapshot, run);
 
@@ -94,7 +104,7 @@ export class Compiler {
   private mergeSources(run: MinionRun): Dict {
     const { roots } = this;
     const { selection, bridges, merger } = this.workshop;
-    const python = new PythonSession(bridges);
+    const python = new PythonSession(bridges, run);
     const scope = roots.newScope(run);
     const tops = roots.readTops(scope, python);
     const call = { run, python, site: () => roots.siteOf(selection.name, roots.newScope(run), python) };

@@ -2,6 +2,7 @@ import type { Dict } from "../values/dict.js";
 import type { ErrorCode } from "../values/errors.js";
 import type { ReadLog } from "./file-space.js";
 import type { Diagnostic, Minion, ReadRecord } from "./result.js";
+import { type Attempt, type Trial, WHOLE_COMPILE } from "./runaways.js";
 import type { Tracer } from "./tracer.js";
 
 /** Faults that Salt lets pass. `pillarline.tolerate` may lower these to warnings, and no others. */
@@ -46,6 +47,8 @@ export class MinionRun implements ReadLog {
   readonly errors: Diagnostic[] = [];
   readonly warnings: Diagnostic[] = [];
   volatile = false;
+  /** The first place at which it passed a limit, or at which Python hung or ended. */
+  runaway: Attempt["runaway"];
   /** While a render is under way: where its own reads and warnings also go, for the memo. */
   capture: { readonly files: (readonly string[])[]; readonly warnings: Diagnostic[] } | undefined;
 
@@ -58,6 +61,8 @@ export class MinionRun implements ReadLog {
     readonly minion: Minion,
     private readonly tolerated: ReadonlySet<ErrorCode>,
     readonly tracer?: Tracer,
+    /** Set while other minions are known to have run away. */
+    readonly trial?: Trial,
   ) {}
 
   get reads(): ReadRecord {
@@ -88,6 +93,8 @@ export class MinionRun implements ReadLog {
   }
 
   fail(error: Diagnostic): void {
+    if (error.code === "limit-exceeded")
+      this.runaway ??= { place: error.file ?? WHOLE_COMPILE, cause: error.message };
     if (this.isNew(error)) this.errors.push(error);
   }
 

@@ -1,7 +1,7 @@
 import { freeze } from "../values/copy.js";
 import { Dict } from "../values/dict.js";
 import type { MinionRun } from "./minion-run.js";
-import { type Fingerprint, type Key, WatchedDict, WHOLE } from "./watched-dict.js";
+import { type Fingerprint, type Key, NAMES, WatchedDict, WHOLE } from "./watched-dict.js";
 
 /** Functions have views of their own, so a template that changes `grains` does not change `grains.get`. */
 export type ViewName = "grains" | "functionGrains" | "opts" | "pillar" | "functionPillar" | "stack";
@@ -89,6 +89,8 @@ export class Scope {
   }
 
   private noteGrains(view: ViewName, key: Key): void {
+    // Only a hint depends on the names, which is not worth compiling again for when a grain comes or goes.
+    if (key === NAMES) return;
     if (view === "grains" || view === "functionGrains") {
       if (key !== "id") this.run.noteGrainRead(key === WHOLE ? undefined : key);
     } else if (view === "opts" && (key === WHOLE || key === "grains")) {

@@ -6,7 +6,9 @@ import type { Value } from "../values/value.js";
 
 /** Stands for "every key" where a key is expected. */
 export const WHOLE = Symbol("whole");
-export type Key = string | typeof WHOLE;
+/** Stands for the names of the keys, without their values. */
+export const NAMES = Symbol("names");
+export type Key = string | typeof WHOLE | typeof NAMES;
 
 /** Equal under `===` exactly when the values are the same in type, content and order. Undefined when absent. */
 export type Fingerprint = string | number | bigint | boolean | null | undefined;
@@ -58,6 +60,11 @@ export class WatchedDict extends Dict {
     return this.everChanged ? this.quietly(() => deepCopy(this.filled().copy())) : undefined;
   }
 
+  override keysToSuggest(): readonly Value[] {
+    this.onRead(NAMES);
+    return this.names();
+  }
+
   protected override touch(slot: Slot): void {
     if (this.quiet) return;
     if (typeof slot !== "string") return this.touchAll();
@@ -88,6 +95,10 @@ export class WatchedDict extends Dict {
     return this.sourceDict;
   }
 
+  private names(): readonly Value[] {
+    return this.complete ? this.quietly(() => this.keys()) : this.source().keysToSuggest();
+  }
+
   private lend(key: Key): void {
     this.fingerprint(key);
     this.lent.add(key);
@@ -95,6 +106,7 @@ export class WatchedDict extends Dict {
 
   private measure(key: Key): Fingerprint {
     if (key === WHOLE) return this.quietly(() => encodeExactly(this.filled()));
+    if (key === NAMES) return JSON.stringify(this.names().filter((name) => typeof name === "string"));
     const own = this.slots.get(key);
     return fingerprintOf(own !== undefined || this.complete ? own : this.source().get(key));
   }

@@ -23,6 +23,7 @@ const YAML_LIMITS = {
   text_bytes: 2 ** 29,
   steps: Infinity,
   seconds: Infinity,
+  memory_bytes: Infinity,
 };
 const MOST_YAML_BYTES = 256 * 1024 * 1024;
 const PLAIN_KEY = /[^\n\r,{}[\]]*?(?=[ \t]*(?::(?:[\s,}]|$)|[,}]|$))/my;
@@ -102,7 +103,7 @@ function* readYaml(path: string, bytes: Buffer): Found {
   const minions = load({});
   if (!(minions instanceof Dict)) throw new UsageError(`${path}: ${SHAPE}`);
 
-  // Noting where keys are makes a load several times slower, so it is done only when one is asked for.
+  // Noting where keys are slows a load, so it is done only when one is asked for.
   let offsets: number[] | undefined;
   const offsetOf = (index: number): number | undefined => (offsets ??= keyOffsets(load))[index];
   for (const [index, [key, grains]] of minions.entries().entries()) {

@@ -83,6 +83,11 @@ export class Dict {
     return keys;
   }
 
+  /** The keys, for a "did you mean". Unlike `keys`, this does not count as reading the values. */
+  keysToSuggest(): readonly Value[] {
+    return this.keys();
+  }
+
   values(): Value[] {
     this.touchAll();
     return [...this.slots.values()];

@@ -1,6 +1,7 @@
 import { decodeValue } from "./codec.js";
 import { Dict } from "./dict.js";
 import type { Slot } from "./hash.js";
+import type { Value } from "./value.js";
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
@@ -26,6 +27,14 @@ class LazyDict extends Dict {
   constructor(private readonly text: string) {
     super();
     this.members = findMembers(text);
+  }
+
+  override keysToSuggest(): readonly Value[] {
+    const { members, text } = this;
+    if (members.length === 0) return this.keys();
+    return Array.from({ length: members.length / FIELDS }, (_, n) =>
+      text.slice(members[n * FIELDS], members[n * FIELDS + 1]),
+    );
   }
 
   protected override touch(slot: Slot): void {

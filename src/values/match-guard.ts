@@ -1,10 +1,13 @@
 import { createContext, Script } from "node:vm";
 import { unsupported } from "./errors.js";
-import { LimitError, meter } from "./meter.js";
+import { meter } from "./meter.js";
 
 /** A match that cannot take more operations than this runs unguarded. The guard itself costs about 0.1 ms. */
 const CHEAP_OPERATIONS = 1e8;
+/** One with at most these is over before a look at the clock would matter. */
+const TRIVIAL_OPERATIONS = 1e5;
 const OPERATIONS_PER_STEP = 1e6;
+const OPERATIONS_PER_MILLISECOND = 1e6;
 
 let runner: { readonly script: Script; readonly context: { work?: (() => unknown) | undefined } } | undefined;
 
@@ -14,7 +17,7 @@ let runner: { readonly script: Script; readonly context: { work?: (() => unknown
  */
 export function guardMatch<T>(worstCase: number, work: () => T): T {
   try {
-    if (!(worstCase <= CHEAP_OPERATIONS)) return withTimeOut(work);
+    if (!(worstCase <= TRIVIAL_OPERATIONS) && !isCheap(worstCase)) return withTimeOut(work);
     meter.step(1 + Math.floor(worstCase / OPERATIONS_PER_STEP));
     return work();
   } catch (error) {
@@ -25,8 +28,13 @@ export function guardMatch<T>(worstCase: number, work: () => T): T {
   }
 }
 
+function isCheap(worstCase: number): boolean {
+  return worstCase <= Math.min(CHEAP_OPERATIONS, meter.millisecondsLeft * OPERATIONS_PER_MILLISECOND);
+}
+
 function withTimeOut<T>(work: () => T): T {
   meter.step(CHEAP_OPERATIONS / OPERATIONS_PER_STEP);
+  meter.checkClock();
   const timeout = Math.max(
     1,
     Math.ceil(Math.min(meter.millisecondsLeft, meter.limits.seconds * 1000, 2 ** 31)),
@@ -37,7 +45,7 @@ function withTimeOut<T>(work: () => T): T {
     return runner.script.runInContext(runner.context, { timeout }) as T;
   } catch (error) {
     if ((error as { code?: string }).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
-    throw new LimitError("seconds", "the time taken to match a pattern");
+    throw meter.outOfTime("the time taken to match a pattern");
   } finally {
     runner.context.work = undefined;
   }

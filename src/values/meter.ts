@@ -12,6 +12,7 @@ export const DEFAULT_LIMITS = {
   yaml_nodes: 2_000_000,
   steps: 10_000_000,
   seconds: 5,
+  memory_bytes: 384 * 1024 * 1024,
   python_seconds: 15,
   gpg_seconds: 15,
 };
@@ -30,7 +31,27 @@ export class LimitError extends RenderError {
   }
 }
 
-const STEPS_BETWEEN_CLOCK_READS = 4096;
+/** Few, since a step that is charged too little must not hide a slow loop for long. */
+const STEPS_BETWEEN_CLOCK_READS = 128;
+const MILLISECONDS_BETWEEN_MEMORY_READS = 10;
+/** Any work on a text or a list this long may be slow or take much memory, so the clock is read each time. */
+const LONG_TEXT = 1 << 18;
+const LONG_LIST = 1 << 14;
+
+/** Less time and fewer steps than the limits give, for part of a compile. */
+export interface Allowance {
+  readonly milliseconds: number;
+  readonly steps: number;
+  readonly error: () => LimitError;
+}
+
+export interface MemoryGauge {
+  /** What the process holds in objects and buffers, garbage included. */
+  bytesInUse(): number;
+  collectGarbage(): void;
+}
+
+const NO_GAUGE: MemoryGauge = { bytesInUse: () => 0, collectGarbage() {} };
 
 /** Counts the work done for one minion. Compiling is synchronous, so one meter serves the process. */
 class Meter {
@@ -39,24 +60,49 @@ class Meter {
   volatileReads = 0;
   steps = 0;
 
+  private gauge = NO_GAUGE;
+  private startedAt = 0;
   private stepLimit = Number.POSITIVE_INFINITY;
   private deadline = Number.POSITIVE_INFINITY;
   private nextCheck = Number.POSITIVE_INFINITY;
+  private nextMemoryCheck = Number.POSITIVE_INFINITY;
+  /** The least memory that the process was seen to use during this run. */
+  private memoryBefore = Number.POSITIVE_INFINITY;
+  private hurried:
+    | { deadline: number; readonly stepLimit: number; readonly error: () => LimitError }
+    | undefined;
 
-  /** Runs `work` on a fresh allowance of steps and time. Outside it, only the size limits apply. */
-  run<T>(limits: Limits, work: () => T): T {
+  /** Runs `work` on a fresh allowance of steps, time and memory. Outside it, only the size limits apply. */
+  run<T>(limits: Limits, work: () => T, gauge = NO_GAUGE): T {
     const outer = this.limits;
+    this.gauge = gauge;
+    // What a heavy minion left would otherwise count as there before the next, and add to its allowance.
+    if (this.memoryBefore < Number.POSITIVE_INFINITY && this.memoryGrowth() > limits.memory_bytes / 4)
+      gauge.collectGarbage();
     this.limits = limits;
     this.steps = 0;
     this.stepLimit = limits.steps;
-    this.deadline = performance.now() + limits.seconds * 1000;
+    this.startedAt = performance.now();
+    this.deadline = this.startedAt + limits.seconds * 1000;
     this.nextCheck = Math.min(STEPS_BETWEEN_CLOCK_READS, limits.steps);
+    this.nextMemoryCheck = this.startedAt + MILLISECONDS_BETWEEN_MEMORY_READS;
+    this.memoryBefore = Number.POSITIVE_INFINITY;
     try {
       return work();
     } finally {
       this.limits = outer;
-      this.stepLimit = this.deadline = this.nextCheck = Number.POSITIVE_INFINITY;
+      this.hurried = undefined;
+      this.stepLimit = this.deadline = this.nextCheck = this.nextMemoryCheck = Number.POSITIVE_INFINITY;
     }
+  }
+
+  /** Applies a smaller allowance from now on, or lifts it. */
+  hurry(allowance: Allowance | undefined): void {
+    this.hurried = allowance && {
+      deadline: performance.now() + allowance.milliseconds,
+      stepLimit: this.steps + allowance.steps,
+      error: allowance.error,
+    };
   }
 
   /** Charges for work. Anything whose cost grows with its input charges in proportion. */
@@ -76,27 +122,61 @@ class Meter {
   }
 
   get millisecondsLeft(): number {
-    return this.deadline - performance.now();
+    return Math.min(this.deadline, this.hurried?.deadline ?? this.deadline) - performance.now();
+  }
+
+  /** Since the last run began, with any waiting. */
+  get millisecondsSinceStart(): number {
+    return performance.now() - this.startedAt;
+  }
+
+  outOfTime(what: string): LimitError {
+    const { hurried } = this;
+    return hurried && hurried.deadline < this.deadline ? hurried.error() : new LimitError("seconds", what);
   }
 
   /** Stops the clock while waiting for gpg or Python, which have time-outs of their own. */
   offTheClock<T>(wait: () => T): T {
-    const left = this.millisecondsLeft;
+    const stoppedAt = performance.now();
     try {
       return wait();
     } finally {
-      this.deadline = performance.now() + left;
+      const waited = performance.now() - stoppedAt;
+      this.deadline += waited;
+      if (this.hurried) this.hurried.deadline += waited;
+    }
+  }
+
+  /** For finding the line of an error, which must work for a minion that has no steps or time left. */
+  unmetered<T>(work: () => T): T {
+    const { steps, stepLimit, deadline, hurried, nextCheck } = this;
+    this.stepLimit = this.deadline = Number.POSITIVE_INFINITY;
+    this.hurried = undefined;
+    try {
+      return work();
+    } finally {
+      Object.assign(this, { steps, stepLimit, deadline, hurried, nextCheck });
     }
   }
 
   /** Call before building a string, with the length that it will have. */
   checkText(length: number): void {
     if (length > this.limits.text_bytes) throw new LimitError("text_bytes", "the size of a text");
+    if (length > LONG_TEXT) this.checkClock();
   }
 
   /** Call before building a list, with the length that it will have. */
   checkList(length: number): void {
     if (length > this.limits.list_items) throw new LimitError("list_items", "the length of a list");
+    if (length > LONG_LIST) this.checkClock();
+  }
+
+  /** Applies the limits on time and memory. For work that may be slow and is charged few steps. */
+  checkClock(): void {
+    const now = performance.now();
+    if (now > this.deadline || (this.hurried !== undefined && now > this.hurried.deadline))
+      throw this.outOfTime("the time taken for this minion");
+    if (now > this.nextMemoryCheck) this.checkMemory();
   }
 
   checkDepth(depth: number): void {
@@ -109,8 +189,26 @@ class Meter {
 
   private checkAllowance(): void {
     if (this.steps > this.stepLimit) throw new LimitError("steps", "the number of steps for this minion");
-    if (this.millisecondsLeft < 0) throw new LimitError("seconds", "the time taken for this minion");
+    if (this.hurried !== undefined && this.steps > this.hurried.stepLimit) throw this.hurried.error();
+    this.checkClock();
     this.nextCheck = Math.min(this.steps + STEPS_BETWEEN_CLOCK_READS, this.stepLimit);
+  }
+
+  private checkMemory(): void {
+    const limit = this.limits.memory_bytes;
+    // Garbage does not count. The margin keeps a minion near the limit from collecting at every check.
+    if (this.memoryGrowth() > limit * 1.25) {
+      this.gauge.collectGarbage();
+      if (this.memoryGrowth() > limit)
+        throw new LimitError("memory_bytes", "the memory used for this minion");
+    }
+    this.nextMemoryCheck = performance.now() + MILLISECONDS_BETWEEN_MEMORY_READS;
+  }
+
+  private memoryGrowth(): number {
+    const used = this.gauge.bytesInUse();
+    this.memoryBefore = Math.min(this.memoryBefore, used);
+    return used - this.memoryBefore;
   }
 }
 

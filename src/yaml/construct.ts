@@ -12,7 +12,7 @@ export interface LoadOptions {
   readonly kind?: DictKind;
   /** Shares values with the earlier texts of the series, which all use one `kind`. */
   readonly series?: TextSeries | undefined;
-  /** Told where each key was written. Either hook makes a load several times slower. */
+  /** Told where each key was written. Not for use with a series. A dict or list that is not in the result may be reported too. */
   readonly onKey?: (dict: Dict, key: Value, offset: number) => void;
   readonly onItem?: (list: Value[], index: number, offset: number) => void;
 }

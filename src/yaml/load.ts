@@ -11,10 +11,7 @@ const CHARACTERS_PER_STEP = 32;
  * `text`, or a `LimitError`.
  */
 export function loadYaml(text: string, options: LoadOptions = {}): Value {
-  const simple =
-    options.onKey || options.onItem
-      ? undefined
-      : readSimpleYaml(text, options.kind ?? "plain", options.series);
+  const simple = readSimpleYaml(text, options.kind ?? "plain", options.series, options);
   if (simple === undefined) return loadWith(new Constructor(options), text);
   chargeFor(text);
   return simple;

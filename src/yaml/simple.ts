@@ -1,6 +1,7 @@
 import { Dict, type DictKind } from "../values/dict.js";
 import { meter } from "../values/meter.js";
 import type { Value } from "../values/value.js";
+import type { LoadOptions } from "./construct.js";
 import { CONVERTERS } from "./convert-scalar.js";
 import { Cursor } from "./cursor.js";
 import { UNESCAPED } from "./escapes.js";
@@ -34,6 +35,8 @@ const STARTS_BLOCK_SCALAR = tableOf("|>");
 const MAY_END_BLOCK_PLAIN = tableOf("\n:#");
 const MAY_END_FLOW_PLAIN = tableOf("\n:#?,[]{}");
 
+type Hooks = Pick<LoadOptions, "onKey" | "onItem">;
+
 // Made once, since filling in a stack trace costs more than reading a small file.
 const NOT_SIMPLE = new Error("not simple YAML");
 
@@ -42,10 +45,17 @@ const NOT_SIMPLE = new Error("not simple YAML");
  * lists, brackets, block scalars, and other scalars that fit on a line. At anything else, or when in
  * doubt, it gives `undefined` and leaves the text to the full parser. test/yaml/fuzz.test.ts compares the two.
  */
-export function readSimpleYaml(text: string, kind: DictKind, series?: TextSeries): Value | undefined {
+export function readSimpleYaml(
+  text: string,
+  kind: DictKind,
+  series?: TextSeries,
+  hooks: Hooks = {},
+): Value | undefined {
   if (UNUSUAL_CHARACTER.test(text) || !text.isWellFormed()) return undefined;
   try {
-    return new SimpleReader(text, kind).document(text.endsWith("\n") ? series : undefined);
+    return new SimpleReader(text, kind, hooks.onKey, hooks.onItem).document(
+      text.endsWith("\n") ? series : undefined,
+    );
   } catch (error) {
     if (error === NOT_SIMPLE) return undefined;
     throw error;
@@ -60,6 +70,7 @@ class SimpleReader {
   /** The column of the line's first token, or -1 at the end of the text. */
   private indent = 0;
   private nodesLeft = meter.limits.yaml_nodes;
+  private dicts = 0;
   private makesOutline = false;
   /** The outline of the block mapping that was finished last. */
   private lastOutline: { readonly of: Dict; readonly outline: Outline } | undefined;
@@ -67,6 +78,8 @@ class SimpleReader {
   constructor(
     text: string,
     private readonly kind: DictKind,
+    private readonly onKey: Hooks["onKey"],
+    private readonly onItem: Hooks["onItem"],
   ) {
     this.text = text.endsWith("\n") ? text : `${text}\n`;
     this.cursor = new Cursor(text);
@@ -123,6 +136,7 @@ class SimpleReader {
         outline.add({ source, key, value, nextIndent: this.indent, nodes, inner: this.outlineOf(value) });
       }
       this.put(dict, key, value);
+      this.onKey?.(dict, key, start);
     } while (this.indent === column);
     if (this.indent > column) throw NOT_SIMPLE;
     if (outline !== undefined) this.lastOutline = { of: dict, outline };
@@ -163,8 +177,13 @@ class SimpleReader {
       this.skipSpaces();
       if (this.atLineEnd()) {
         this.finishLine();
-        this.append(list, this.indent > column ? this.blockNode(this.indent, column, depth + 1) : null);
-      } else this.append(list, this.blockNode(column + this.offset - dash, column, depth + 1));
+        const start = this.indent > column ? this.offset : dash + 1;
+        this.append(
+          list,
+          start,
+          this.indent > column ? this.blockNode(this.indent, column, depth + 1) : null,
+        );
+      } else this.append(list, this.offset, this.blockNode(column + this.offset - dash, column, depth + 1));
     } while (this.indent === column && this.atItem());
     if (this.indent > column) throw NOT_SIMPLE;
     return list;
@@ -187,7 +206,7 @@ class SimpleReader {
   private flowSequence(depth: number): Value[] {
     const list = this.newList(depth);
     while (this.nextFlowEntry(list.length === 0, CLOSE_BRACKET))
-      this.append(list, this.inline(MAY_END_FLOW_PLAIN, depth + 1));
+      this.append(list, this.offset, this.inline(MAY_END_FLOW_PLAIN, depth + 1));
     return list;
   }
 
@@ -198,6 +217,7 @@ class SimpleReader {
       const key = this.scalar(MAY_END_FLOW_PLAIN);
       this.skipColon(start);
       this.put(dict, key, this.inline(MAY_END_FLOW_PLAIN, depth + 1));
+      this.onKey?.(dict, key, start);
     }
     return dict;
   }
@@ -325,6 +345,7 @@ class SimpleReader {
 
   private newDict(depth: number): Dict {
     meter.checkDepth(depth);
+    if ((++this.dicts & 0xfff) === 0) meter.checkClock();
     const dict = new Dict();
     dict.kind = this.kind;
     return dict;
@@ -342,8 +363,9 @@ class SimpleReader {
     if (dict.size === size || this.nodesLeft < 0) throw NOT_SIMPLE;
   }
 
-  private append(list: Value[], value: Value): void {
+  private append(list: Value[], start: number, value: Value): void {
     meter.checkList(list.push(value));
+    this.onItem?.(list, list.length - 1, start);
     if (--this.nodesLeft < 0) throw NOT_SIMPLE;
   }
 }

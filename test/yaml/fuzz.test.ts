@@ -37,6 +37,26 @@ test("the simple reader gives up or agrees with the full parser, and neither cra
   expect(answered).toBeGreaterThan(5_000);
 }, 120_000);
 
+test("both readers place each key and item at the same offset", () => {
+  const documents = new Documents(5);
+  const offsetsBy = (load) => {
+    const offsets = [];
+    const onKey = (_dict, _key, offset) => offsets.push(offset);
+    // An empty item has no place of its own.
+    const onItem = (list, index, offset) => list[index] !== null && offsets.push(offset);
+    return load({ onKey, onItem }) === undefined ? undefined : offsets.sort((a, b) => a - b);
+  };
+  let compared = 0;
+  for (let round = 0; round < 8000; round++) {
+    const text = documents.next();
+    const simple = offsetsBy((hooks) => readSimpleYaml(text, "plain", undefined, hooks));
+    if (simple === undefined) continue;
+    compared++;
+    expect(simple, text).toEqual(offsetsBy((hooks) => loadWith(new Constructor(hooks), text)));
+  }
+  expect(compared).toBeGreaterThan(1000);
+}, 120_000);
+
 test("a text reads the same after any earlier text of its series", () => {
   const documents = new Documents(4);
   const disagreements = [];

@@ -4,7 +4,8 @@ import { DataError } from "../../src/values/errors.js";
 import { DEFAULT_LIMITS, meter } from "../../src/values/meter.js";
 import { toRepr } from "../../src/values/text.js";
 import { AggregateList } from "../../src/values/value.js";
-import { loadYaml } from "../../src/yaml/load.js";
+import { Constructor } from "../../src/yaml/construct.js";
+import { loadWith, loadYaml } from "../../src/yaml/load.js";
 import { readSimpleYaml } from "../../src/yaml/simple.js";
 import { loadYamlex } from "../../src/yaml/yamlex.js";
 
@@ -105,7 +106,7 @@ test("everyday YAML stays with the simple reader", () => {
 
 describe.each([
   ["loadYaml", loadYaml],
-  ["loadYaml with a hook", (text) => loadYaml(text, { onKey() {} })],
+  ["the full parser", (text) => loadWith(new Constructor({}), text)],
   ["loadYamlex", loadYamlex],
 ])("the limits of %s", (_name, load) => {
   const within = (limits, text) => () =>

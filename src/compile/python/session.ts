@@ -1,8 +1,9 @@
 import { decodeValue, encodeExactly } from "../../values/codec.js";
 import { PyError, RenderError } from "../../values/errors.js";
-import { meter } from "../../values/meter.js";
+import { type Allowance, meter } from "../../values/meter.js";
 import type { Value } from "../../values/value.js";
 import type { Bridges, PythonChannel } from "../bridges.js";
+import type { MinionRun } from "../minion-run.js";
 import { type CodeFile, requireTrust, shownPath } from "./code-folders.js";
 import { endedError, type PythonFailure, startError, timeoutError, withFrames } from "./failure.js";
 
@@ -50,12 +51,18 @@ export class PythonSession {
   private readonly files = new Map<string, CodeFile>();
   private readonly handedOver: RenderError[] = [];
   private depth = 0;
+  private outermostCall = "";
   private hasConnected = false;
   private millisecondsUsed = 0;
+  /** Set for a call in which other minions have hung. */
+  private hurried: { readonly until: number; readonly error: Allowance["error"] } | undefined;
   /** An error that no `except` may hide, since the pillar would then quietly differ from Salt's. */
   private fatal: RenderError | undefined;
 
-  constructor(private readonly bridges: Bridges) {}
+  constructor(
+    private readonly bridges: Bridges,
+    private readonly run: MinionRun,
+  ) {}
 
   /** The only way for a file to reach the child. */
   handleOf(file: CodeFile): FileHandle {
@@ -96,7 +103,11 @@ export class PythonSession {
   }
 
   private connect(what: string, channel: PythonChannel): void {
-    if (this.millisecondsLeft <= 0) throw timeoutError(what);
+    if (this.millisecondsUsed >= meter.limits.python_seconds * 1000) throw timeoutError(what);
+    const allowance = this.run.trial?.pythonAllowance(what);
+    const until = this.millisecondsUsed + (allowance?.milliseconds ?? 0);
+    this.hurried =
+      allowance && until < meter.limits.python_seconds * 1000 ? { until, error: allowance.error } : undefined;
     if (busy.has(channel)) channel.stop();
     if (!this.hasConnected) meter.offTheClock(() => channel.forgetIfGone());
     this.hasConnected = true;
@@ -104,10 +115,11 @@ export class PythonSession {
     if (ended !== undefined) throw startError(what, ended);
     busy.add(channel);
     this.fatal = undefined;
+    this.outermostCall = what;
   }
 
   private get millisecondsLeft(): number {
-    return meter.limits.python_seconds * 1000 - this.millisecondsUsed;
+    return (this.hurried?.until ?? meter.limits.python_seconds * 1000) - this.millisecondsUsed;
   }
 
   private exchange(what: string, message: object): Message {
@@ -116,7 +128,10 @@ export class PythonSession {
     const line = meter.offTheClock(() => this.bridges.python.exchange(sent, this.millisecondsLeft));
     this.millisecondsUsed += performance.now() - started;
     if (typeof line === "string") return JSON.parse(line) as Message;
-    throw (this.fatal ??= endedError(what, line, new Set([...this.files.values()].map(shownPath))));
+    const stoppedEarly = line.timedOut ? this.hurried?.error() : undefined;
+    this.fatal ??= stoppedEarly ?? endedError(what, line, new Set([...this.files.values()].map(shownPath)));
+    this.run.runaway ??= { place: this.outermostCall, cause: this.fatal.message };
+    throw this.fatal;
   }
 
   private reply(question: Message, answer: Answerer): object {

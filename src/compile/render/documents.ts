@@ -1,6 +1,6 @@
 import { freeze } from "../../values/copy.js";
 import type { Span } from "../../values/errors.js";
-import { LimitError, meter } from "../../values/meter.js";
+import { LimitError, type Limits, meter } from "../../values/meter.js";
 import type { Value } from "../../values/value.js";
 import { TextSeries } from "../../yaml/outline.js";
 import { asRenderError, diagnose } from "../diagnostics.js";
@@ -101,6 +101,8 @@ export class Documents {
     render: () => Draft,
     interpret: Interpreter<T>,
   ): Outcome<T> {
+    const { trial } = site.scope.run;
+    trial?.enter(file.path);
     let draft: Draft | undefined;
     try {
       draft = render();
@@ -110,9 +112,10 @@ export class Documents {
       const error = asRenderError(thrown);
       error.span ??= spanOf(error, draft) ?? file.start;
       // The allowance is the minion's and not the file's, so this ends the minion and is never kept.
-      if (isOutOfAllowance(error))
-        throw new Exhausted(diagnose(error, site.space), error.limit === "seconds");
+      if (isOutOfAllowance(error)) throw new Exhausted(diagnose(error, site.space), error.limit);
       return { error: diagnose(error, site.space) };
+    } finally {
+      trial?.leave();
     }
   }
 
@@ -143,15 +146,17 @@ function spanOf(error: unknown, draft: Draft | undefined): Span | undefined {
   return error instanceof FaultAtPath ? draft?.locate(error.path) : undefined;
 }
 
+const ALLOWANCES: readonly (keyof Limits)[] = ["steps", "seconds", "memory_bytes"];
+
 export function isOutOfAllowance(error: unknown): error is LimitError {
-  return error instanceof LimitError && (error.limit === "steps" || error.limit === "seconds");
+  return error instanceof LimitError && ALLOWANCES.includes(error.limit);
 }
 
-/** The minion has used up its steps or its time, so no more of its files are tried. */
+/** The minion has used up its steps, time or memory, so no more of its files are tried. */
 export class Exhausted extends Error {
   constructor(
     public diagnostic: Diagnostic,
-    readonly timedOut: boolean,
+    readonly limit: keyof Limits,
   ) {
     super(diagnostic.message);
   }

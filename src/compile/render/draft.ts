@@ -1,11 +1,9 @@
-import type { Dict } from "../../values/dict.js";
 import { DataError, type ErrorCode, RenderError, type Span } from "../../values/errors.js";
-import { equals } from "../../values/compare.js";
 import type { Value } from "../../values/value.js";
 import { loadYaml } from "../../yaml/load.js";
 import type { TextSeries } from "../../yaml/outline.js";
-import { loadYamlex } from "../../yaml/yamlex.js";
 import { type SourceFile, spanInText } from "../source-file.js";
+import { Offsets } from "./offsets.js";
 
 /** Text that remembers where each part of it was written. */
 export interface SourcedText {
@@ -60,40 +58,8 @@ export function textDraft(source: SourcedText, parse: Parser): Draft {
       }
     },
     locate(path) {
-      offsets ??= new Offsets(source.text);
+      offsets ??= new Offsets(source.spanAt(0).file, source.text);
       return source.spanAt(offsets.of(path));
     },
   };
-}
-
-/** Where each key and item of a document starts. Finding out is slow, so it waits until a line is wanted. */
-class Offsets {
-  private readonly children = new Map<Value, [key: Value, offset: number][]>();
-  private readonly root: Value = null;
-
-  constructor(text: string) {
-    const note = (parent: Dict | Value[], key: Value, offset: number): void => {
-      if (!this.children.has(parent)) this.children.set(parent, []);
-      this.children.get(parent)?.push([key, offset]);
-    };
-    for (const load of [loadYaml, loadYamlex]) {
-      try {
-        this.root ??= load(text, { onKey: note, onItem: note });
-      } catch (error) {
-        // Some JSON is neither. The file's first line then stands for every path.
-        if (!(error instanceof RenderError)) throw error;
-      }
-    }
-  }
-
-  of(path: readonly Value[]): number {
-    let [value, offset] = [this.root, 0];
-    for (const step of path) {
-      const child = this.children.get(value)?.findLast(([key]) => equals(key, step));
-      if (child === undefined) break;
-      offset = child[1];
-      value = (Array.isArray(value) ? value[step as number] : (value as Dict).get(step)) ?? null;
-    }
-    return offset;
-  }
 }

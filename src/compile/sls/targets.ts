@@ -6,7 +6,7 @@ import { type ErrorCode, RenderError } from "../../values/errors.js";
 import { typeName } from "../../values/inspect.js";
 import type { Value } from "../../values/value.js";
 import { diagnoseEntry, type Origin } from "../diagnostics.js";
-import { isOutOfAllowance } from "../render/documents.js";
+import { Exhausted, isOutOfAllowance } from "../render/documents.js";
 import type { Scope } from "../scope.js";
 import type { PlacedEntry } from "./top.js";
 import { notAList } from "./top-content.js";
@@ -33,19 +33,22 @@ export class Targets {
   select(entries: readonly PlacedEntry[], scope: Scope): Map<string, Origin> {
     const selected = new Map<string, Origin>();
     const subject = new Subject(scope);
+    const { trial } = scope.run;
     for (const placed of entries) {
       subject.placed = placed;
       scope.run.tracer?.beginStep();
+      trial?.enter(placed.top.path);
       try {
         const { entry } = placed;
         entry.predicate ??= this.predicate(entry.target, entry.matcher);
         if (entry.predicate(subject)) addNames(placed, selected, scope);
       } catch (error) {
         if (!(error instanceof RenderError)) throw error;
-        if (isOutOfAllowance(error) && error.limit === "seconds") scope.run.volatile = true;
-        scope.run.failUnlessTolerated(diagnoseEntry(error, targetOf(placed)));
-        if (isOutOfAllowance(error)) break;
+        const diagnostic = diagnoseEntry(error, targetOf(placed));
+        if (isOutOfAllowance(error)) throw new Exhausted(diagnostic, error.limit);
+        scope.run.failUnlessTolerated(diagnostic);
       }
+      trial?.leave();
     }
     return selected;
   }

@@ -16,6 +16,7 @@ import { interpretTop, type TopContent, type TopEntry } from "./top-content.js";
 /** A rendered top file. */
 export class Top {
   constructor(
+    readonly path: string,
     readonly document: Document<TopContent>,
     readonly site: Site,
     readonly includedBy: Origin | undefined,
@@ -35,7 +36,7 @@ export interface PlacedEntry {
 export function readTops(workshop: Workshop, file: SourceFile, site: Site, names: SlsNames): Top[] {
   const read = (source: SourceFile, origin?: Origin): Top[] => {
     const document = workshop.renderSls({ file: source, sls: "" }, "", site, interpretTop, origin);
-    return document ? [new Top(document, site, origin)] : [];
+    return document ? [new Top(source.path, document, site, origin)] : [];
   };
   const { run } = site.scope;
   const tops = read(file);

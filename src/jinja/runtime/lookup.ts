@@ -80,5 +80,5 @@ function describeMissing(owner: Value, key: Value, wording: Wording): string {
 
 function memberNames(owner: Value): Iterable<Value> {
   if (owner instanceof PyObject && owner.attributeNames) return owner.attributeNames();
-  return owner instanceof Dict ? [...owner.keys(), ...attributeNames(owner)] : attributeNames(owner);
+  return owner instanceof Dict ? [...owner.keysToSuggest(), ...attributeNames(owner)] : attributeNames(owner);
 }
