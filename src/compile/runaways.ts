@@ -11,6 +11,7 @@ const QUICK_TRY = { milliseconds: 1, steps: 5000 };
 const LEAST_SHARE = 1 / 250;
 /** After this many alike in a row, only a sample of the rest gets a second try. */
 const CONVINCING_STREAK = 8;
+const SAMPLE_SPACING = 1.3;
 /** Something in which the runaways differ this much is not their cause. */
 const MOST_VALUES = 4;
 const MOST_LINES = 8;
@@ -21,6 +22,7 @@ class Suspect {
   wastedMs = 0;
   lastSeen = 0;
   private streak = 0;
+  private lastSample = 0;
   private slowestPassMs = 0;
   private readonly failedTries = { alike: 0, unlike: 0 };
   private readonly grains = new Map<string, Set<string>>();
@@ -41,8 +43,11 @@ class Suspect {
   /** How long to try a minion whose quick try has stopped, if at all. Each try that fails shortens the next. */
   secondTry(isAlike: boolean, limitMs: number): number | undefined {
     const least = Math.max(limitMs * LEAST_SHARE, this.slowestPassMs * 4);
-    if (isAlike && ++this.streak > CONVINCING_STREAK)
-      return Number.isInteger(Math.sqrt(this.streak)) ? least : undefined;
+    if (isAlike && ++this.streak > CONVINCING_STREAK) {
+      if (this.streak < this.lastSample * SAMPLE_SPACING) return undefined;
+      this.lastSample = this.streak;
+      return least;
+    }
     return Math.max(least, limitMs / (1 + this.failedTries[isAlike ? "alike" : "unlike"]) ** 1.5);
   }
 
@@ -53,7 +58,7 @@ class Suspect {
 
   /** A minion like the runaways got through, so the next may too. */
   notePass(milliseconds: number): void {
-    this.streak = 0;
+    this.streak = this.lastSample = 0;
     this.slowestPassMs = Math.max(this.slowestPassMs, milliseconds);
   }
 

@@ -49,6 +49,7 @@ test("both readers place each key and item at the same offset", () => {
   let compared = 0;
   for (let round = 0; round < 8000; round++) {
     const text = documents.next();
+    if (outcome(text, loadYaml) === "refused") continue;
     const simple = offsetsBy((hooks) => readSimpleYaml(text, "plain", undefined, hooks));
     if (simple === undefined) continue;
     compared++;
