@@ -1,0 +1,1 @@
+motd: Hello from {{ grains.id }}
