@@ -29,6 +29,8 @@ export interface Answer<T> {
   readonly reads: readonly string[];
 }
 
+/** Past this, absent files are not kept. A top file may name one for each minion, and looking again costs less. */
+const MOST_ANSWERS = 2000;
 const WILDCARD = /[*?[]/;
 
 export function hasWildcard(pattern: string): boolean {
@@ -53,7 +55,10 @@ export class FileSpace {
 
   find(path: string, log: ReadLog): SourceFile | undefined {
     let answer = this.found.get(path);
-    if (answer === undefined) this.found.set(path, (answer = this.search(path)));
+    if (answer === undefined) {
+      answer = this.search(path);
+      if (answer.value !== undefined || this.found.size < MOST_ANSWERS) this.found.set(path, answer);
+    }
     log.noteFileReads(answer.reads);
     return answer.value;
   }

@@ -81,7 +81,7 @@ export class RenderMemo<T> {
     const changedScope = scope.settle();
     if (changedScope || probes.personal || meter.volatileReads !== volatileReads) return result;
     if (this.admission.admits()) {
-      this.insert(probes.list, { result, files: [...new Set(files.flat())], warnings, steps: spent });
+      this.insert(probes.list, { result, files: distinct(files), warnings, steps: spent });
       onKeep(result);
     }
     return result;
@@ -100,4 +100,10 @@ export class RenderMemo<T> {
     }
     if (node === undefined) attach(leaf);
   }
+}
+
+function distinct(groups: readonly (readonly string[])[]): string[] {
+  const reads = new Set<string>();
+  for (const group of groups) for (const read of group) reads.add(read);
+  return [...reads];
 }

@@ -10,11 +10,15 @@ export type PrintableResult = { readonly minion: string; readonly warnings: read
 
 /** One line of `--format jsonl`, without its line break. */
 export function printResult(result: PrintableResult, commits: readonly string[] = []): string {
-  let line = `{"minion": ${printValue(result.minion)}, "ok": ${result.ok}`;
-  line += result.ok
-    ? `, "pillar": ${printValue(result.pillar)}`
-    : `, "errors": ${JSON.stringify(result.errors)}`;
-  if (result.warnings.length > 0) line += `, "warnings": ${JSON.stringify(result.warnings)}`;
-  if (commits.length > 0) line += `, "commits": ${JSON.stringify(commits)}`;
-  return `${line}}`;
+  return printInParts(result, commits).join("");
+}
+
+/** The same line, for a writer that would rather not copy the pillar's long text to join it. */
+export function printInParts(result: PrintableResult, commits: readonly string[]): string[] {
+  const start = `{"minion": ${printValue(result.minion)}, "ok": ${result.ok}, "${result.ok ? "pillar" : "errors"}": `;
+  const body = result.ok ? printValue(result.pillar) : JSON.stringify(result.errors);
+  let end = "";
+  if (result.warnings.length > 0) end += `, "warnings": ${JSON.stringify(result.warnings)}`;
+  if (commits.length > 0) end += `, "commits": ${JSON.stringify(commits)}`;
+  return [start, body, `${end}}`];
 }

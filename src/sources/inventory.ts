@@ -50,13 +50,15 @@ type Found = Iterable<[entry: InventoryEntry, place: () => string]>;
 function* readJson(path: string, bytes: Buffer): Found {
   const placeAt = (offset: number | undefined): string => placeIn(path, bytes, offset);
   if (/^\s*(\[|$)/.test(bytes.toString("latin1", 0, 1024))) throw new UsageError(`${path}: ${SHAPE}`);
-  for (const { key: id, start, end, depth } of parseUserText(placeAt, () => membersOf(bytes))) {
+  // `decodeValue` would read such a key as a tag.
+  const mayHaveTags = bytes.includes("$pillarline:");
+  for (const { key: id, start, end, isPlain } of parseUserText(placeAt, () => membersOf(bytes))) {
     const place = (): string => placeAt(start);
-    const text = bytes.toString("utf8", start, end);
-    if (depth < DEFAULT_LIMITS.depth && isOrdinaryObject(text)) {
+    if (isPlain && !mayHaveTags) {
       yield [sliceOf(id, bytes, start, end), place];
       continue;
     }
+    const text = bytes.toString("utf8", start, end);
     const placeInText = (offset = 0): string => placeAt(start + Buffer.byteLength(text.slice(0, offset)));
     yield [
       entryOf(
@@ -77,19 +79,6 @@ function sliceOf(id: string, bytes: Buffer, start: number, end: number): Invento
       return bytes.toString("utf8", start, end);
     },
   };
-}
-
-/** A quick way to know that `decodeValue` will read the text as it is written. */
-function isOrdinaryObject(text: string): boolean {
-  if (text[0] !== "{" || text.length > DEFAULT_LIMITS.list_items || text.includes("$pillarline:"))
-    return false;
-  if (text.length > DEFAULT_LIMITS.integer_digits && /(?<!\d)\d{4000}/.test(text)) return false;
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 function* readYaml(path: string, bytes: Buffer): Found {

@@ -1,12 +1,13 @@
 import { DataError } from "../values/errors.js";
+import { endOfPlainObject, skipSpace } from "./plain-json.js";
 
-/** One member of a JSON object. Its value lies between two byte offsets, and has not been checked. */
+/** One member of a JSON object. Its value lies between two byte offsets. */
 export interface Member {
   readonly key: string;
   readonly start: number;
   readonly end: number;
-  /** How deeply the value nests. */
-  readonly depth: number;
+  /** The value is an object, valid and within every limit. Otherwise it has not been checked. */
+  readonly isPlain: boolean;
 }
 
 const QUOTE = 0x22;
@@ -38,15 +39,20 @@ export function membersOf(bytes: Buffer): Member[] {
 }
 
 function memberAt(bytes: Buffer, key: string, start: number): Member {
+  const end = endOfPlainObject(bytes, start);
+  return { key, start, end: end ?? endOfAnyValue(bytes, start), isPlain: end !== undefined };
+}
+
+function endOfAnyValue(bytes: Buffer, start: number): number {
   let open = 0;
-  let depth = 0;
   for (let at = start; at < bytes.length; at++) {
     const byte = bytes[at];
     if (byte === QUOTE) at = closingQuote(bytes, at);
-    else if (byte === OPEN_OBJECT || byte === OPEN_LIST) depth = Math.max(depth, ++open);
+    else if (byte === OPEN_OBJECT || byte === OPEN_LIST) open++;
     else if (byte === CLOSE_OBJECT || byte === CLOSE_LIST) {
-      if (open-- <= 1) return { key, start, end: depth === 0 ? at : at + 1, depth };
-    } else if (byte === COMMA && open === 0) return { key, start, end: at, depth };
+      if (open <= 1) return at + open;
+      open--;
+    } else if (byte === COMMA && open === 0) return at;
   }
   return fail("the file ends before the value that starts here does", start);
 }
@@ -73,12 +79,6 @@ function after(bytes: Buffer, from: number, expected: number, name: string): num
   const at = skipSpace(bytes, from);
   if (bytes[at] !== expected) failToFind(name, bytes, at);
   return skipSpace(bytes, at + 1);
-}
-
-function skipSpace(bytes: Buffer, from: number): number {
-  let at = from;
-  while (bytes[at] === 0x20 || bytes[at] === NEWLINE || bytes[at] === 0x0d || bytes[at] === 0x09) at++;
-  return at;
 }
 
 function failToFind(expected: string, bytes: Buffer, at: number): never {

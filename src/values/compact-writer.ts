@@ -4,8 +4,9 @@ import { NEEDS_ESCAPE } from "./json-write.js";
 import { meter } from "./meter.js";
 import { Float, type Value } from "./value.js";
 
+// In this file `+` joins texts, since a template literal converts each part again at a measurable cost.
 function quote(text: string): string {
-  if (!NEEDS_ESCAPE.test(text)) return `"${text}"`;
+  if (!NEEDS_ESCAPE.test(text)) return '"' + text + '"';
   return JSON.stringify(text).replace(
     /[^ -~]/g,
     (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
@@ -55,7 +56,7 @@ export abstract class CompactWriter {
     let text = "{";
     dict.forEach((value, key) => {
       if (text.length > 1) text += ", ";
-      text += `${quote(key as string)}: ${this.write(value, depth + 1)}`;
+      text += quote(key as string) + ": " + this.write(value, depth + 1);
       meter.checkText(text.length);
     });
     text += "}";

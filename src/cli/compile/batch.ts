@@ -1,6 +1,6 @@
 import { createBridges } from "../../bridges/index.js";
 import { Compiler } from "../../compile/compiler.js";
-import { type PrintableResult, printResult } from "../../compile/print.js";
+import { type PrintableResult, printInParts } from "../../compile/print.js";
 import { type EnvironmentRequest, treesNeeded } from "../../compile/requests.js";
 import { isFault } from "../../compile/worktree.js";
 import { tuneForCompiling } from "../../pipeline/runtime-flags.js";
@@ -68,12 +68,13 @@ export async function openBatchCompiler(config: Config, job: CompileJob): Promis
           extraMinionData,
         });
         if (!result.ok) failed++;
-        const text = print(result);
-        const most = length + text.length * MOST_BYTES_PER_UNIT;
-        if (most > buffer.length) buffer = Buffer.concat([buffer], most * 2);
         // Such a line is ASCII, which latin1 copies far faster than UTF-8 encodes.
         const isAscii = job.format === "jsonl" && result.ok && result.warnings.length === 0;
-        length += buffer.write(text, length, isAscii ? "latin1" : "utf8");
+        for (const text of print(result)) {
+          const most = length + text.length * MOST_BYTES_PER_UNIT;
+          if (most > buffer.length) buffer = Buffer.concat([buffer], most * 2);
+          length += buffer.write(text, length, isAscii ? "latin1" : "utf8");
+        }
       }
       return { output: buffer.subarray(0, length), failed };
     },
@@ -81,10 +82,11 @@ export async function openBatchCompiler(config: Config, job: CompileJob): Promis
   };
 }
 
-export function printerFor({ format, colour, git }: CompileJob): (result: PrintableResult) => string {
+export function printerFor({ format, colour, git }: CompileJob): (result: PrintableResult) => string[] {
   const commits = [
     ...new Set([...git.manifests.values()].flatMap((tree) => (isFault(tree) ? [] : (tree.commit ?? [])))),
   ];
-  if (format === "text") return (result) => formatResult(result, colour ? COLOURED : PLAIN);
-  return format === "jsonl" ? (result) => `${printResult(result, commits)}\n` : printFindings;
+  if (format === "text") return (result) => [formatResult(result, colour ? COLOURED : PLAIN)];
+  return (result) =>
+    format === "jsonl" ? [...printInParts(result, commits), "\n"] : [printFindings(result)];
 }

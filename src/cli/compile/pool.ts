@@ -79,7 +79,9 @@ export class Pool {
       const message = `the process that compiled this minion ended with ${how}, most likely out of memory`;
       const errors = [{ code: "limit-exceeded", message, file: null, line: null } as const];
       return {
-        output: Buffer.from(printerFor(this.job)({ minion: only.id, ok: false, errors, warnings: [] })),
+        output: Buffer.from(
+          printerFor(this.job)({ minion: only.id, ok: false, errors, warnings: [] }).join(""),
+        ),
         failed: 1,
       };
     }

@@ -57,11 +57,13 @@ export class SlsNames {
   }
 
   private findFile(name: string): Answer<SourceFile | undefined> {
-    const stem = name.replaceAll(".", "/").replace(/^\//, "");
-    return remember(this.files, name, (log) => {
-      const find = (path: string) => this.space.find(path.replace(/\/+/g, "/"), log);
-      return find(`${stem}.sls`) ?? find(`${stem}/init.sls`);
+    const stem = name.replace(/[./]+/g, "/").replace(/^\//, "");
+    const answer = answerOf((log) => {
+      const folder = stem === "" || stem.endsWith("/") ? stem : `${stem}/`;
+      return this.space.find(`${stem}.sls`, log) ?? this.space.find(`${folder}init.sls`, log);
     });
+    if (answer.value !== undefined) this.files.set(name, answer);
+    return answer;
   }
 
   private expand(pattern: string): Answer<readonly string[]> {
@@ -91,9 +93,13 @@ function nameOf(path: string): string {
   return path.replace(ENDING, "").replaceAll("/", ".");
 }
 
-function remember<T>(answers: Map<string, Answer<T>>, key: string, work: (log: ReadLog) => T): Answer<T> {
+function answerOf<T>(work: (log: ReadLog) => T): Answer<T> {
   const reads: string[] = [];
-  const answer = { value: work({ noteFileReads: (more) => void reads.push(...more) }), reads };
+  return { value: work({ noteFileReads: (more) => void reads.push(...more) }), reads };
+}
+
+function remember<T>(answers: Map<string, Answer<T>>, key: string, work: (log: ReadLog) => T): Answer<T> {
+  const answer = answerOf(work);
   answers.set(key, answer);
   return answer;
 }

@@ -11,7 +11,8 @@ import type { Scope } from "../scope.js";
 import type { PlacedEntry } from "./top.js";
 import { notAList } from "./top-content.js";
 
-/** A top file that prints the minion's id has a new target for each minion. */
+/** A top file that prints the minion's id has a new target for each minion. Most are not worth parsing or keeping. */
+const ONE_ID = /^(?!(?:and|or|not)$)[\w.-]+$/;
 const MOST_TARGETS = 20_000;
 
 /** Parses each target once. */
@@ -21,6 +22,8 @@ export class Targets {
   constructor(private readonly nodegroups: Dict) {}
 
   predicate(target: Value, matcher: string): Predicate {
+    if (matcher === "compound" && typeof target === "string" && ONE_ID.test(target))
+      return (subject) => subject.minionId() === target;
     let known = this.byMatcher.get(matcher);
     if (known === undefined || known.size > MOST_TARGETS) this.byMatcher.set(matcher, (known = new Map()));
     let predicate = known.get(target);
