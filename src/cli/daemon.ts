@@ -1,9 +1,12 @@
 import { availableParallelism } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
 import { destination, type Logger, levels, pino, stdTimeFunctions } from "pino";
 import { UsageError } from "../values/usage-error.js";
 import { DEFAULT_LISTEN } from "./service-options.js";
 
 const MOST_DEFAULT_JOBS = 8;
+const MOST_UNWRITTEN_BYTES = 1024 * 1024;
+const DRAIN_SECONDS = 10;
 
 export function defaultJobs(): number {
   return Math.min(availableParallelism(), MOST_DEFAULT_JOBS);
@@ -15,10 +18,9 @@ export function createLog(defaultLevel = "info"): Logger {
   const known = [...Object.keys(levels.values), "silent"];
   if (!known.includes(level)) throw new UsageError(`PILLARLINE_LOG_LEVEL must be one of ${known.join(", ")}`);
   const formatters = { level: (label: string) => ({ level: label }) };
-  return pino(
-    { level, formatters, timestamp: stdTimeFunctions.isoTime },
-    destination({ dest: 2, sync: true }),
-  );
+  // A log on a full disk loses lines, and must not take the service with it.
+  const stderr = destination({ dest: 2, sync: true, maxLength: MOST_UNWRITTEN_BYTES }).on("error", () => {});
+  return pino({ level, formatters, timestamp: stdTimeFunctions.isoTime }, stderr);
 }
 
 export function parseAddress(listen: string): { host: string; port: number } {
@@ -38,12 +40,17 @@ export function shutdownSignal(): AbortSignal {
   return shutdown.signal;
 }
 
-/** Runs a service until it is told to stop. */
+/** Runs a service until it is told to stop. It is safe to end at any point, so a stop that hangs is cut short. */
 export async function runUntilStopped(
   start: () => Promise<{ readonly stop: () => Promise<void> }>,
 ): Promise<never> {
   const signal = shutdownSignal();
   const stopped = new Promise((resolve) => signal.addEventListener("abort", resolve));
+  void stopped.then(async () => {
+    await sleep(DRAIN_SECONDS * 1000);
+    console.error(`pillarline: still busy after ${DRAIN_SECONDS} s, so stopping at once`);
+    process.exit(0);
+  });
   const service = await start();
   await stopped;
   await service.stop();

@@ -11,11 +11,16 @@ export async function status(flags: PrintFlags): Promise<void> {
 
 /** Also sets the exit code: 1 if a minion has failed or an environment is stale. */
 export function printStatus(status: Status, format: string): void {
-  const { environments } = status;
+  const { environments, problems } = status;
   if (format === "json") console.log(JSON.stringify(status));
   else
     console.log(
-      environments.map(formatEnvironment).join("\n") || "Nothing has been published to this Redis.",
+      [
+        environments.map(formatEnvironment).join("\n") || "Nothing has been published to this Redis.",
+        ...problems.map(({ host, pid, reason }) =>
+          harmless(`PROBLEM in process ${pid} on ${host}: ${reason}`),
+        ),
+      ].join("\n"),
     );
   if (environments.some(({ failed, stale }) => failed > 0 || stale !== null)) process.exitCode = 1;
 }

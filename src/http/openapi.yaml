@@ -217,9 +217,19 @@ components:
       properties: {id: *text, author: *text, email: *text, date: &time {type: string, format: date-time}, subject: *text}
     Status:
       type: object
-      required: [environments]
+      required: [environments, problems]
       properties:
         environments: {type: array, items: {$ref: "#/components/schemas/Environment"}}
+        problems:
+          type: array
+          description: What is wrong with a running process, such as a broken config or a version that is not in force
+          items:
+            type: object
+            required: [host, pid, reason]
+            properties:
+              host: {type: string}
+              pid: {type: integer}
+              reason: {type: string}
     Environment:
       type: object
       required: [pillarenv, saltenv, commits, commitDetails, compiled, failed, recompiled, pending, stale, staleSeconds, run, publishedAt, checkedAt, onDemand, pin, held, progress]
@@ -281,7 +291,7 @@ components:
       required: [error, minions, count, severity, pillarenv, saltenv, since, held, reproduce]
       properties:
         error: {$ref: "#/components/schemas/Diagnostic"}
-        minions: {type: array, items: *text, description: "None for fetch-failed and run-lost. In the history, the first 20"}
+        minions: {type: array, items: *text, description: "None for fetch-failed, run-lost and bad-setup. In the history, the first 20"}
         count: {type: integer, description: How many minions it affects}
         severity: {enum: [error, warning]}
         pillarenv: *textOrNull
@@ -291,7 +301,7 @@ components:
           type: object
           required: [run, at, commits, commit]
           properties:
-            run: {type: integer, description: "For fetch-failed and run-lost, the run that is published, or 0"}
+            run: {type: integer, description: "For fetch-failed, run-lost and bad-setup, the run that is published, or 0"}
             at: {type: integer, description: Milliseconds since 1970}
             commits: *texts
             commit:

@@ -2,6 +2,7 @@ import Fastify, { type FastifyError, type FastifyInstance } from "fastify";
 import { whyUnready } from "../pipeline/readiness.js";
 import { Refusal } from "../pipeline/refusal.js";
 import type { Service } from "../pipeline/service.js";
+import { isOutage } from "../store/connection.js";
 import { addApiRoutes } from "./api.js";
 import { Auth, type FixedTokens } from "./auth.js";
 import { HttpError } from "./http-error.js";
@@ -29,7 +30,7 @@ export function createServer(
 
   app.setNotFoundHandler((_request, reply) => reply.code(404).send({ error: "there is no such route" }));
   app.setErrorHandler((error: FastifyError, request, reply) => {
-    const isDown = redis.status !== "ready";
+    const isDown = isOutage(redis, error);
     const expected = error instanceof Refusal ? REFUSALS[error.kind] : error.statusCode;
     const status = expected ?? (isDown ? 503 : 500);
     const route = request.routeOptions.url;

@@ -19,26 +19,24 @@ export function makeBatches(run: Run, round: number, minions: readonly string[],
 }
 
 /** Safe to repeat: staging a minion again replaces it. Returns false if the run can no longer publish. */
-export async function renderBatch(
-  redis: Redis,
-  pool: RenderPool,
-  { run, name, minions }: Batch,
-): Promise<boolean> {
-  if (!(await isRunLive(redis, run)) || !(await renderMinions(pool, run, minions))) return false;
+export async function renderBatch(redis: Redis, pool: RenderPool, batch: Batch): Promise<boolean> {
+  const { run, name, minions } = batch;
+  if (!(await isRunLive(redis, run)) || !(await renderMinions(pool, batch))) return false;
   await noteBatchDone(redis, run.id, name, minions.length);
   return true;
 }
 
 /** After a crash, halves the batch until the minion at fault is alone, so that only it fails. */
-async function renderMinions(pool: RenderPool, run: Run, minions: readonly string[]): Promise<boolean> {
-  if (minions.length === 1) return renderAlone(pool, { kind: "batch", run, minions });
+async function renderMinions(pool: RenderPool, batch: Batch): Promise<boolean> {
+  const { minions } = batch;
+  if (minions.length === 1) return renderAlone(pool, { kind: "batch", ...batch });
   try {
-    return await pool.run({ kind: "batch", run, minions });
+    return await pool.run({ kind: "batch", ...batch });
   } catch (error) {
     if (!(error instanceof RenderCrash)) throw error;
   }
   for (const half of chunks(minions, Math.ceil(minions.length / 2))) {
-    if (!(await renderMinions(pool, run, half))) return false;
+    if (!(await renderMinions(pool, { ...batch, minions: half }))) return false;
   }
   return true;
 }

@@ -22,6 +22,10 @@ export class Coalescer {
     return next;
   }
 
+  isBusy(key: string): boolean {
+    return this.running.has(key);
+  }
+
   async idle(): Promise<void> {
     while (this.running.size + this.next.size > 0) {
       await Promise.allSettled([...this.running.values(), ...this.next.values()]);

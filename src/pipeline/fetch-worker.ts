@@ -1,40 +1,32 @@
-import { resolve } from "node:path";
-import type { Queue } from "bullmq";
 import type { Redis } from "ioredis";
-import { checkStoredFormat, connect } from "../store/connection.js";
-import { seedInventory } from "../store/inventory.js";
-import { finishKeyChange, startKeyChange } from "../store/key-change.js";
-import { checkStoreKey } from "../store/key-in-force.js";
-import { keys, scopeNamed } from "../store/keys.js";
-import { restoreMinionUsers } from "../store/minion-users.js";
-import { adoptConfig, expireScopes, listScopes } from "../store/scopes.js";
-import { fetchersChannel, noteLocation } from "../store/signals.js";
-import { promiseChecks } from "../store/status.js";
+import { connect } from "../store/connection.js";
+import { finishKeyChange } from "../store/key-change.js";
+import { scopeNamed } from "../store/keys.js";
+import { expireScopes, listScopes } from "../store/scopes.js";
+import { fetchersChannel } from "../store/signals.js";
 import { readHeads } from "../store/trees.js";
-import { UsageError } from "../values/usage-error.js";
+import { Watch } from "../store/watch.js";
+import { Backoff } from "./backoff.js";
 import { Coalescer } from "./coalesce.js";
+import { dispatchToQueue } from "./dispatch.js";
 import { SourceFetcher } from "./fetch.js";
-import type { InventoryFile } from "./inventory-file.js";
 import { type Role, repeat, within } from "./lifecycle.js";
 import { collectUnused } from "./manifests.js";
 import { Notifier } from "./notify.js";
 import { openQueue, requestFetches, startWorker } from "./queues.js";
 import { reconcile } from "./reconcile.js";
-import { dispatchToQueue } from "./render-jobs.js";
 import type { Context } from "./setup.js";
 import { sourcesOf } from "./target.js";
+import { Upkeep, type UpkeepOptions } from "./upkeep.js";
 
 const UPKEEP_MS = 1000;
-/** The longest that a lost run or a failed fetch waits for another try. */
+/** The longest that the run of a fetcher which died waits for another. */
 const REVIEW_MS = 10_000;
-/** After a lost connection, the fetchers of the config in force get this long to come back. */
-const RECONNECT_GRACE_MS = 10_000;
+/** A poll that is this late has been lost in the queue. */
+const POLL_GRACE_MS = 15_000;
 const CONCURRENT_FETCHES = 8;
 
-export interface FetchWorkerOptions {
-  readonly dataDir: string;
-  readonly inventory: InventoryFile | undefined;
-}
+export type FetchWorkerOptions = UpkeepOptions;
 
 /** Takes fetch jobs, polls, and sees each run through from its plan to its publish. */
 export async function startFetchWorker(context: Context, options: FetchWorkerOptions): Promise<Role> {
@@ -48,16 +40,18 @@ export async function startFetchWorker(context: Context, options: FetchWorkerOpt
 class FetchWorker implements Role {
   private readonly stopping = new AbortController();
   private readonly stops: (() => unknown)[] = [];
+  private readonly upkeep: Upkeep;
+  private readonly watch: Watch;
   private readonly fetches: Coalescer;
   private readonly runs: Coalescer;
   private readonly notices: Coalescer;
-  /** The Redis contents and the inventory file that were last brought together. */
-  private primedFor: string | undefined;
-  private disconnectedAt = Number.NEGATIVE_INFINITY;
+  private readonly retries = { fetches: new Backoff(), runs: new Backoff() };
+  /** Sources whose last fetch could not even record its failure. */
+  private readonly owed = new Set<string>();
 
   constructor(
     private readonly context: Context,
-    private readonly options: FetchWorkerOptions,
+    options: FetchWorkerOptions,
     listener: Redis,
   ) {
     const { signal } = this.stopping;
@@ -65,24 +59,39 @@ class FetchWorker implements Role {
     const dispatch = dispatchToQueue(context, renderQueue, signal);
     const fetcher = new SourceFetcher(context, options.dataDir, signal);
     const notifier = new Notifier(context, signal);
+    this.watch = new Watch(context.redis, context.identity, context.config.pollSeconds);
+    this.upkeep = new Upkeep(context, options, async () => {
+      await this.watch.checkIn();
+      this.inBackground("a fetch", this.fetchAll());
+    });
     // Apart from the runs, so that a slow receiver holds none up.
     this.notices = new Coalescer((scope) => notifier.check(scope));
     this.runs = new Coalescer(async (scope) => {
+      // A pin is on the disk before it shows.
+      const [isPrimed] = await Promise.all([this.upkeep.isPrimed(), this.upkeep.savePins()]);
+      if (!isPrimed) return;
       await reconcile(context, scope, { dispatch, signal });
       this.inBackground("a notice", this.notices.run(scope));
     });
     this.fetches = new Coalescer(async (source) => {
+      this.owed.add(source);
       await fetcher.fetch(source);
+      this.owed.delete(source);
       this.inBackground("a run", this.reconcileAll());
     });
-    listener.on("message", () => this.inBackground("a run", this.reconcileAll()));
-    listener.on("close", () => {
-      this.disconnectedAt = performance.now();
-      this.primedFor = undefined;
-    });
+    listener.on("message", (_channel, work) =>
+      this.inBackground(`a ${work}`, work === "fetch" ? this.fetchAll() : this.reconcileAll()),
+    );
+    // A webhook or an order may have been missed, and Redis may have lost writes.
+    for (const connection of [listener, context.redis]) {
+      const startOver = () => this.upkeep.noteDisconnect();
+      connection.on("close", startOver).on("ready", startOver);
+      this.stops.push(() => connection.off("close", startOver).off("ready", startOver));
+    }
     this.stops.push(
       () => listener.disconnect(),
       () => renderQueue.close(),
+      () => this.upkeep.close(),
     );
   }
 
@@ -90,7 +99,7 @@ class FetchWorker implements Role {
     const { context } = this;
     const { log, config } = context;
     // So that the first request finds the config in force. A failure is logged when it repeats, below.
-    await this.upkeep().catch(() => {});
+    await this.keepUp().catch(() => {});
     const queue = openQueue(context, "fetch");
     const jobs = startWorker(context, "fetch", CONCURRENT_FETCHES, ({ data }) =>
       this.fetches.run(data.source),
@@ -101,14 +110,15 @@ class FetchWorker implements Role {
       config.settings.idle_environment_seconds * 500,
     );
     // A timer, because a repeating job would be lost when Redis is emptied.
-    const poll = async () => requestFetches(queue, await this.sources());
+    const poll = async () =>
+      (await this.upkeep.isPrimed()) && requestFetches(context, queue, await this.sources());
     const pollTimer = setInterval(
       () => this.inBackground("the poll", poll()),
       Math.min(config.pollSeconds * 1000, 2 ** 31 - 1),
     );
     this.stops.push(
-      repeat(log, "upkeep", UPKEEP_MS, () => this.upkeep()),
-      repeat(log, "review", reviewMs, () => this.review(queue)),
+      repeat(log, "upkeep", UPKEEP_MS, () => this.keepUp()),
+      repeat(log, "review", reviewMs, () => this.review()),
       () => clearInterval(pollTimer),
       () => jobs.close(),
       () => queue.close(),
@@ -124,49 +134,30 @@ class FetchWorker implements Role {
     );
   }
 
-  /** Starts over whenever Redis is new to us: at first, once it was emptied, and after a lost connection. */
-  private async upkeep(): Promise<void> {
-    const { redis, identity, ahead, config } = this.context;
-    const { inventory } = this.options;
-    await checkStoredFormat(redis);
-    await checkStoreKey(redis);
-    const mayReplace = performance.now() - this.disconnectedAt > RECONNECT_GRACE_MS;
-    const adoption = await adoptConfig(redis, { identity, ahead, mayReplace });
-    if (adoption !== "unchanged") this.primedFor = undefined;
-    if (adoption === "waiting")
-      throw new Error("another config or version is in force: waiting for its fetchers to stop");
-
-    const state = JSON.stringify([await redis.hget(keys.meta, "epoch"), inventory?.stamp()]);
-    if (state === this.primedFor) return;
-    await startKeyChange(redis);
-    await promiseChecks(redis, (3 * config.pollSeconds + 60) * 1000);
-    await noteLocation(redis, { config: this.context.configPath, dataDir: resolve(this.options.dataDir) });
-    await restoreMinionUsers(redis);
-    await this.seed();
-    this.primedFor = state;
-    // Not through the queue, where the job of a process that was just killed may still hold the place.
-    for (const source of await this.sources()) this.inBackground("a fetch", this.fetches.run(source));
+  private async keepUp(): Promise<void> {
+    const checkIn = (await this.upkeep.round()) === "in force" && (await this.watch.checkIn());
+    if (!checkIn) return;
+    for (const source of this.retries.fetches.due(await this.lackingFetch(checkIn.now)))
+      if (!this.fetches.isBusy(source)) this.inBackground("a fetch", this.fetches.run(source));
+    for (const scope of this.retries.runs.due(checkIn.staleScopes))
+      if (!this.runs.isBusy(scope)) this.inBackground("a run", this.runs.run(scope));
   }
 
-  /** A file that has become unreadable changes nothing, and is read again when it next changes. */
-  private async seed(): Promise<void> {
-    const { inventory } = this.options;
-    try {
-      if (inventory) await seedInventory(this.context.redis, inventory.read());
-    } catch (error) {
-      if (!(error instanceof UsageError)) throw error;
-      this.context.log.error({ reason: error.message }, "reading the inventory failed");
-    }
+  private async lackingFetch(now: number): Promise<string[]> {
+    const { redis, config } = this.context;
+    const [sources, heads] = await Promise.all([this.sources(), readHeads(redis)]);
+    return sources.filter((source) => {
+      const head = heads.get(source);
+      const isLate = !head || now - head.at > config.pollSeconds * 1000 + POLL_GRACE_MS;
+      return isLate || head.failure !== undefined || this.owed.has(source);
+    });
   }
 
-  /** Does what no event asks for: retries, scheduled refreshes and tidying. */
-  private async review(fetchQueue: Queue): Promise<void> {
+  /** Does what no event asks for: scheduled refreshes, the runs of dead fetchers, and tidying. */
+  private async review(): Promise<void> {
     const { redis, log } = this.context;
-    if (this.primedFor === undefined) return;
+    if (!(await this.upkeep.isPrimed())) return;
     for (const scope of await expireScopes(redis)) log.info(scopeNamed(scope), "environment expired");
-    const heads = await readHeads(redis);
-    const failing = (await this.sources()).filter((source) => heads.get(source)?.failure !== undefined);
-    await requestFetches(fetchQueue, failing);
     this.inBackground("a run", this.reconcileAll());
     await collectUnused(this.context);
     if (await finishKeyChange(redis, this.context.identity)) log.info("the change of store key is complete");
@@ -174,6 +165,11 @@ class FetchWorker implements Role {
 
   private async sources(): Promise<string[]> {
     return sourcesOf(this.context.config, await listScopes(this.context.redis));
+  }
+
+  /** Not through the queue, where the job of a process that was just killed may still hold the place. */
+  private async fetchAll(): Promise<void> {
+    await Promise.all((await this.sources()).map((source) => this.fetches.run(source)));
   }
 
   private async reconcileAll(): Promise<void> {

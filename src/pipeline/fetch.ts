@@ -4,9 +4,10 @@ import type { Bridges } from "../compile/bridges.js";
 import { isFault, type TreeRequest } from "../compile/worktree.js";
 import { Fetcher } from "../sources/fetcher.js";
 import { noteCommit } from "../store/commits.js";
+import { isFull, reasonFor } from "../store/connection.js";
 import { listScopes, noteKeyring } from "../store/scopes.js";
 import { type FetchStart, type StoredSnapshot, setHead, startFetch } from "../store/trees.js";
-import { toStoredTree, uploadManifest } from "./manifests.js";
+import { collectUnused, toStoredTree, uploadManifest } from "./manifests.js";
 import type { Context } from "./setup.js";
 import { FOLDERS, requestsOf, sourceOf } from "./target.js";
 
@@ -42,9 +43,12 @@ export class SourceFetcher {
       } catch (error) {
         this.signal.throwIfAborted();
         if (source === FOLDERS && attempt < FOLDER_ATTEMPTS) continue;
-        const failure = (error as Error).message;
+        const failure = reasonFor(error);
         log.error({ source, reason: failure }, "fetch failed");
-        return setHead(redis, { identity, source, head: { ...start, trees: {}, failure } });
+        await setHead(redis, { identity, source, head: { ...start, trees: {}, failure } });
+        // Half of a push that does not fit would keep Redis full, even once the push is reverted.
+        if (isFull(error)) await collectUnused(this.context, true);
+        return;
       }
     }
   }

@@ -44,3 +44,12 @@ export async function within(ms: number, work: Promise<unknown>): Promise<void> 
   await Promise.race([work, sleep(ms, undefined, { signal: done.signal })]).catch(() => {});
   done.abort();
 }
+
+/** Gives what `work` gives, or throws once `ms` have passed. The work itself goes on. */
+export async function inTime<T>(what: string, ms: number, work: Promise<T>): Promise<T> {
+  const done = new AbortController();
+  const late = sleep(ms, undefined, { signal: done.signal }).then(() => {
+    throw new Error(`${what} did not answer in ${ms / 1000} s`);
+  });
+  return Promise.race([work, late]).finally(() => done.abort());
+}

@@ -43,8 +43,7 @@ export async function downloadManifests(
   return manifests;
 }
 
-export function collectUnused({ redis, config }: Context): Promise<void> {
-  return collectGarbage(redis, config.settings.kept_versions, (text) =>
-    blobsOf(JSON.parse(text) as Manifest),
-  );
+export function collectUnused({ redis, config }: Context, hasStrayBlobs = false): Promise<void> {
+  const blobIdsOf = (text: string) => blobsOf(JSON.parse(text) as Manifest);
+  return collectGarbage(redis, config.settings.kept_versions, blobIdsOf, hasStrayBlobs);
 }

@@ -36,7 +36,7 @@ export class Notifier {
     const { redis, log, ahead } = this.context;
     // Any minion can make an on-demand environment, and a typo in its pillarenv should page nobody.
     if (!ahead.includes(scope)) return;
-    const status = await readScopeStatus(redis, scope, Number.POSITIVE_INFINITY);
+    const status = await readScopeStatus(redis, scope);
     const state = JSON.stringify([status.publishedAt, status.failed, status.stale]);
     const isStarting = status.run === null && status.staleSeconds === null;
     if (isStarting || state === this.seen.get(scope)) return;

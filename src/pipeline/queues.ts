@@ -1,8 +1,12 @@
 import { type Processor, Queue, type QueueOptions, Worker } from "bullmq";
-import { redisOptions } from "../store/connection.js";
+import { KEEP_ALIVE_MS, redisOptions } from "../store/connection.js";
 import { keys } from "../store/keys.js";
+import { identityInForce, wakeFetchers } from "../store/signals.js";
 import type { Batch } from "./batches.js";
+import { inTime } from "./lifecycle.js";
 import type { Context } from "./setup.js";
+
+const QUEUEING_MS = 3000;
 
 interface Payloads {
   /** It names a source and never a commit, so a job that runs late still finds the newest. */
@@ -16,7 +20,10 @@ function optionsFor({ redisUrl, identity }: Context, maxRetriesPerRequest: numbe
   const reconnectOnError = (error: Error) => error.message.startsWith("READONLY");
   return {
     prefix: keys.queues(identity),
+    // It has been checked. One failure of BullMQ's own check would break the queue for good.
+    skipVersionCheck: true,
     connection: {
+      keepAlive: KEEP_ALIVE_MS,
       ...redisOptions(redisUrl),
       maxRetriesPerRequest,
       retryStrategy,
@@ -45,17 +52,30 @@ export function startWorker<Name extends keyof Payloads>(
 ): Worker<Payloads[Name]> {
   // The job of a worker that died is handed on within about twelve seconds. Running one twice is safe.
   const timing = { lockDuration: 10_000, lockRenewTime: 2000, stalledInterval: 1000, maxStalledCount: 3 };
-  const worker = new Worker(name, processor, { ...optionsFor(context, null), ...timing, concurrency });
+  const worker = new Worker(name, processor, {
+    ...optionsFor(context, null),
+    ...timing,
+    runRetryDelay: 1000,
+    concurrency,
+  });
   return worker
     .on("error", (error) => context.log.debug({ queue: name, reason: error.message }, "worker error"))
     .on("failed", (_job, error) => context.log.warn({ queue: name, reason: error.message }, "job failed"));
 }
 
-/** However many hints arrive, a source has at most one fetch running and one waiting. */
-export async function requestFetches(queue: Queue, sources: readonly string[]): Promise<void> {
-  await Promise.all(
-    sources.map((source) =>
-      queue.add("fetch", { source }, { deduplication: { id: source, keepLastIfActive: true } }),
-    ),
-  );
+/**
+ * However many hints arrive, a source has at most one fetch running and one waiting. If the queue is of no use,
+ * because Redis is full or another config is in force, the fetchers in force are told directly.
+ */
+export async function requestFetches(
+  { redis, identity }: Context,
+  queue: Queue,
+  sources: readonly string[],
+): Promise<void> {
+  const add = (source: string) =>
+    queue.add("fetch", { source }, { deduplication: { id: source, keepLastIfActive: true } });
+  const isQueued =
+    (await identityInForce(redis)) === identity &&
+    (await inTime("the queue", QUEUEING_MS, Promise.all(sources.map(add))).catch(() => false));
+  if (!isQueued) await wakeFetchers(redis, "fetch");
 }

@@ -1,16 +1,25 @@
-import { type Role, repeat } from "./lifecycle.js";
+import { Alarm } from "./alarm.js";
+import { type Role, repeat, within } from "./lifecycle.js";
 import { type Context, loadSetup, type Setup } from "./setup.js";
 
-const CHECK_MS = 2000;
+const CHECK_MS = 1000;
 
 /** Everything that the roles read from a config. It holds passwords, so it is only ever compared. */
 function fingerprint({ identity, config }: Setup): string {
   return JSON.stringify([identity, config.settings, config.pollSeconds, [...config.gitAccess]]);
 }
 
+function tryLoading(configPath: string): Setup | Error {
+  try {
+    return loadSetup(configPath);
+  } catch (error) {
+    return error as Error;
+  }
+}
+
 /**
  * Starts roles, and starts them afresh whenever the config on disk changes. While it is broken, the last
- * good one stays in use.
+ * good one stays in use, and what it publishes is marked stale.
  */
 export async function keepCurrent<Roles extends Role>(
   first: Context,
@@ -19,14 +28,26 @@ export async function keepCurrent<Roles extends Role>(
   let roles = await start(first);
   let loaded: string | undefined = fingerprint(first);
   let reloading: Promise<void> | undefined;
+  let { identity } = first;
+  let lastSeen = loaded;
+  const alarm = new Alarm(first);
   const reload = async () => {
-    const setup = loadSetup(first.configPath);
-    if (fingerprint(setup) === loaded) return;
+    const setup = tryLoading(first.configPath);
+    const seen = setup instanceof Error ? setup.message : fingerprint(setup);
+    // A file that is being written can be broken or, worse, a valid config with fewer sources.
+    if (seen !== lastSeen) return void (lastSeen = seen);
+    if (setup instanceof Error) {
+      const reason = `the config ${first.configPath} is broken, so the last good one is in use`;
+      return alarm.set(setup.message, { identity, reason });
+    }
+    await alarm.set(undefined);
+    if (seen === loaded) return;
     first.log.info("the config has changed");
     if (loaded !== undefined) await roles.stop();
     loaded = undefined;
     roles = await start({ ...first, ...setup });
-    loaded = fingerprint(setup);
+    loaded = seen;
+    identity = setup.identity;
   };
   const stopChecking = repeat(first.log, "reloading the config", CHECK_MS, () => (reloading = reload()));
   return {
@@ -34,7 +55,7 @@ export async function keepCurrent<Roles extends Role>(
     async stop() {
       stopChecking();
       await reloading?.catch(() => {});
-      if (loaded !== undefined) await roles.stop();
+      await Promise.all([within(1000, alarm.set(undefined)), loaded !== undefined && roles.stop()]);
     },
   };
 }

@@ -34,10 +34,10 @@ function send(message: ChildMessage): void {
   process.send?.(message, undefined, undefined, () => {});
 }
 
-async function start({ configPath, identity, redisUrl }: StartMessage): Promise<Renderer> {
-  const setup = loadSetup(configPath);
+async function start({ configPath, configSources, identity, redisUrl }: StartMessage): Promise<Renderer> {
+  const setup = loadSetup(configPath, configSources);
   if (setup.identity !== identity)
-    throw new Error("the config or the program has changed on disk since its parent read it");
+    throw new Error("another version of pillarline is on disk: restart this process");
   let aliveAt = 0;
   return new Renderer(await connect(redisUrl), setup.config, () => {
     if (performance.now() - aliveAt < ALIVE_EVERY_MS) return;

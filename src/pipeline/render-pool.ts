@@ -1,15 +1,21 @@
 import { type ChildProcess, fork } from "node:child_process";
+import type { Config } from "../sources/config/load.js";
 import type { ChildMessage, StartMessage, Task, TaskResult } from "./render-task.js";
 
 const ENTRY_POINT = new URL("../../workers/render-process.js", import.meta.url);
-/** On top of a minion's own time limits, for a machine under load and the download of a large tree. */
-const SILENCE_ALLOWANCE_MS = 120_000;
+/** On top of a minion's own time limit. A process that is silent for longer is taken to be frozen. */
+const SILENCE_ALLOWANCE_MS = 15_000;
+/** For the try after that, in case the cause was a machine under load, a large tree, or many calls of gpg or Python. */
+const PATIENT_ALLOWANCE_MS = 120_000;
 
 /** The process ended during a task, which may be the task's doing. */
 export class RenderCrash extends Error {}
 
-type PoolOptions = Omit<StartMessage, "kind"> & {
-  readonly config: { readonly limits: { readonly seconds: number } };
+/** It was ended because it gave no sign of life. */
+class RenderSilence extends RenderCrash {}
+
+type PoolOptions = Omit<StartMessage, "kind" | "configSources"> & {
+  readonly config: Pick<Config, "limits" | "sources">;
 };
 
 /** Child processes that compile, so that a template which exhausts memory takes nothing else down. */
@@ -61,8 +67,14 @@ class RenderProcess {
   }
 
   async run(task: Task): Promise<unknown> {
-    if (this.closed) throw new Error("the renderer is shutting down");
-    return this.exchange(await this.start(), task);
+    const attempt = async (allowanceMs: number) => {
+      if (this.closed) throw new Error("the renderer is shutting down");
+      return this.exchange(await this.start(), task, allowanceMs);
+    };
+    return attempt(SILENCE_ALLOWANCE_MS).catch((error: unknown) => {
+      if (!(error instanceof RenderSilence)) throw error;
+      return attempt(PATIENT_ALLOWANCE_MS);
+    });
   }
 
   close(): void {
@@ -71,7 +83,7 @@ class RenderProcess {
   }
 
   private async launch(): Promise<ChildProcess> {
-    const { configPath, identity, redisUrl } = this.options;
+    const { configPath, config, identity, redisUrl } = this.options;
     const child = fork(ENTRY_POINT, { execArgv: [], stdio: ["ignore", "ignore", "inherit", "ipc"] });
     this.child = child;
     const forget = () => {
@@ -79,7 +91,14 @@ class RenderProcess {
     };
     child.on("exit", forget).on("error", forget);
     try {
-      await this.exchange(child, { kind: "start", configPath, identity, redisUrl });
+      const message: StartMessage = {
+        kind: "start",
+        configPath,
+        configSources: config.sources,
+        identity,
+        redisUrl,
+      };
+      await this.exchange(child, message, PATIENT_ALLOWANCE_MS);
       return child;
     } catch (error) {
       forget();
@@ -88,9 +107,18 @@ class RenderProcess {
     }
   }
 
-  private async exchange(child: ChildProcess, message: Task | StartMessage): Promise<unknown> {
-    const silenceMs = this.options.config.limits.seconds * 1000 + SILENCE_ALLOWANCE_MS;
-    const watchdog = setTimeout(() => child.kill("SIGKILL"), Math.min(silenceMs, 2 ** 31 - 1));
+  private async exchange(
+    child: ChildProcess,
+    message: Task | StartMessage,
+    allowanceMs: number,
+  ): Promise<unknown> {
+    const silenceMs = this.options.config.limits.seconds * 1000 + allowanceMs;
+    let Crash = RenderCrash;
+    const giveUp = () => {
+      Crash = RenderSilence;
+      child.kill("SIGKILL");
+    };
+    const watchdog = setTimeout(giveUp, Math.min(silenceMs, 2 ** 31 - 1));
     let stopListening = () => {};
     try {
       return await new Promise((resolve, reject) => {
@@ -103,7 +131,7 @@ class RenderProcess {
           reject(
             this.closed
               ? new Error("the renderer is shutting down")
-              : new RenderCrash(signal ?? `exit status ${code}`),
+              : new Crash(signal ?? `exit status ${code}`),
           );
         child.on("message", onMessage).on("exit", onExit).on("error", reject);
         stopListening = () => child.off("message", onMessage).off("exit", onExit).off("error", reject);

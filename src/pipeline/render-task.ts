@@ -1,3 +1,4 @@
+import type { ConfigSources } from "../sources/config/master-file.js";
 import type { StoredMinion } from "../store/inventory.js";
 import type { StoredResult } from "../store/results.js";
 import type { Run } from "../store/runs.js";
@@ -8,6 +9,7 @@ import type { Answers, Question } from "./inspect/questions.js";
 export interface BatchTask {
   readonly kind: "batch";
   readonly run: Run;
+  readonly name: string;
   readonly minions: readonly string[];
   /** How compiling these minions ended the process before. They then fail without another try. */
   readonly crash?: string | undefined;
@@ -41,6 +43,8 @@ export type TaskResult<T extends Task> = T extends SingleTask
 export interface StartMessage {
   readonly kind: "start";
   readonly configPath: string;
+  /** As the parent read them. What is on disk now may be newer, or broken. */
+  readonly configSources: ConfigSources;
   readonly identity: string;
   readonly redisUrl: string;
 }

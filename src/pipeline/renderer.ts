@@ -42,7 +42,7 @@ export class Renderer {
     this.bridges = createBridges(config);
   }
 
-  async renderBatch({ run, minions: ids, crash }: BatchTask): Promise<boolean> {
+  async renderBatch({ run, name, minions: ids, crash }: BatchTask): Promise<boolean> {
     const [render, minions, entries] = await Promise.all([
       this.prepare(run.scope, run.snapshot, crash),
       readMinions(this.redis, ids),
@@ -57,7 +57,7 @@ export class Renderer {
       results.push(result);
       bytes += result.record.pillar?.length ?? 0;
       if (bytes < STAGE_BYTES && results.length < STAGE_RESULTS && minion !== minions.at(-1)) continue;
-      if (!(await stageResults(this.redis, run, results, published))) return false;
+      if (!(await stageResults(this.redis, { run, name }, results, published))) return false;
       results = [];
       bytes = 0;
     }

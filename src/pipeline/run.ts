@@ -1,3 +1,4 @@
+import { reasonFor } from "../store/connection.js";
 import { lostReason, type RunSummary, recordRun } from "../store/history.js";
 import { holdRun } from "../store/holds.js";
 import { keys, scopeNamed } from "../store/keys.js";
@@ -76,7 +77,9 @@ export async function executeRun(
     ending = await renderAndPublish(context, request, options.dispatch);
   } catch (error) {
     options.signal.throwIfAborted();
-    const reason = lostReason(run.number, (error as Error).message);
+    const reason = lostReason(run.number, reasonFor(error));
+    // First, since what it staged may be what has filled Redis.
+    await discardRun(redis, run.id);
     await markStale(redis, identity, view, reason);
     return await summarise({ outcome: "lost", reason });
   } finally {

@@ -33,14 +33,14 @@ export async function startService(context: Context, options: ServiceOptions): P
     throw error;
   });
   const queue = openQueue(context, "fetch");
-  const onDemand = new OnDemand(context, (sources) => requestFetches(queue, sources));
+  const onDemand = new OnDemand(context, (sources) => requestFetches(context, queue, sources));
   const inspector = new Inspector(context);
   return {
     context,
     clones: { config, dataDir: options.dataDir },
     inspector,
     onDemand,
-    fetchAll: async () => requestFetches(queue, sourcesOf(config, await listScopes(redis))),
+    fetchAll: async () => requestFetches(context, queue, sourcesOf(config, await listScopes(redis))),
     async stop() {
       inspector.close();
       onDemand.close();

@@ -3,6 +3,7 @@ import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import { namedEnvironments } from "../compile/requests.js";
 import { type Config, loadConfig } from "../sources/config/load.js";
+import type { ConfigSources } from "../sources/config/master-file.js";
 import { packageVersion } from "../sources/version.js";
 import { scopeName } from "../store/keys.js";
 import { vault } from "../store/vault.js";
@@ -26,8 +27,8 @@ export interface Context extends Setup {
   readonly log: Logger;
 }
 
-export function loadSetup(configPath: string): Setup {
-  const config = loadConfig(configPath);
+export function loadSetup(configPath: string, sources?: ConfigSources): Setup {
+  const config = loadConfig(configPath, sources);
   const named = namedEnvironments(config);
   return {
     configPath: resolve(configPath),

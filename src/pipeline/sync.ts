@@ -1,18 +1,24 @@
+import { pruneClones } from "../sources/git/prune.js";
 import { connect } from "../store/connection.js";
 import { type StoredMinion, seedInventory } from "../store/inventory.js";
 import { finishKeyChange, startKeyChange } from "../store/key-change.js";
 import { adoptConfig, expireScopes, listScopes } from "../store/scopes.js";
-import { fetchersChannel, noteLocation } from "../store/signals.js";
-import { promiseChecks } from "../store/status.js";
+import { fetchersChannel, noteLocation, readEpoch } from "../store/signals.js";
+import { Watch } from "../store/watch.js";
 import { UsageError } from "../values/usage-error.js";
+import { LearnedBackup } from "./backup/learned.js";
+import { PinBackup } from "./backup/pins.js";
 import { dispatchToPool, type OnProgress } from "./batches.js";
 import { SourceFetcher } from "./fetch.js";
+import { repeat } from "./lifecycle.js";
 import { collectUnused } from "./manifests.js";
 import { Notifier } from "./notify.js";
 import { reconcile } from "./reconcile.js";
 import { RenderPool } from "./render-pool.js";
 import type { Context } from "./setup.js";
 import { sourcesOf } from "./target.js";
+
+const CHECK_IN_MS = 1000;
 
 export interface SyncOptions {
   readonly dataDir: string;
@@ -27,14 +33,18 @@ export async function syncOnce(
   context: Context,
   { dataDir, minions, processes, signal, onProgress }: SyncOptions,
 ): Promise<void> {
-  const { redis, identity, ahead, config } = context;
+  const { redis, identity, ahead, config, log } = context;
   const notifier = new Notifier(context, signal);
   const pool = new RenderPool(context, processes);
   signal.addEventListener("abort", () => pool.close());
   // Listening counts as being a fetcher, which keeps this config in force until we are done.
   const listener = await connect(context.redisUrl);
+  const watch = new Watch(redis, identity, config.pollSeconds);
+  const [pins, learned] = [new PinBackup(context, dataDir), new LearnedBackup(context, dataDir)];
+  let stopWatching = () => {};
   try {
     pool.warmUp(1);
+    await pins.restore();
     const channel = fetchersChannel(redis, identity);
     await listener.subscribe(channel);
     if ((await adoptConfig(redis, { identity, ahead, mayReplace: true })) === "waiting") {
@@ -43,12 +53,12 @@ export async function syncOnce(
       );
     }
     await startKeyChange(redis);
-    const [, fetchers] = await redis.pubsub("NUMSUB", channel);
-    if (fetchers === 1) {
-      await promiseChecks(redis, undefined);
-      await noteLocation(redis, { config: context.configPath, dataDir: null });
-    }
+    // If this process dies, what it leaves behind becomes stale.
+    stopWatching = repeat(log, "checking in", CHECK_IN_MS, () => watch.checkIn());
+    const isAlone = async () => (await redis.pubsub("NUMSUB", channel))[1] === 1;
+    if (await isAlone()) await noteLocation(redis, { config: context.configPath, dataDir: null });
     if (minions) await seedInventory(redis, minions);
+    await learned.restore(await readEpoch(redis));
     await expireScopes(redis);
 
     const scopes = await listScopes(redis);
@@ -60,7 +70,12 @@ export async function syncOnce(
     for (const scope of scopes) await notifier.check(scope);
     await collectUnused(context);
     await finishKeyChange(redis, identity);
+    stopWatching();
+    if (!(await isAlone())) return;
+    await watch.checkOut();
+    await Promise.all([pins.save(), learned.save({ atOnce: true }), pruneClones(config, dataDir)]);
   } finally {
+    stopWatching();
     pool.close();
     listener.disconnect();
   }

@@ -1,5 +1,5 @@
 import type { Redis } from "ioredis";
-import { execute } from "./connection.js";
+import { readAtOneMoment } from "./connection.js";
 import { keys } from "./keys.js";
 import { discardRun } from "./runs.js";
 import { counted, runScript } from "./script.js";
@@ -7,21 +7,24 @@ import { manifestIdsOf, parseHeads, readManifestText, type StoredSnapshot } from
 import { vault } from "./vault.js";
 import { readKeptSnapshots } from "./versions.js";
 
-/** Deletes what dead runs staged, and the manifests and blobs that no head, publish, run or operator needs. */
+/**
+ * Deletes what dead runs staged, and the manifests and blobs that no head, publish, run or operator needs. Blobs
+ * are looked through only when a manifest goes, or an upload is known to have been cut short.
+ */
 export async function collectGarbage(
   redis: Redis,
   keptVersions: number,
   blobIdsOf: (manifest: string) => Iterable<string>,
+  hasStrayBlobs = false,
 ): Promise<void> {
   for (const id of await redis.hkeys(keys.runs)) {
     if (!(await redis.exists(keys.run(id)))) await discardRun(redis, id);
   }
 
-  const [rootChanges, scopes, heads, open, manifests] = await execute<
+  const [, rootChanges, scopes, heads, open, manifests] = await readAtOneMoment<
     [string | null, string[], Record<string, string>, string[], string[]]
-  >(
-    redis
-      .multi()
+  >(redis, (reads) =>
+    reads
       .hget(keys.meta, "root-changes")
       .hkeys(keys.scopes)
       .hgetall(keys.heads)
@@ -37,7 +40,7 @@ export async function collectGarbage(
   const sealer = vault();
   const used = new Set(snapshots.flatMap(manifestIdsOf).flatMap((name) => [name, sealer.rename(name)]));
   const unused = manifests.filter((id) => !used.has(id));
-  if (unused.length === 0) return;
+  if (unused.length === 0 && !hasStrayBlobs) return;
 
   const unusedBlobs = new Set(await redis.hkeys(keys.blobs));
   // An old version lacks its files if `keptVersions` has been raised since.

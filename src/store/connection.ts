@@ -1,9 +1,13 @@
+import { isDeepStrictEqual } from "node:util";
 import { type ChainableCommander, Redis, type RedisOptions, ReplyError } from "ioredis";
 import { UsageError } from "../values/usage-error.js";
 import { FORMAT, keys } from "./keys.js";
 
 const OLDEST_REDIS = 7;
 const SENTINEL_PORT = 26379;
+const SILENCE_MS = 30_000;
+/** So that a connection which only listens learns that its server's machine has gone. */
+export const KEEP_ALIVE_MS = 10_000;
 
 /** Reads redis://, rediss://, unix:// (or a bare path) and redis+sentinel://host:port,host:port/name[/db]. */
 export function redisOptions(text: string): RedisOptions {
@@ -30,6 +34,9 @@ export function redisOptions(text: string): RedisOptions {
           ...shared(path[1]),
           name: path[0],
           sentinels: hosts.split(",").map((host) => address(host, SENTINEL_PORT)),
+          // An old master that is frozen, or has yet to hear of the failover, closes no connection.
+          failoverDetector: true,
+          sentinelCommandTimeout: 2000,
         };
     }
   } catch {
@@ -58,7 +65,12 @@ export async function connect(url: string): Promise<Redis> {
     enableReadyCheck: false,
     maxRetriesPerRequest: 2,
     connectTimeout: 5000,
-    socketTimeout: 60_000,
+    socketTimeout: SILENCE_MS,
+    // While no Sentinel names a master, nothing else ends a command's wait.
+    commandTimeout: SILENCE_MS,
+    // A script whose answer was lost may have run, and most must not run twice.
+    autoResendUnfulfilledCommands: false,
+    keepAlive: KEEP_ALIVE_MS,
     disconnectTimeout: 0,
     retryStrategy,
     sentinelRetryStrategy: retryStrategy,
@@ -72,7 +84,10 @@ export async function connect(url: string): Promise<Redis> {
   }, 10_000);
   try {
     await redis.connect();
-    await redis.ping();
+    // A Redis that cannot write to its disk refuses PING, and still answers reads.
+    await redis.ping().catch((error: Error) => {
+      if (!error.message.startsWith("MISCONF")) throw error;
+    });
     if (cause) throw cause;
   } catch (error) {
     redis.disconnect();
@@ -88,20 +103,29 @@ export async function connect(url: string): Promise<Redis> {
 
 /** Refuses a server that could lose records silently, or whose data is not ours to understand. */
 export async function checkServer(redis: Redis): Promise<void> {
-  const info = await redis.info();
-  const field = (name: string) => new RegExp(`^${name}:(\\S+)`, "m").exec(info)?.[1] ?? "";
+  const field = await readServerInfo(redis);
   if (Number.parseInt(field("redis_version")) < OLDEST_REDIS) {
     throw new UsageError(
       `Redis ${field("redis_version")} is too old: version ${OLDEST_REDIS} or later is needed`,
     );
   }
   if (field("cluster_enabled") === "1") throw new UsageError("Redis Cluster is not supported: use Sentinel");
-  if (field("maxmemory_policy") !== "noeviction") {
-    throw new UsageError(
-      `Redis has maxmemory-policy ${field("maxmemory_policy")}, which can drop records: set it to noeviction`,
-    );
-  }
+  const risk = evictionRisk(field);
+  if (risk) throw new UsageError(risk);
   await checkStoredFormat(redis);
+}
+
+type ServerInfo = (field: string) => string;
+
+export async function readServerInfo(redis: Redis): Promise<ServerInfo> {
+  const info = await redis.info();
+  return (field) => new RegExp(`^${field}:(\\S+)`, "m").exec(info)?.[1] ?? "";
+}
+
+export function evictionRisk(info: ServerInfo): string | undefined {
+  const policy = info("maxmemory_policy");
+  if (policy === "noeviction") return undefined;
+  return `Redis has maxmemory-policy ${policy}, which can drop records: set it to noeviction`;
 }
 
 export async function checkStoredFormat(redis: Redis): Promise<void> {
@@ -128,10 +152,26 @@ export function isRefusal(error: unknown): boolean {
   return error instanceof Error && error.message.startsWith("NOPERM");
 }
 
+export function isFull(error: unknown): boolean {
+  return (
+    error instanceof Error && /\bOOM (command )?not allowed|flag is not set on the script/.test(error.message)
+  );
+}
+
+/** Why work failed, for a status or a log. */
+export function reasonFor(error: unknown): string {
+  return isFull(error) ? "Redis is full: raise its maxmemory" : (error as Error).message;
+}
+
+/** Whether the error came of Redis being down, frozen, or not yet ready after a restart. */
+export function isOutage(redis: Redis, { name, message }: Error): boolean {
+  return redis.status !== "ready" || name === "AbortError" || /^(LOADING |Command timed out$)/.test(message);
+}
+
 /** Gives a failure of Redis itself one plain message, in place of a stack. */
 export function explainRedisError(redis: Redis, error: unknown): unknown {
   if (error instanceof UsageError || !(error instanceof Error)) return error;
-  if (redis.status !== "ready") return new UsageError("the connection to Redis was lost");
+  if (isOutage(redis, error)) return new UsageError("the connection to Redis was lost");
   return error instanceof ReplyError
     ? new UsageError(`Redis refused a command: ${(error as Error).message}`)
     : error;
@@ -146,6 +186,29 @@ export async function execute<Replies extends unknown[]>(transaction: ChainableC
     if (error) throw error;
     return reply;
   }) as Replies;
+}
+
+/**
+ * Reads at one moment, and gives that moment before the replies. A Redis 7.0 that is full refuses every
+ * transaction, so there it reads without one, until two readings agree.
+ */
+export async function readAtOneMoment<Replies extends unknown[]>(
+  redis: Redis,
+  addReads: (commands: ChainableCommander) => ChainableCommander,
+): Promise<[now: number, ...Replies]> {
+  const read = async (commands: ChainableCommander) => {
+    const [time, ...replies] = await execute<[string[], ...Replies]>(addReads(commands.time()));
+    return { now: milliseconds(time), replies };
+  };
+  let latest = await read(redis.multi()).catch((error: unknown) => {
+    if (!isFull(error)) throw error;
+  });
+  for (let earlier; !latest; ) {
+    const next = await read(redis.pipeline());
+    if (isDeepStrictEqual(next.replies, earlier)) latest = next;
+    earlier = next.replies;
+  }
+  return [latest.now, ...latest.replies];
 }
 
 /** Converts the reply to TIME. */

@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
 import type { Diagnostic } from "../compile/result.js";
-import { execute } from "./connection.js";
+import { readAtOneMoment } from "./connection.js";
 import { type Hold, parseHold } from "./holds.js";
 import { keys, scopeNamed } from "./keys.js";
 import { restoreDiagnostic, type StoredDiagnostic, type StoredEnvironment } from "./record.js";
@@ -45,12 +45,16 @@ export async function readFailures(redis: Redis, query: FailureQuery = {}): Prom
 }
 
 async function readScopeFailures(redis: Redis, scope: string, query: FailureQuery): Promise<Failure[]> {
-  const transaction = redis.multi().hgetall(keys.environment(scope)).hget(keys.of(scope, "state"), "hold");
-  for (const part of ["causes", "cause-since", "failed", "held-causes", "held-failed"] as const)
-    transaction.hgetall(keys.of(scope, part));
-  if (query.warnings) transaction.hgetall(keys.of(scope, "warned"));
-  const [environment, storedHold, causes, firstSeen, failed, heldCauses, heldFailed, warned = {}] =
-    await execute<[StoredEnvironment, string | null, Hash, Hash, Hash, Hash, Hash, Hash?]>(transaction);
+  const [, environment, storedHold, causes, firstSeen, failed, heldCauses, heldFailed, warned = {}] =
+    await readAtOneMoment<[StoredEnvironment, string | null, Hash, Hash, Hash, Hash, Hash, Hash?]>(
+      redis,
+      (reads) => {
+        reads.hgetall(keys.environment(scope)).hget(keys.of(scope, "state"), "hold");
+        for (const part of ["causes", "cause-since", "failed", "held-causes", "held-failed"] as const)
+          reads.hgetall(keys.of(scope, part));
+        return query.warnings ? reads.hgetall(keys.of(scope, "warned")) : reads;
+      },
+    );
   const { pillarenv = null, saltenv = null } = scopeNamed(scope);
 
   const report = (severity: Failure["severity"], causesByMinion: Hash, hold?: Hold): Failure[] => {

@@ -40,6 +40,8 @@ export const keys = {
   inventory: "pillarline:inventory",
   extras: "pillarline:extras",
   seeded: "pillarline:seeded",
+  learned: "pillarline:learned",
+  problems: "pillarline:problems",
   heads: "pillarline:heads",
   manifests: "pillarline:manifests",
   blobs: "pillarline:blobs",

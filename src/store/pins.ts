@@ -1,7 +1,8 @@
 import type { Redis } from "ioredis";
+import { readAtOneMoment } from "./connection.js";
 import { keys, scopeName, scopeNamed } from "./keys.js";
-import { runScript } from "./script.js";
-import type { StoredSnapshot } from "./trees.js";
+import { counted, runScript } from "./script.js";
+import { manifestIdsOf, type StoredSnapshot } from "./trees.js";
 
 /** Keeps a scope on a snapshot, whatever its sources do. */
 export interface Pin {
@@ -48,5 +49,35 @@ export async function setPin(redis: Redis, scope: string, pin: Pin): Promise<voi
 
 /** Returns whether the scope had a pin of its own. */
 export async function removePin(redis: Redis, scope: string): Promise<boolean> {
-  return (await redis.hdel(keys.pins, scope)) === 1;
+  return (await runScript(redis, "set-pin", [scope, ""])) === 1;
+}
+
+/** Every pin by its scope, as of one change. */
+export interface PinSet {
+  /** When a pin was last set or removed, or 0. */
+  readonly changedAt: number;
+  readonly pins: readonly (readonly [scope: string, pin: Pin])[];
+}
+
+export async function pinsChangedAt(redis: Redis): Promise<number> {
+  return Number(await redis.hget(keys.meta, "pins-changed-at"));
+}
+
+export async function readPins(redis: Redis): Promise<PinSet> {
+  const [, changedAt, pins] = await readAtOneMoment<[string | null, Record<string, string>]>(redis, (reads) =>
+    reads.hget(keys.meta, "pins-changed-at").hgetall(keys.pins),
+  );
+  return {
+    changedAt: Number(changedAt),
+    pins: Object.entries(pins).map(([scope, pin]) => [scope, JSON.parse(pin) as Pin]),
+  };
+}
+
+/** Upload their files first. Returns false if Redis knows of a change that is as late. */
+export async function restorePins(redis: Redis, { changedAt, pins }: PinSet): Promise<boolean> {
+  const manifests = pins.flatMap(([, { snapshot }]) => manifestIdsOf(snapshot));
+  const fields = pins.flatMap(([scope, pin]) => [scope, JSON.stringify(pin)]);
+  return (
+    (await runScript(redis, "restore-pins", [changedAt, ...counted(manifests), ...counted(fields)])) === 1
+  );
 }

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import type { Socket } from "node:net";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -26,8 +26,12 @@ const TIED_TO_PARENT = 'exec 3<&0; (read -r _ <&3; kill $$) & exec "$@" 3<&- </d
 const POLL_MS = 20;
 const PREDECESSOR_EXIT_MS = 5000;
 const START_ATTEMPTS = 3;
+const RESTART_PAUSE_MS = 1000;
+/** What Redis logs before it gives up on its files. It mends a file that only ends too soon. */
+const DAMAGED_DATA =
+  /Bad file format reading|Error reading the RDB|RDB error|AOF MANIFEST|AOF file .* doesn't exist|Unknown command '.*' reading/is;
 
-/** Starts a Redis that keeps its data under `dataDir` and ends with this process. */
+/** Starts a Redis that keeps its data under `dataDir`, is started again if it dies, and ends with this process. */
 export async function startPrivateRedis({ dataDir }: { dataDir: string }): Promise<PrivateRedis> {
   const program = await ensureRedisProgram();
   const folder = folderIn(dataDir);
@@ -39,15 +43,55 @@ export async function startPrivateRedis({ dataDir }: { dataDir: string }): Promi
   for (let attempt = 0; attempt < START_ATTEMPTS; attempt++) {
     await awaitPredecessor(dataDir);
     const url = await chooseUrl(folder);
-    const server = launch(program, folder, url);
-    if (await becomesReady(server, url.href)) {
-      server.unref();
-      (server.stdin as Socket).unref();
-      return { url: url.href, stop: () => stop(server) };
-    }
+    const server = await startServer(program, folder, url);
+    if (server) return { url: url.href, stop: keepRunning(server, () => startServer(program, folder, url)) };
   }
-  const log = await readFile(join(folder, "redis.log"), "utf8").catch(() => "");
-  throw new UsageError(`the private Redis in ${folder} did not start: ${log.trim().split("\n").at(-1)}`);
+  const log = (await readLog(folder)).trim();
+  throw new UsageError(`the private Redis in ${folder} did not start: ${log.split("\n").at(-1)}`);
+}
+
+/** Data that Redis cannot load is set aside for the next try, since the service can fill an empty Redis. */
+async function startServer(program: string, folder: string, url: URL): Promise<ChildProcess | undefined> {
+  const logged = (await readLog(folder)).length;
+  const server = launch(program, folder, url);
+  if (await becomesReady(server, url.href)) return server;
+  if (DAMAGED_DATA.test((await readLog(folder)).slice(logged))) {
+    await rm(join(folder, "damaged"), { recursive: true, force: true });
+    await rename(join(folder, "appendonlydir"), join(folder, "damaged"));
+  }
+  return undefined;
+}
+
+/** Gives the function that stops it for good. */
+function keepRunning(
+  first: ChildProcess,
+  restart: () => Promise<ChildProcess | undefined>,
+): () => Promise<void> {
+  let isWanted = true;
+  let current: Promise<ChildProcess | undefined>;
+  const watch = (server: ChildProcess): ChildProcess => {
+    server.unref();
+    (server.stdin as Socket).unref();
+    return server.once("exit", () => (current = revive()));
+  };
+  const revive = async (): Promise<ChildProcess | undefined> => {
+    while (isWanted) {
+      const server = await restart().catch(() => undefined);
+      if (server) return watch(server);
+      await sleep(RESTART_PAUSE_MS);
+    }
+    return undefined;
+  };
+  current = Promise.resolve(watch(first));
+  return async () => {
+    isWanted = false;
+    const server = await current;
+    if (server) await stop(server);
+  };
+}
+
+function readLog(folder: string): Promise<string> {
+  return readFile(join(folder, "redis.log"), "utf8").catch(() => "");
 }
 
 /** The URL of the private Redis that is running on this data folder, if one is. */
@@ -93,6 +137,8 @@ async function chooseUrl(folder: string): Promise<URL> {
 }
 
 async function replaceFile(path: string, text: string): Promise<void> {
+  // So that a restart needs no room on the disk.
+  if ((await readFile(path, "utf8").catch(() => "")) === `${text}\n`) return;
   const draft = `${path}.${process.pid}`;
   await writeFile(draft, `${text}\n`, { mode: 0o600 });
   await rename(draft, path);
@@ -106,6 +152,8 @@ function launch(program: string, folder: string, url: URL): ChildProcess {
     logfile: "redis.log",
     loglevel: "warning",
     appendonly: "yes",
+    // With the default of 64 MB, a small fleet's log would grow for thousands of pushes.
+    "auto-aof-rewrite-min-size": "4mb",
     // Compressing every pillar at each rewrite of the log would take a core from the renderers.
     rdbcompression: "no",
     save: "",
@@ -118,7 +166,7 @@ function launch(program: string, folder: string, url: URL): ChildProcess {
     cwd: folder,
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
-  });
+  }).on("error", () => {});
 }
 
 function isRunning(server: ChildProcess): boolean {

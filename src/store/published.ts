@@ -15,7 +15,7 @@ import {
   type StoredEnvironment,
   type StoredRecord,
 } from "./record.js";
-import { readCheckPromise, type Staleness, stalenessOf } from "./status.js";
+import { type Staleness, stalenessOf } from "./watch.js";
 import type { Vault } from "./vault.js";
 
 export interface PublishedResult {
@@ -45,10 +45,9 @@ export async function readPublication(
   name: string,
   { glob, sealer }: { readonly glob: boolean; readonly sealer?: Vault },
 ): Promise<Publication> {
-  let [minions, checkWithin] = [[name], Number.POSITIVE_INFINITY];
+  let minions = [name];
   let pending = new Set<string>();
   try {
-    checkWithin = await readCheckPromise(redis);
     const waiting = keys.of(scope, "pending");
     if (glob && /[*?[]/.test(name)) {
       pending = new Set(await redis.zrange(waiting, "0", "-1"));
@@ -66,7 +65,7 @@ export async function readPublication(
   return {
     environment,
     commits: parseList(environment.commits),
-    stale: stalenessOf(environment, now, checkWithin),
+    stale: stalenessOf(environment, now),
     now,
     minions,
     resultAt(index) {

@@ -1,5 +1,5 @@
 import type { Redis } from "ioredis";
-import { checkFormat, chunks, execute, milliseconds } from "./connection.js";
+import { checkFormat, chunks, readAtOneMoment } from "./connection.js";
 import { keys } from "./keys.js";
 import type { StoredEnvironment, StoredRecord } from "./record.js";
 import { openRecord, type RecordHash } from "./sealed-record.js";
@@ -29,7 +29,11 @@ export async function readRecords(
   for (const piece of chunks(minions, RECORDS_AT_ONCE))
     pieces.push(await readAtOnce(redis, scope, piece, sealer));
   const last = pieces.at(-1);
-  if (!last || pieces.some(({ environment }) => environment.run !== last.environment.run)) {
+  // Run numbers start again once Redis has been emptied.
+  const publishes = new Set(
+    pieces.map(({ environment }) => `${environment.run} ${environment.published_at}`),
+  );
+  if (!last || publishes.size > 1) {
     return readAtOnce(redis, scope, minions, sealer);
   }
   return { ...last, records: pieces.flatMap(({ records }) => records) };
@@ -41,14 +45,18 @@ async function readAtOnce(
   minions: readonly string[],
   sealer: Vault,
 ): Promise<Reading> {
-  const transaction = redis.multi().time().hgetall(keys.environment(scope));
-  for (const minion of minions) transaction.hgetall(keys.record(minion, scope));
-  const [time, environment, ...hashes] =
-    await execute<[string[], StoredEnvironment, ...RecordHash[]]>(transaction);
+  const [now, environment, ...hashes] = await readAtOneMoment<[StoredEnvironment, ...RecordHash[]]>(
+    redis,
+    (reads) => {
+      reads.hgetall(keys.environment(scope));
+      for (const minion of minions) reads.hgetall(keys.record(minion, scope));
+      return reads;
+    },
+  );
   for (const hash of [environment, ...hashes]) checkFormat(hash.format);
   return {
     records: hashes.map((hash, n) => openRecord(minions[n] as string, scope, hash, sealer)),
     environment,
-    now: milliseconds(time),
+    now,
   };
 }

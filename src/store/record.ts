@@ -26,6 +26,7 @@ export interface StoredEnvironment {
   readonly checked_at?: string;
   readonly stale?: string;
   readonly stale_since?: string;
+  readonly stale_at?: string;
   readonly renew_at?: string;
 }
 

@@ -1,20 +1,12 @@
 import type { Redis } from "ioredis";
-import { execute, milliseconds } from "./connection.js";
 import { keys } from "./keys.js";
+import { runScript } from "./script.js";
 
 /** A render worker that has been silent for this long is taken to be gone. */
 const SILENCE_MS = 5000;
 
 export async function noteRenderer(redis: Redis, identity: string, name: string): Promise<void> {
-  const key = keys.renderers(identity);
-  const now = milliseconds(await redis.time());
-  await execute(
-    redis
-      .multi()
-      .zadd(key, now, name)
-      .zremrangebyscore(key, 0, now - SILENCE_MS)
-      .pexpire(key, SILENCE_MS),
-  );
+  await runScript(redis, "note-renderer", [keys.renderers(identity), name, SILENCE_MS]);
 }
 
 export async function forgetRenderer(redis: Redis, identity: string, name: string): Promise<void> {

@@ -5,6 +5,7 @@ import { type Failure, type FailureQuery, readFailures } from "./failures.js";
 import { isLostReason } from "./history.js";
 import { requireKeyInForce } from "./key-in-force.js";
 import { keys, scopeNamed } from "./keys.js";
+import { isSetupReason } from "./problems.js";
 import { parseList } from "./record.js";
 import { commitsOf } from "./runs.js";
 import { listScopes, type ScopeView, viewScope } from "./scopes.js";
@@ -106,7 +107,7 @@ function reportStaleness({ scope, environment, hold, leader }: ScopeView): Repor
     commit: null,
   };
   const error = {
-    code: isLostReason(message) ? "run-lost" : "fetch-failed",
+    code: isLostReason(message) ? "run-lost" : isSetupReason(message) ? "bad-setup" : "fetch-failed",
     message,
     file: null,
     line: null,

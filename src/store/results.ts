@@ -50,15 +50,15 @@ export function readEntries(
 
 /**
  * Sets aside the results that differ from their minion's published entry.
- * Returns false if the run is no longer open.
+ * Returns false if the run is no longer open, or the batch of this name is done.
  */
 export async function stageResults(
   redis: Redis,
-  run: Pick<Run, "id" | "scope">,
+  { run, name }: { readonly run: Run; readonly name: string },
   results: readonly StoredResult[],
   entries: ReadonlyMap<string, string | null>,
 ): Promise<boolean> {
-  const args = [run.id, ...sharedArguments(results)];
+  const args = [run.id, name, ...sharedArguments(results)];
   for (const result of results) {
     const { minion, entry } = result;
     const published = entries.get(minion);

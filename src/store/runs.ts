@@ -42,10 +42,12 @@ export async function discardRun(redis: Redis, id: string): Promise<void> {
 
 /** Whether work for this run could still be published. */
 export async function isRunLive(redis: Redis, run: Run): Promise<boolean> {
-  const [open, settled] = await execute<[number, string | null]>(
-    redis.multi().exists(keys.run(run.id)).hget(keys.of(run.scope, "state"), "settled"),
-  );
-  return open === 1 && run.number > Number(settled);
+  return (await runScript(redis, "is-run-live", [run.id, run.identity])) === 1;
+}
+
+/** Throws if Redis is full. The queue would only fall silent. */
+export async function checkRoom(redis: Redis): Promise<void> {
+  await runScript(redis, "check-room", []);
 }
 
 export interface Progress {

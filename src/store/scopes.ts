@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
-import { execute, milliseconds } from "./connection.js";
+import { readAtOneMoment } from "./connection.js";
 import { type Hold, parseHold } from "./holds.js";
 import { keys } from "./keys.js";
 import { leaderOf, type Pins, parsePins } from "./pins.js";
@@ -72,34 +72,23 @@ export interface ScopeView {
   readonly leader: ScopeView | undefined;
 }
 
+type Hash = Record<string, string>;
 type Fields = Record<string, string | undefined>;
 
 export async function viewScope(redis: Redis, scope: string): Promise<ScopeView> {
-  const [time, identityInForce, scopes, state, environment, heads, pending, volatile, storedPins] =
-    await execute<
-      [
-        string[],
-        string | null,
-        Record<string, string>,
-        Fields,
-        StoredEnvironment,
-        Record<string, string>,
-        number,
-        number,
-        Record<string, string>,
-      ]
-    >(
-      redis
-        .multi()
-        .time()
-        .hget(keys.meta, "identity")
-        .hgetall(keys.scopes)
-        .hgetall(keys.of(scope, "state"))
-        .hgetall(keys.environment(scope))
-        .hgetall(keys.heads)
-        .zcard(keys.of(scope, "pending"))
-        .scard(keys.of(scope, "volatile"))
-        .hgetall(keys.pins),
+  const [now, identityInForce, scopes, state, environment, heads, pending, volatile, storedPins] =
+    await readAtOneMoment<[string | null, Hash, Fields, StoredEnvironment, Hash, number, number, Hash]>(
+      redis,
+      (reads) =>
+        reads
+          .hget(keys.meta, "identity")
+          .hgetall(keys.scopes)
+          .hgetall(keys.of(scope, "state"))
+          .hgetall(keys.environment(scope))
+          .hgetall(keys.heads)
+          .zcard(keys.of(scope, "pending"))
+          .scard(keys.of(scope, "volatile"))
+          .hgetall(keys.pins),
     );
   const pins = parsePins(storedPins, scopes);
   const leader = leaderOf(pins, scope);
@@ -107,7 +96,7 @@ export async function viewScope(redis: Redis, scope: string): Promise<ScopeView>
   const { identity, snapshot } = state;
   return {
     scope,
-    now: milliseconds(time),
+    now,
     identityInForce,
     kind: expiry === undefined ? undefined : expiry === "ahead" ? "ahead" : "on-demand",
     claimed: Number(state.claimed ?? 0),

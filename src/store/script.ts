@@ -14,7 +14,9 @@ export function runScript<Reply>(redis: Redis, name: string, args: readonly Argu
   const command = `pillarline:${name}`;
   const defined = redis as unknown as Defined;
   if (!defined[command]) {
-    const lua = `local FORMAT = '${FORMAT}'\n${source("prelude")}\n${source(name)}`;
+    // Redis looks for flags only on the first line.
+    const [, flags = "", body] = /^(#![^\n]*\n)?(.*)$/s.exec(source(name)) ?? [];
+    const lua = `${flags}local FORMAT = '${FORMAT}'\n${source("prelude")}\n${body}`;
     redis.defineCommand(command, { lua, numberOfKeys: 0 });
   }
   return defined[command]?.(args) as Promise<Reply>;

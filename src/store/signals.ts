@@ -13,10 +13,15 @@ export function identityInForce(redis: Redis): Promise<string | null> {
   return redis.hget(keys.meta, "identity");
 }
 
-/** Only a hint: a fetcher that misses it finds the work at its next poll. */
-export async function wakeFetchers(redis: Redis): Promise<void> {
+/** Changes whenever Redis has been emptied. It is empty until a config is in force. */
+export async function readEpoch(redis: Redis): Promise<string> {
+  return (await redis.hget(keys.meta, "epoch")) ?? "";
+}
+
+/** Only a hint: a fetcher that misses it finds the work at its next poll. It works even when Redis is full. */
+export async function wakeFetchers(redis: Redis, work: "run" | "fetch" = "run"): Promise<void> {
   const identity = await identityInForce(redis);
-  if (identity) await redis.publish(fetchersChannel(redis, identity), "");
+  if (identity) await redis.publish(fetchersChannel(redis, identity), work);
 }
 
 export async function hasFetcher(redis: Redis): Promise<boolean> {

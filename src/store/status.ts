@@ -1,13 +1,15 @@
 import type { Redis } from "ioredis";
 import { type Commit, readCommits } from "./commits.js";
-import { execute, milliseconds } from "./connection.js";
+import { readAtOneMoment } from "./connection.js";
 import { type Hold, parseHold } from "./holds.js";
 import { keys, scopeNamed } from "./keys.js";
 import { type Pin, parsePins, pinFor } from "./pins.js";
+import { type Problem, readProblems } from "./problems.js";
 import { parseList, type StoredEnvironment } from "./record.js";
 import { commitsOf, readProgress } from "./runs.js";
 import { listScopes } from "./scopes.js";
 import type { StoredSnapshot } from "./trees.js";
+import { stalenessOf } from "./watch.js";
 
 type Hash = Record<string, string>;
 
@@ -41,57 +43,19 @@ export interface RunProgress {
 
 export interface Status {
   readonly environments: readonly EnvironmentStatus[];
-}
-
-export interface Staleness {
-  readonly reason: string;
-  readonly seconds: number;
-}
-
-/** A fetcher promises to check again within this time. `sync` promises nothing, and clears it. */
-export async function promiseChecks(redis: Redis, withinMs: number | undefined): Promise<void> {
-  await (withinMs === undefined
-    ? redis.hdel(keys.meta, "check-within")
-    : redis.hset(keys.meta, "check-within", withinMs));
-}
-
-export async function readCheckPromise(redis: Redis): Promise<number> {
-  return Number((await redis.hget(keys.meta, "check-within")) ?? Number.POSITIVE_INFINITY);
-}
-
-/** A service that has died cannot mark anything, so a check that is overdue counts as stale too. */
-export function stalenessOf(
-  environment: StoredEnvironment,
-  now: number,
-  checkWithin: number,
-): Staleness | undefined {
-  const since = (time: number) => Math.max(0, Math.round((now - time) / 1000));
-  if (environment.stale)
-    return { reason: environment.stale, seconds: since(Number(environment.stale_since)) };
-  const due = Number(environment.checked_at) + checkWithin;
-  if (now > due)
-    return { reason: "the sources are overdue for a check: is a fetcher running?", seconds: since(due) };
-  return undefined;
+  readonly problems: readonly Problem[];
 }
 
 export async function readStatus(redis: Redis): Promise<Status> {
-  const [scopes, checkWithin] = await Promise.all([listScopes(redis), readCheckPromise(redis)]);
-  return {
-    environments: await Promise.all(scopes.map((scope) => readScopeStatus(redis, scope, checkWithin))),
-  };
+  const [scopes, problems] = await Promise.all([listScopes(redis), readProblems(redis)]);
+  return { environments: await Promise.all(scopes.map((scope) => readScopeStatus(redis, scope))), problems };
 }
 
-export async function readScopeStatus(
-  redis: Redis,
-  scope: string,
-  checkWithin: number,
-): Promise<EnvironmentStatus> {
-  const [time, environment, state, minions, failed, pending, pins, scopes] = await execute<
-    [string[], StoredEnvironment, Hash, number, number, number, Hash, Hash]
-  >(
-    redis
-      .multi()
-      .time()
+export async function readScopeStatus(redis: Redis, scope: string): Promise<EnvironmentStatus> {
+  const [now, environment, state, minions, failed, pending, pins, scopes] = await readAtOneMoment<
+    [StoredEnvironment, Hash, number, number, number, Hash, Hash]
+  >(redis, (reads) =>
+    reads
       .hgetall(keys.environment(scope))
       .hgetall(keys.of(scope, "state"))
       .hlen(keys.of(scope, "index"))
@@ -105,12 +69,7 @@ export async function readScopeStatus(
   const pin = state.snapshot && pinFor(parsePins(pins, scopes), scope, trees);
   const { pillarenv = null, saltenv = null } = scopeNamed(scope);
   const progress = await readRunProgress(redis, state);
-  // A long run delays the next check, but only a living fetcher keeps one open.
-  const staleness = stalenessOf(
-    environment,
-    milliseconds(time),
-    progress ? Number.POSITIVE_INFINITY : checkWithin,
-  );
+  const staleness = stalenessOf(environment, now);
   const date = (field: string | undefined) => (field ? new Date(Number(field)).toISOString() : null);
   return {
     pillarenv,

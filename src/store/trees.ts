@@ -1,9 +1,9 @@
 import type { Redis } from "ioredis";
 import type { Fault } from "../compile/worktree.js";
-import { chunks, execute, milliseconds } from "./connection.js";
+import { chunks } from "./connection.js";
 import { requireKeyInForce } from "./key-in-force.js";
 import { keys } from "./keys.js";
-import { runScript } from "./script.js";
+import { counted, runScript } from "./script.js";
 import { keyIdOf, vault } from "./vault.js";
 
 export interface StoredTree {
@@ -44,25 +44,19 @@ export async function readHeads(redis: Redis): Promise<Map<string, Head>> {
 }
 
 export async function startFetch(redis: Redis): Promise<FetchStart> {
-  const [tick, time] = await execute<[number, string[]]>(redis.multi().hincrby(keys.meta, "clock", 1).time());
-  return { tick, at: milliseconds(time) };
+  const [tick, at] = await runScript<[number, number]>(redis, "start-fetch", []);
+  return { tick, at };
 }
 
-/**
- * Runs `upload`, which stores what the head needs, then records the head. A sweep in between may have
- * taken blobs that the upload found present or had just written, so then it starts again.
- */
+/** Runs `upload`, which stores what the head needs, then records the head. If a sweep came between, it starts again. */
 export async function setHead(
   redis: Redis,
   { identity, source, head }: { identity: string; source: string; head: Head },
   upload?: () => Promise<void>,
 ): Promise<void> {
-  for (;;) {
-    const sweeps = upload ? ((await redis.hget(keys.meta, "sweeps")) ?? "0") : "";
-    await upload?.();
-    if ((await runScript(redis, "set-head", [identity, source, JSON.stringify(head), sweeps])) !== "swept")
-      return;
-  }
+  const args = [identity, source, JSON.stringify(head), ...counted(manifestIdsOf(head.trees))];
+  do await upload?.();
+  while ((await runScript(redis, "set-head", args)) === "swept");
 }
 
 const BLOBS_AT_ONCE = 200;
@@ -80,16 +74,24 @@ export async function putManifest(
 ): Promise<void> {
   const sealer = vault();
   const idsByName = new Map(blobIds.map((blobId) => [sealer.nameOf(blobId), blobId]));
-  const lacking = await runScript<string[]>(redis, "lacking-blobs", [...idsByName.keys()]);
-  for (const piece of chunks(lacking, BLOBS_AT_ONCE)) {
-    const blobs = [...(await load(piece.map((name) => idsByName.get(name) as string)))].map(
-      ([blobId, content]) => [sealer.nameOf(blobId), sealer.sealBytes(`blob ${blobId}`, content)] as const,
-    );
+  const args = [
+    sealer.nameOf(id),
+    sealer.sealBytes(`manifest ${id}`, Buffer.from(text)),
+    ...idsByName.keys(),
+  ];
+  for (;;) {
     await requireKeyInForce(redis);
-    await redis.hset(keys.blobs, new Map(blobs));
+    const lacking = await runScript<string[]>(redis, "put-manifest", args);
+    if (lacking.length === 0) return;
+    for (const piece of chunks(lacking, BLOBS_AT_ONCE)) {
+      const blobs = [...(await load(piece.map((name) => idsByName.get(name) as string)))].map(
+        ([blobId, content]) => [sealer.nameOf(blobId), sealer.sealBytes(`blob ${blobId}`, content)] as const,
+      );
+      if (blobs.length < piece.length) throw new Error(`some files of manifest ${id} are missing`);
+      await requireKeyInForce(redis);
+      await redis.hset(keys.blobs, new Map(blobs));
+    }
   }
-  await requireKeyInForce(redis);
-  await redis.hset(keys.manifests, sealer.nameOf(id), sealer.sealBytes(`manifest ${id}`, Buffer.from(text)));
 }
 
 export async function readManifestText(redis: Redis, name: string): Promise<string> {

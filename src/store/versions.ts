@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import { milliseconds } from "./connection.js";
 import { keys } from "./keys.js";
-import { runScript } from "./script.js";
+import { counted, runScript } from "./script.js";
 import { manifestIdsOf, type StoredSnapshot } from "./trees.js";
 
 /** A snapshot, and the run that began to publish it. A run that changes no file adds no version. */
@@ -20,10 +20,8 @@ export async function readVersions(redis: Redis, scope: string, most = 0): Promi
 
 /** Keeps the snapshot's files for some minutes. Returns false if some have already been collected. */
 export async function borrowSnapshot(redis: Redis, snapshot: StoredSnapshot): Promise<boolean> {
-  return (
-    (await runScript(redis, "borrow", [JSON.stringify(snapshot), BORROW_MS, ...manifestIdsOf(snapshot)])) ===
-    1
-  );
+  const args = [JSON.stringify(snapshot), BORROW_MS, ...counted(manifestIdsOf(snapshot))];
+  return (await runScript(redis, "borrow", args)) === 1;
 }
 
 /** What operators may still need: the latest `versions` of each scope, and what is pinned or borrowed. */

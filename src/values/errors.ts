@@ -29,6 +29,7 @@ export const ERROR_CODES = [
   "git-root-not-found",
   "fetch-failed",
   "run-lost",
+  "bad-setup",
   "file-unreadable",
   "outside-tree",
   "decrypt-failed",

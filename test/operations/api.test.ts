@@ -1,6 +1,5 @@
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { promiseChecks } from "../../src/store/status.js";
 import { issueToken } from "../../src/store/tokens.js";
 import { MINIONS, Site, TREE } from "../pipeline/site.js";
 import { CLI, start, startServe } from "../support/cli.js";
@@ -176,12 +175,11 @@ it("prints a sign-in link when no token is set, and shows a run's progress", asy
     expect(own.output.stderr).not.toContain(token);
     site.url = own.url;
     await call("pin", { token, body: { run: 1 } });
-    await waitFor(
+    const progress = await waitFor(
       "a run with no worker",
-      async () => (await look("status")).environments[0].progress?.total === 4,
+      async () => (await look("status")).environments[0].progress,
     );
-    await promiseChecks(redis.client, 0);
-    expect(await site.status()).toMatchObject({ progress: { done: 0 }, stale: null });
+    expect(progress).toMatchObject({ done: 0, total: 4 });
   } finally {
     await own.stop();
   }

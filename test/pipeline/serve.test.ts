@@ -105,11 +105,8 @@ describe("a push", () => {
         environments: [{ pillarenv: null, commits: [commit], compiled: 3, recompiled: 3, stale: null }],
       },
     });
-    await waitFor(
-      "a sweep",
-      async () =>
-        (await redis.client.hlen(keys.manifests)) <= 5 && (await redis.client.hget(keys.meta, "sweeps")),
-    );
+    expect(await redis.client.llen(keys.of(":", "versions"))).toBeGreaterThan(10);
+    await waitFor("a sweep", async () => (await redis.client.hlen(keys.manifests)) <= 5);
   });
 });
 
@@ -244,9 +241,10 @@ describe("recovery", () => {
     expect((await site.status()).run).toBe(before.run);
   });
 
-  it("refills an emptied Redis", async () => {
+  it("refills an emptied Redis, with the minions that it had learned", async () => {
     await redis.client.flushall();
-    expect(await site.published(site.repo.git("rev-parse", "master"))).toMatchObject({ recompiled: 3 });
+    expect(await site.published(site.repo.git("rev-parse", "master"))).toMatchObject({ recompiled: 5 });
+    expect((await site.record("web4")).pillar).toContain("port");
   });
 
   it("follows a changed config", async () => {

@@ -30,7 +30,7 @@ async function prepare(commit, results) {
   const { asOf } = await readPending(redis, scope);
   const ids = results.map(({ minion }) => minion);
   const entries = await readEntries(redis, scope, ids);
-  await stageResults(redis, run, results, new Map(ids.map((id, n) => [id, entries[n]])));
+  await stageResults(redis, { run, name: "only" }, results, new Map(ids.map((id, n) => [id, entries[n]])));
   await noteBatchDone(redis, run.id, "only", ids.length);
   const plan = { batches: ["only"], asOf, refuseLate: false, checkedAt: 1, recompiled: ids.length };
   const publish = (changes = {}) =>

@@ -4,7 +4,6 @@ import { listMinions, putMinions, readMinions, seedInventory } from "../../src/s
 import { keys } from "../../src/store/keys.js";
 import { maskDetail, maskSource } from "../../src/compile/mask.js";
 import { createMinionUser, restoreMinionUsers } from "../../src/store/minion-users.js";
-import { stalenessOf } from "../../src/store/status.js";
 import { useRedis } from "../support/redis.js";
 
 const server = useRedis();
@@ -84,14 +83,6 @@ it("brings back a minion's user that Redis has lost", async () => {
   const user = await connect(server.url.replace(/\/\/.*@/, `//${username}:${password}@`));
   expect(await user.hgetall(keys.record("web1", ":"))).toEqual({});
   user.disconnect();
-});
-
-it("counts an overdue check as stale", () => {
-  expect(stalenessOf({ checked_at: "1000" }, 5000, 10_000)).toBeUndefined();
-  expect(stalenessOf({ checked_at: "1000" }, 14_000, 10_000)).toEqual({
-    reason: expect.stringContaining("overdue"),
-    seconds: 3,
-  });
 });
 
 describe("masking", () => {

@@ -6,7 +6,7 @@ import { toRepr, toText } from "../../values/text.js";
 import { type GitAccess, hideCredentials } from "../git/address.js";
 import { adviceOn, checkOptions } from "./check.js";
 import { GitRemoteReader } from "./git-remotes.js";
-import { MasterFile } from "./master-file.js";
+import { type ConfigSources, MasterFile } from "./master-file.js";
 import { buildOpts } from "./opts.js";
 import { saltOptionsSchema } from "./salt-options.js";
 import { compileSettings, type Settings, settingsSchema } from "./settings.js";
@@ -14,6 +14,7 @@ import { compileSettings, type Settings, settingsSchema } from "./settings.js";
 export interface Config extends CompileConfig {
   /** The config file, then those that it includes. */
   readonly files: readonly string[];
+  readonly sources: ConfigSources;
   /** The `pillarline:` key, with defaults filled in. Its paths are as written, so they start at `folder`. */
   readonly settings: Settings;
   /** `git_pillar_update_interval`. */
@@ -23,8 +24,8 @@ export interface Config extends CompileConfig {
 }
 
 /** Reads a Salt master config. Anything wrong with it is a `UsageError` that names the file and line. */
-export function loadConfig(path: string): Config {
-  const file = new MasterFile(path);
+export function loadConfig(path: string, sources?: ConfigSources): Config {
+  const file = new MasterFile(path, sources);
   const { folder } = file;
   const options = checkOptions(saltOptionsSchema, file.options, file, []);
   const settings = checkOptions(settingsSchema, file.options.get("pillarline") ?? new Dict(), file, [
@@ -48,6 +49,7 @@ export function loadConfig(path: string): Config {
   return {
     folder,
     files: file.paths,
+    sources: file.sources,
     opts,
     settings,
     pillarRoots: rootsIn(opts, "pillar_roots"),

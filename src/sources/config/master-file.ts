@@ -23,13 +23,24 @@ interface ParsedFile {
   readonly offsets: Map<Value, Map<Value, number>>;
 }
 
+/** All that a config was read from, so that another process can load the same one whatever is on disk by then. */
+export interface ConfigSources {
+  /** By path. */
+  readonly texts: Record<string, string>;
+  /** The files that each include found. */
+  readonly includes: Record<string, readonly string[]>;
+}
+
 /** A master config with its includes merged in. It knows which file and line set each option. */
 export class MasterFile {
   readonly options: Dict;
   readonly folder: string;
   private readonly files: ParsedFile[] = [];
 
-  constructor(readonly path: string) {
+  constructor(
+    readonly path: string,
+    readonly sources: ConfigSources = { texts: {}, includes: {} },
+  ) {
     this.folder = dirname(resolve(path));
     this.options = this.read(path);
     const chain = [resolve(path)];
@@ -53,8 +64,11 @@ export class MasterFile {
     const merged = new Dict();
     const includer = chain.at(-1) ?? this.path;
     for (const pattern of patterns) {
-      const paths = expandGlob(pattern.replace(/^~(?=\/)/, homedir), dirname(includer));
-      for (const path of paths.filter((candidate) => existsSync(candidate))) {
+      const find = () =>
+        expandGlob(pattern.replace(/^~(?=\/)/, homedir), dirname(includer)).filter((path) =>
+          existsSync(path),
+        );
+      for (const path of (this.sources.includes[`${includer}\0${pattern}`] ??= find())) {
         if (chain.includes(path)) throw new UsageError(`${includer}: the include of ${path} makes a loop`);
         const options = this.read(path);
         replaceOptions(
@@ -79,7 +93,7 @@ export class MasterFile {
   }
 
   private read(path: string): Dict {
-    const text = readUserFile(path, "config").toString();
+    const text = (this.sources.texts[resolve(path)] ??= readUserFile(path, "config").toString());
     const offsets: ParsedFile["offsets"] = new Map();
     const note = (container: Value, key: Value, offset: number): void => {
       offsets.set(container, (offsets.get(container) ?? new Map<Value, number>()).set(key, offset));

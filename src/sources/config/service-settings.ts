@@ -9,7 +9,7 @@ export const serviceSettings = {
   serve_last_good: z.boolean().default(false),
   batch_size: count.default(250),
   volatile_refresh_seconds: seconds.default(300),
-  worker_wait_seconds: seconds.default(30),
+  worker_wait_seconds: seconds.default(10),
   idle_environment_seconds: seconds.default(86_400),
   on_demand_environments: count.default(100),
   run_history: count.default(200),

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { z } from "zod";
 import { PACK_FOLDER, writePack } from "./packs.js";
 
@@ -79,7 +79,14 @@ export class Clone {
   private async inScratch<T>(work: (scratch: string) => Promise<T>): Promise<T> {
     const scratch = join(this.packFolder, `incoming-${randomUUID()}`);
     // Pillar files hold secrets.
-    await mkdir(scratch, { recursive: true, mode: 0o700 });
+    const make = () => mkdir(scratch, { recursive: true, mode: 0o700 });
+    await make().catch(async (error: NodeJS.ErrnoException) => {
+      if (error.code !== "ENOTDIR") throw error;
+      // A file has taken the place of a folder, so nothing below it is worth keeping.
+      for (const folder of [dirname(this.folder), this.folder, dirname(this.packFolder), this.packFolder])
+        if (statSync(folder, { throwIfNoEntry: false })?.isFile()) await rm(folder);
+      await make();
+    });
     try {
       return await work(scratch);
     } finally {

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import * as disk from "node:fs/promises";
 import { join } from "node:path";
 import git, { type CommitObject, type PromiseFsClient } from "isomorphic-git";
@@ -31,10 +32,14 @@ export class Packs {
     this.context = { fs: viewOf(gitdir, names), gitdir, cache };
   }
 
+  /** Checked against its id, since a damaged index can lead to another object that is sound in itself. */
   async blob(id: string): Promise<Buffer> {
-    const { object } = await git.readObject({ ...this.context, oid: id, format: "content" });
+    const { type, object } = await git.readObject({ ...this.context, oid: id, format: "content" });
     const { buffer, byteOffset, length } = object as Uint8Array;
-    return Buffer.from(buffer, byteOffset, length);
+    const content = Buffer.from(buffer, byteOffset, length);
+    if (createHash("sha1").update(`${type} ${length}\0`).update(content).digest("hex") !== id)
+      throw new Error(`the object ${id} is damaged`);
+    return content;
   }
 
   async tree(id: string): Promise<TreeItem[]> {
@@ -43,8 +48,10 @@ export class Packs {
 
   /** Follows annotated tags. Gives `undefined` when the object is not a commit. */
   async commit(id: string): Promise<{ id: string; commit: CommitObject } | undefined> {
+    await this.blob(id);
     try {
       const { oid, commit } = await git.readCommit({ ...this.context, oid: id });
+      if (oid !== id) await this.blob(oid);
       return { id: oid, commit };
     } catch (error) {
       if (error instanceof git.Errors.ObjectTypeError) return undefined;

@@ -41,7 +41,9 @@ export class Repository {
       const after = await this.extend(before, options);
       const isIdle = after.packs.length === before?.packs.length;
       const isCluttered = after.packs.length > (isIdle ? PACKS_WHEN_IDLE : MOST_PACKS);
-      return isCluttered ? this.startAgain(after, options) : this.show(after);
+      if (!isCluttered) return this.show(after);
+      // It needs room for a second clone. Without that, the first is still right.
+      return this.startAgain(after, options).catch(() => this.show(after));
     });
   }
 

@@ -6,6 +6,7 @@ import type { Config } from "../config/load.js";
 import type { Manifest } from "../manifest.js";
 import { SourceError } from "../source-error.js";
 import { CommitLister } from "./commit-tree.js";
+import { clonesIn } from "./prune.js";
 import { type FetchOptions, Repository } from "./repository.js";
 import { checkoutTarget, findRevision, refsByName, type View } from "./revisions.js";
 
@@ -40,7 +41,7 @@ export class GitSource {
       git.ca_file === undefined
         ? process.env.GIT_SSL_CAINFO || undefined
         : resolve(config.folder, git.ca_file);
-    this.repository = new Repository(remote.url, access, join(resolve(dataDir), "git", remote.id), {
+    this.repository = new Repository(remote.url, access, join(clonesIn(resolve(dataDir)), remote.id), {
       caFile,
       knownHosts: git.known_hosts && resolve(config.folder, git.known_hosts),
       timeoutSeconds: git.timeout_seconds,

@@ -1,3 +1,4 @@
+#!lua flags=allow-oom
 -- Says that what is published is still right, or why it is stale. Does nothing if the caller's look at
 -- the scope is out of date.
 -- ARGV: identity, scope, the claimed and published numbers seen, then "fresh" and the time of the

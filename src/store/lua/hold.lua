@@ -1,10 +1,11 @@
+#!lua flags=allow-oom
 -- Closes a run without publishing it, marks its scope stale, and keeps the failures that it would bring.
 -- ARGV: run id, identity, the hold as JSON, the reason.
 -- Returns how many minions would fail, or nil with nothing changed if the run could not have published.
 local id, identity, hold, reason = unpack(ARGV)
 local run = key('run', id)
-local scope, number, base = unpack(call('HMGET', run, 'scope', 'number', 'base'))
-if not scope or not isCurrent(identity, scope, base) or tonumber(number) <= runNumber(scope, 'settled') then return nil end
+local scope, number = liveRun(id, identity)
+if not scope then return nil end
 
 dropHold(scope)
 local failing = call('HLEN', key('failed', scope))

@@ -5,11 +5,13 @@
 --   scopes               hash    scope -> "ahead", or when an on-demand scope expires
 --   inventory, extras    hash    minion -> grains, extra_minion_data
 --   seeded               hash    minion -> digest of its grains in the inventory file
+--   learned              set     minions whose grains came from elsewhere
 --   keyrings             hash    machine -> digest of its gpg keys
 --   heads                hash    source -> what its last fetch found
 --   manifests, blobs     hash    id -> content
 --   commits, commit-order  hash, list  id -> author and subject; the ids, oldest first
 --   pins                 hash    scope -> the snapshot that it stays on, and who said so
+--   problems             hash    what is wrong with a process (see problems.ts)
 --   borrowed             zset    snapshots that a request is using, by when they may be collected
 --   events:<kind>        list    orders, reveals, and changes of health
 --   runs                 hash    open run -> its snapshot
@@ -33,10 +35,12 @@
 --
 -- With a store key, values that could hold a secret arrive sealed (see vault.ts). No script needs to open one.
 --
--- Scripts do not roll back, so each checks everything before its first write.
+-- Scripts do not roll back, so each checks everything before its first write. Those that must work when
+-- Redis is full, to say so or to make room, start with the flag allow-oom.
 
 local call = redis.call
 local META, SCOPES = 'pillarline:meta', 'pillarline:scopes'
+local PINS, PROBLEMS = 'pillarline:pins', 'pillarline:problems'
 
 local function key(part, name)
   return 'pillarline:' .. part .. ':' .. name
@@ -74,6 +78,34 @@ end
 
 local function isRunOpen(scope)
   return runNumber(scope, 'claimed') > runNumber(scope, 'settled')
+end
+
+-- Changes at a restart and at a failover, either of which may have lost some writes and kept later ones.
+local function lineage()
+  return call('INFO', 'replication'):match('master_replid:(%x+)') or ''
+end
+
+-- Returns the scope and number of a run that could still publish, or nil.
+local function liveRun(id, identity)
+  local scope, number, base, claimedIn = unpack(call('HMGET', key('run', id), 'scope', 'number', 'base', 'lineage'))
+  if not scope or not isCurrent(identity, scope, base) or claimedIn ~= lineage() then return nil end
+  number = tonumber(number)
+  if number > runNumber(scope, 'claimed') or number <= runNumber(scope, 'settled') then return nil end
+  return scope, number
+end
+
+local function hasManifests(ids)
+  for _, id in ipairs(ids) do
+    if call('HEXISTS', 'pillarline:manifests', id) == 0 then return false end
+  end
+  return true
+end
+
+-- Also keeps a run that is under way from publishing.
+local function pin(scope, json)
+  call('HSET', PINS, scope, json)
+  if isRunOpen(scope) then call('HSET', key('state', scope), 'settled', runNumber(scope, 'claimed')) end
+  call('HINCRBY', META, 'root-changes', 1)
 end
 
 local function forEachField(hash, visit)
@@ -156,9 +188,18 @@ local function markStale(scope, reason)
   call('HSETNX', key('environment', scope), 'stale_since', now())
 end
 
+-- A scope that matches its sources is still stale while a problem keeps its config or inventory from being read.
 local function markFresh(scope, checkedAt)
   dropHold(scope)
   local environment = key('environment', scope)
   call('HSET', environment, 'checked_at', checkedAt)
+  local watchedUntil, checkWithin = unpack(call('HMGET', META, 'watched-until', 'check-within'))
+  if checkWithin and now() <= checkedAt + checkWithin then call('HSET', environment, 'stale_at', watchedUntil) end
+  for _, text in ipairs(call('HVALS', PROBLEMS)) do
+    local problem = cjson.decode(text)
+    if problem.stale and problem.expires >= now() and inForce(problem.stale.identity) then
+      return markStale(scope, 'the setup is at fault: ' .. problem.stale.reason)
+    end
+  end
   call('HDEL', environment, 'stale', 'stale_since')
 end

@@ -1,18 +1,15 @@
+#!lua flags=allow-oom
 -- Switches a scope to what a run staged, in one step, and closes the run.
 -- ARGV: run id, then JSON: see `publishRun` in runs.ts.
 -- Returns {"published", records rewritten, minions changed}, or one of these with nothing changed:
---   {"superseded"}  the run is closed, a later one has settled, or another published since it was planned
+--   {"superseded"}  the run is closed, a later one has settled, another published since it was planned,
+--                   or Redis may have lost some of its results
 --   {"late"}        minions became pending during the run, and the caller asked to hear of that
 local id, plan = ARGV[1], cjson.decode(ARGV[2])
 local run = key('run', id)
-local scope, number, base = unpack(call('HMGET', run, 'scope', 'number', 'base'))
+local scope, number = liveRun(id, plan.identity)
+if not scope then return { 'superseded' } end
 
-if not scope or not isCurrent(plan.identity, scope, base)
-  or tonumber(number) > runNumber(scope, 'claimed') or tonumber(number) <= runNumber(scope, 'settled') then
-  return { 'superseded' }
-end
-
--- A failover can lose staged results after the owner has seen their batch finish.
 for _, batch in ipairs(plan.batches) do
   if call('HEXISTS', run, 'batch:' .. batch) == 0 then error('a finished batch is missing') end
 end

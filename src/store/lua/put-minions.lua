@@ -16,6 +16,8 @@ for i = 1, #ARGV, 4 do
         call('ZADD', key('pending', scopes[s]), at, minion)
       end
     end
+    if seed == '' then call('SADD', 'pillarline:learned', minion) end
+    if seed == '' or call('SREM', 'pillarline:learned', minion) == 1 then call('HSET', META, 'learned-at', at) end
     changed = changed + 1
   end
 end

@@ -4,6 +4,7 @@ for _, minion in ipairs(ARGV) do
   if call('HDEL', 'pillarline:inventory', minion) == 1 then removed[#removed + 1] = minion end
   call('HDEL', 'pillarline:extras', minion)
   call('HDEL', 'pillarline:seeded', minion)
+  if call('SREM', 'pillarline:learned', minion) == 1 then call('HSET', META, 'learned-at', tick()) end
 end
 forEachField(SCOPES, function(scope)
   -- An open run may have staged them. Being pending keeps it from bringing them back.

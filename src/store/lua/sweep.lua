@@ -4,5 +4,4 @@ if (call('HGET', META, 'root-changes') or '0') ~= ARGV[1] then return 0 end
 local manifests, rest = counted(2)
 for _, id in ipairs(manifests) do call('HDEL', 'pillarline:manifests', id) end
 for _, id in ipairs((counted(rest))) do call('HDEL', 'pillarline:blobs', id) end
-call('HINCRBY', META, 'sweeps', 1)
 return 1

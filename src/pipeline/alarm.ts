@@ -1,0 +1,28 @@
+import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
+import { noteProblem, type StoredProblem } from "../store/problems.js";
+import { wakeFetchers } from "../store/signals.js";
+import type { Context } from "./setup.js";
+
+export const NOT_IN_FORCE = "another config or version is in force";
+
+/** Shows one kind of problem of this process in `status`, for as long as it keeps being raised. */
+export class Alarm {
+  private readonly id = randomUUID();
+  private reason: string | undefined;
+
+  constructor(private readonly context: Pick<Context, "redis" | "log">) {}
+
+  /** No reason clears it. */
+  async set(reason: string | undefined, stale?: StoredProblem["stale"]): Promise<void> {
+    const { redis, log } = this.context;
+    if (reason === undefined && this.reason === undefined) return;
+    const problem = reason === undefined ? undefined : { host: hostname(), pid: process.pid, reason, stale };
+    await noteProblem(redis, this.id, problem);
+    if (reason === this.reason) return;
+    if (reason === undefined) log.info({ reason: this.reason }, "a problem is over");
+    else log.error({ reason }, "there is a problem");
+    this.reason = reason;
+    await wakeFetchers(redis);
+  }
+}
