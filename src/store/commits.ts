@@ -12,6 +12,7 @@ export interface Commit {
   readonly subject: string;
 }
 
+const COMMITS_OF_A_SOURCE = 250;
 const MOST_COMMITS = 5000;
 const LONGEST_TEXT = 200;
 
@@ -30,6 +31,7 @@ export async function noteCommit(
   await runScript(redis, "note-commit", [
     id,
     vault().seal("commit", JSON.stringify({ id, author, email, date: found.date, subject })),
+    COMMITS_OF_A_SOURCE,
     MOST_COMMITS,
   ]);
 }

@@ -89,3 +89,26 @@ test("starts again straight after its parent is killed", async () => {
   expect(await call(next.url, "GET", "key")).toBe("kept");
   await next.stop();
 });
+
+test("comes back after it is killed", async () => {
+  const { url, stop } = await startPrivateRedis({ dataDir });
+  const pid = async () => Number(/process_id:(\d+)/.exec(await call(url, "INFO", "server"))[1]);
+  const first = await pid();
+  process.kill(first, "SIGKILL");
+  await waitFor("another server", async () => (await pid()) !== first);
+  await stop();
+  expect(await findPrivateRedis(dataDir)).toBeUndefined();
+});
+
+test.each(["1.incr.aof", "1.base.rdb", "manifest"])(
+  "sets its data aside when %s is damaged",
+  async (name) => {
+    const first = await startPrivateRedis({ dataDir });
+    await call(first.url, "SET", "key", "lost");
+    await first.stop();
+    writeFileSync(join(dataDir, `redis/appendonlydir/appendonly.aof.${name}`), "REDIS and then nonsense\n");
+    const second = await startPrivateRedis({ dataDir });
+    expect(await call(second.url, "DBSIZE").finally(second.stop)).toBe(0);
+    expect(statSync(join(dataDir, "redis/damaged")).isDirectory()).toBe(true);
+  },
+);
