@@ -183,6 +183,19 @@ describe("what Salt lets pass", () => {
       expect([result.ok, codes(result.warnings)]).toEqual([true, expect.arrayContaining([code])]);
   });
 
+  test("may be a function's warning, which gives the line of the call", async () => {
+    const results = await compileTree({
+      minions: { a: {}, b: {} },
+      files: {
+        "pillar/top.sls": top("a"),
+        "pillar/a.sls": "{% from 'lib.jinja' import found %}\na: {{ found }}",
+        "pillar/lib.jinja": "\n{% set found = salt['match.compound']('N@none' | trim) %}",
+      },
+    });
+    for (const { warnings } of results)
+      expect(warnings).toMatchObject([{ code: "unknown-nodegroup", file: "lib.jinja", line: 2 }]);
+  });
+
   test("includes a stack config that is missing, unless a choice has another", async () => {
     const files = { "s/a.cfg": "a.yml", "s/a.yml": "a: 1" };
     const compile = (stack) => compileTree({ files, config: { pillar_roots: {}, ext_pillar: [{ stack }] } });

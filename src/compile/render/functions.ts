@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { spanOfCall } from "../../jinja/runtime/call-site.js";
 import type { PathKind, RenderRequest, SaltContext } from "../../salt/context.js";
 import { saltFunctions } from "../../salt/functions/index.js";
 import type { Dict } from "../../values/dict.js";
@@ -7,6 +8,7 @@ import type { PyFunction } from "../../values/function.js";
 import { meter } from "../../values/meter.js";
 import { toText } from "../../values/text.js";
 import type { Value } from "../../values/value.js";
+import { diagnose } from "../diagnostics.js";
 import { FileSpace, rootOf } from "../file-space.js";
 import { type Folders, leavesTree, outsideTree } from "../folders.js";
 import { PythonCode } from "../python/code.js";
@@ -67,7 +69,9 @@ export class Functions implements SaltContext, PythonHost {
   }
 
   warn(code: ErrorCode, message: string): void {
-    this.site.scope.run.warn({ code, message, file: null, line: null });
+    const warning = new RenderError(code, message);
+    warning.span = spanOfCall();
+    this.site.scope.run.warn(diagnose(warning, this.site.space));
   }
 
   nativeFunction(name: string): PyFunction | undefined {

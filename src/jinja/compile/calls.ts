@@ -9,6 +9,7 @@ import { type Keywords, NO_KEYWORDS, PyObject, type Value } from "../../values/v
 import { unknownFunction } from "../builtins/by-name.js";
 import type { Arguments, Expression, Of } from "../parse/nodes.js";
 import { blame, blameOrTrace } from "../runtime/blame.js";
+import { callFrom } from "../runtime/call-site.js";
 import type { Frame } from "../runtime/context.js";
 import { attributeOf, missingMember } from "../runtime/lookup.js";
 import { Macro } from "../runtime/macro.js";
@@ -40,7 +41,8 @@ export function compileCall(node: Of<"Call">, place: Place, compile: Compile, ca
       if (result !== undefined) return result;
       const callee = readMember ? readMember(subject) : subject;
       if (callee instanceof Macro) return callee.call(args, named, frame.context.autoescape);
-      if (callee instanceof PyObject && callee.call) return callee.call(args, named);
+      if (callee instanceof PyObject && callee.call)
+        return callFrom(site, () => callee.call?.(args, named) ?? null);
       throw typeError(`${spelling ?? "the value"} (${typeName(callee)}) cannot be called`);
     } catch (error) {
       throw blameOrTrace(error, site);
