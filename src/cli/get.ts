@@ -17,7 +17,9 @@ export async function get(glob: string, flags: GetFlags): Promise<void> {
   const { minions, environment, commits, stale } = publication;
   const place = describeScope(flags);
   if (!environment.format && (flags.pillarenv || flags.saltenv)) {
-    throw new UsageError(`${place} is not published: "pillarline status" lists those that are`);
+    throw new UsageError(
+      `${place} is not published: "pillarline status" lists those that are. The only environment of a config is published as the default, so leave out --pillarenv for it`,
+    );
   }
   const complain = (message: string) => {
     console.error(`pillarline: ${message}`);
