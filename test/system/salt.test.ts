@@ -198,6 +198,8 @@ describe.each(SALT_VERSIONS)("Salt %s", (version) => {
     await expectRefusal(() => salt.callLocally("web2", ["state.apply", "marker"]), /NOPERM/);
     salt.configureMinion("web2", { ...own, ...adapterOptions(redis.url, token) });
     await expectRefusal(() => salt.callLocally("web2", ["state.apply", "marker"]), /answered 403/);
+    salt.configureMinion("web2", { ...own, exclude_ext_pillar: ["pillarline"] });
+    await expectRefusal(() => salt.callLocally("web2", ["state.apply", "marker"]), /exclude_ext_pillar/);
   });
 
   test("the guard refuses while the adapter is not installed, and copying one file installs it", async () => {
