@@ -135,6 +135,23 @@ describe("refs", () => {
     });
   });
 
+  test.each(["<a@b> 1700000000 +0000", "A<a@b> 1700000000 +0000", "A <a@b>", "A\u2028B <a@b> 1 +0000"])(
+    "opens a commit and a tag signed off by %j, as git does",
+    async (person) => {
+      const { repo, pull } = setUp("__env__");
+      repo.commit({ a: "1" });
+      const write = (type: string, head: string) => {
+        const file = join(scratch(), type);
+        writeFileSync(file, `${head}\n\nA message\n`);
+        return repo.git("hash-object", "-w", "--literally", "-t", type, file);
+      };
+      const tree = repo.git("rev-parse", "HEAD^{tree}");
+      const commit = write("commit", `tree ${tree}\nauthor ${person}\ncommitter ${person}`);
+      repo.git("tag", "v1", write("tag", `object ${commit}\ntype commit\ntag v1\ntagger ${person}`));
+      expect(await pull("v1")).toMatchObject({ commit, paths: ["a"] });
+    },
+  );
+
   test("a shallow checkout, as CI makes, works as a remote", async () => {
     const { repo } = setUp();
     repo.commit({ a: "1" });

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import * as disk from "node:fs/promises";
 import { join } from "node:path";
-import git, { type CommitObject, type PromiseFsClient } from "isomorphic-git";
+import git, { type PromiseFsClient } from "isomorphic-git";
+import { type CommitObject, parseCommit, parseTag } from "./commit.js";
 
 export interface TreeItem {
   readonly name: string;
@@ -32,14 +33,8 @@ export class Packs {
     this.context = { fs: viewOf(gitdir, names), gitdir, cache };
   }
 
-  /** Checked against its id, since a damaged index can lead to another object that is sound in itself. */
   async blob(id: string): Promise<Buffer> {
-    const { type, object } = await git.readObject({ ...this.context, oid: id, format: "content" });
-    const { buffer, byteOffset, length } = object as Uint8Array;
-    const content = Buffer.from(buffer, byteOffset, length);
-    if (createHash("sha1").update(`${type} ${length}\0`).update(content).digest("hex") !== id)
-      throw new Error(`the object ${id} is damaged`);
-    return content;
+    return (await this.object(id)).content;
   }
 
   async tree(id: string): Promise<TreeItem[]> {
@@ -48,15 +43,9 @@ export class Packs {
 
   /** Follows annotated tags. Gives `undefined` when the object is not a commit. */
   async commit(id: string): Promise<{ id: string; commit: CommitObject } | undefined> {
-    await this.blob(id);
-    try {
-      const { oid, commit } = await git.readCommit({ ...this.context, oid: id });
-      if (oid !== id) await this.blob(oid);
-      return { id: oid, commit };
-    } catch (error) {
-      if (error instanceof git.Errors.ObjectTypeError) return undefined;
-      throw error;
-    }
+    const { type, content } = await this.object(id);
+    if (type === "tag") return this.commit(parseTag(id, content.toString()));
+    return type === "commit" ? { id, commit: parseCommit(id, content.toString()) } : undefined;
   }
 
   /** The one object whose id starts so, if there is just one. */
@@ -73,6 +62,16 @@ export class Packs {
   async pack(ids: string[]): Promise<Buffer> {
     const { packfile = [] } = await git.packObjects({ ...this.context, oids: ids });
     return Buffer.from(packfile);
+  }
+
+  /** Checked against its id, since a damaged index can lead to another object that is sound in itself. */
+  private async object(id: string): Promise<{ type: string; content: Buffer }> {
+    const { type, object } = await git.readObject({ ...this.context, oid: id, format: "content" });
+    const { buffer, byteOffset, length } = object as Uint8Array;
+    const content = Buffer.from(buffer, byteOffset, length);
+    if (createHash("sha1").update(`${type} ${length}\0`).update(content).digest("hex") !== id)
+      throw new Error(`the object ${id} is damaged`);
+    return { type, content };
   }
 }
 

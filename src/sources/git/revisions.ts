@@ -1,6 +1,6 @@
-import type { CommitObject } from "isomorphic-git";
 import type { GitRemote } from "../../compile/config.js";
 import { DYNAMIC_REF } from "../../compile/git-plan.js";
+import type { CommitObject } from "./commit.js";
 import { localNames } from "./refspec.js";
 import type { Packs } from "./packs.js";
 
