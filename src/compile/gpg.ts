@@ -26,6 +26,8 @@ export class DecryptError extends RenderError {
     readonly keyPath: readonly Value[],
     /** Where the block starts in that string. */
     readonly offset: number,
+    /** The part of that string that is still encrypted. */
+    readonly ciphertext: string,
     problem: string,
   ) {
     const place = keyPath.length === 0 ? "" : ` at '${keyPath.map(keyName).join(":")}'`;
@@ -72,11 +74,16 @@ export function decryptValue(value: Value, bridges: Bridges, options: DecryptOpt
 }
 
 function decryptBlocks(data: Buffer, keyPath: readonly Value[], bridges: Bridges): Buffer {
-  const failure = (start: number, problem: string) =>
-    new DecryptError([...keyPath], data.toString("utf8", 0, start).length, problem);
   const parts: Uint8Array[] = [];
   let length = 0;
   let done = 0;
+  const failure = (start: number, problem: string) =>
+    new DecryptError(
+      [...keyPath],
+      data.toString("utf8", 0, start).length,
+      data.toString("utf8", done),
+      problem,
+    );
   for (;;) {
     const start = data.indexOf(BEGIN, done);
     const end = data.indexOf(END, done);

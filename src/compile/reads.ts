@@ -15,6 +15,12 @@ export function fileRead(tree: string, path: string): string {
   return `file${SEPARATOR}${tree}${SEPARATOR}${path}`;
 }
 
+/** The path that a `fileRead` names. */
+export function fileOfRead(read: string): Pick<FileChange, "tree" | "path"> | undefined {
+  const [kind, tree = "", path = ""] = read.split(SEPARATOR);
+  return kind === "file" ? { tree, path } : undefined;
+}
+
 /** Which folders hold a file of this name. */
 export function nameRead(tree: string, name: string): string {
   return ["name", tree, name].join(SEPARATOR);

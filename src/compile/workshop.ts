@@ -1,5 +1,6 @@
 import type { Dict } from "../values/dict.js";
 import type { Bridges } from "./bridges.js";
+import { DecryptFaults } from "./decrypt-faults.js";
 import { type Origin, reachedThrough } from "./diagnostics.js";
 import { Folders } from "./folders.js";
 import { Merger } from "./merge.js";
@@ -22,6 +23,7 @@ export class Workshop {
   readonly documents: Documents;
   readonly targets: Targets;
   readonly merger: Merger;
+  readonly decryptFaults: DecryptFaults;
   readonly includesOverride: boolean;
 
   constructor(
@@ -48,6 +50,7 @@ export class Workshop {
     this.documents = new Documents(memoise);
     this.targets = new Targets(options.mapping("nodegroups"));
     this.merger = new Merger(options.mergeStrategy, options.renderer, options.flag("pillar_merge_lists"));
+    this.decryptFaults = new DecryptFaults(snapshot);
     this.includesOverride = options.flag("pillar_includes_override_sls");
   }
 

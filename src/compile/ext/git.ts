@@ -1,7 +1,6 @@
 import { Dict } from "../../values/dict.js";
 import type { GitRemote } from "../config.js";
 import { decryptPillar } from "../decrypt-pillar.js";
-import { diagnose } from "../diagnostics.js";
 import { rootOf } from "../file-space.js";
 import { type GitCompile, planGitBlock } from "../git-plan.js";
 import { Merger } from "../merge.js";
@@ -39,8 +38,11 @@ export function gitSources(workshop: Workshop): (remotes: readonly GitRemote[]) 
         const scope = source.newScope(run);
         const own = source.compile(source.readTops(scope, python), scope, python, new Dict());
         // Each remote is a whole compile in Salt, so later sources see its secrets decrypted.
-        const decrypted = decryptPillar(own, options.opts, workshop.bridges, (error) =>
-          run.failUnlessTolerated(diagnose(error)),
+        const decrypted = decryptPillar(
+          own,
+          options.opts,
+          workshop.bridges,
+          workshop.decryptFaults.reporterFor(run),
         );
         data = merger.merge(data, decrypted);
       }

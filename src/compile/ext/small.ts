@@ -4,19 +4,16 @@ import { Dict } from "../../values/dict.js";
 import { isTruthy } from "../../values/inspect.js";
 import { toText } from "../../values/text.js";
 import type { Value } from "../../values/value.js";
-import { diagnose } from "../diagnostics.js";
-import { type DecryptError, decryptValue } from "../gpg.js";
+import { decryptValue } from "../gpg.js";
 import { Subject } from "../sls/targets.js";
 import type { Workshop } from "../workshop.js";
 import { badConfig, bindConfig, type ExtCall, type ExtPillarModule } from "./ext-source.js";
 
 export const gpg: ExtPillarModule = {
   open:
-    (_config, { bridges }) =>
-    (pillar, { run }) => {
-      const onError = (error: DecryptError) => run.failUnlessTolerated(diagnose(error));
-      return decryptValue(pillar, bridges, { onError }) as Dict;
-    },
+    (_config, { bridges, decryptFaults }) =>
+    (pillar, { run }) =>
+      decryptValue(pillar, bridges, { onError: decryptFaults.reporterFor(run) }) as Dict,
 };
 
 export const nodegroups: ExtPillarModule = {
