@@ -5,8 +5,9 @@ import { beforeAll, expect, test } from "vitest";
 import { printValue } from "../../src/values/print.js";
 import { loadYaml } from "../../src/yaml/load.js";
 import { scratch } from "../sources/scratch.js";
+import { CLI } from "../support/cli.js";
 import { type Files, GitRepo, writeFiles } from "../support/git.js";
-import { copyProject, PROJECT, shell, succeed, useFolder } from "./support.js";
+import { PROJECT, shell, succeed, useFolder } from "./support.js";
 
 const FILE = join(PROJECT, "deploy/github/pillar-diff.yml");
 const steps = JSON.parse(printValue(loadYaml(readFileSync(FILE, "utf8")))).jobs.diff.steps.filter(
@@ -35,9 +36,12 @@ beforeAll(async () => {
   writeFiles(temp, { "bin/gh": '#!/bin/sh\necho "$@"\nfor file; do :; done\ncat "$file"\n' });
   chmodSync(join(temp, "bin/gh"), 0o755);
   expect((await runStep(install, temp)).stderr).toContain("set the repository variable");
+  // A package that hands over to the built program. install.test.ts installs the real one, which takes far longer.
   const source = new GitRepo(join(temp, "source"));
-  copyProject(source.path);
-  source.commit({});
+  source.commit({
+    "package.json": '{"name": "pillarline", "version": "0.0.0", "bin": "main.mjs"}',
+    "main.mjs": `#!/usr/bin/env node\nimport ${JSON.stringify(CLI)};\n`,
+  });
   const installed = await runStep(install, temp, { "vars.PILLARLINE_SOURCE": `git+${source.url}` });
   expect(installed.code, installed.stderr).toBe(0);
 });
