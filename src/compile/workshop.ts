@@ -1,3 +1,4 @@
+import { cached } from "../values/cache.js";
 import type { Dict } from "../values/dict.js";
 import type { Bridges } from "./bridges.js";
 import { DecryptFaults } from "./decrypt-faults.js";
@@ -14,6 +15,9 @@ import type { Site } from "./site.js";
 import { Targets } from "./sls/targets.js";
 import type { SourceFile } from "./source-file.js";
 import { folderRequest, type Snapshot } from "./worktree.js";
+
+/** Gives the same string each time, which the memo then finds without hashing the defaults again. */
+const variantWith = cached((defaultsKey) => cached((sls) => `${sls}\0${defaultsKey}`));
 
 /** The tools and caches that every source shares, for as long as the config and the files stay the same. */
 export class Workshop {
@@ -67,7 +71,7 @@ export class Workshop {
     interpret: Interpreter<T>,
     origin: Origin | undefined,
   ): Document<T> | undefined {
-    const variant = defaultsKey === "" ? job.sls : `${job.sls}\0${defaultsKey}`;
+    const variant = defaultsKey === "" ? job.sls : variantWith(defaultsKey)(job.sls);
     return this.read(job.file, variant, site, () => this.renderers.render(job, site), interpret, origin);
   }
 
