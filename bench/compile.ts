@@ -98,7 +98,8 @@ async function checkUnmemoised(folder: string, inventory: string): Promise<void>
 }
 
 export async function twoCores({ minions, seed, repeats }: Settings): Promise<void> {
-  const flags = flagsFor(fleet("roles", minions, seed));
+  const folder = fleet("roles", minions, seed);
+  const flags = flagsFor(folder);
   const one = time([...ONE_CORE, ...COMPILE, ...flags], THEIRS, repeats);
   const two = time([...TWO_CORES, ...COMPILE, ...flags, "--jobs", "2"], OURS, repeats);
   await requireEqual("that of one process", OURS, THEIRS);
@@ -108,6 +109,10 @@ export async function twoCores({ minions, seed, repeats }: Settings): Promise<vo
     `${figure(ratio)} times as fast, ${figure(two.seconds)} s`,
     atLeast(ratio, 1.6),
   );
+  // No way of sharing the work between two processes can beat one that has half of it and the machine to itself.
+  const half = sample(join(folder, "minions.json"), minions / 2);
+  const alone = time([...ONE_CORE, ...COMPILE, ...flagsFor(folder, half)], THEIRS, repeats);
+  report("… half the fleet alone, on one core", `${figure(one.seconds / alone.seconds)} times as fast`);
 }
 
 export function scaling({ minions, seed }: Settings): void {
