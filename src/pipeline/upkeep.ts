@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { pruneClones } from "../sources/git/prune.js";
-import { checkStoredFormat, evictionRisk, readServerInfo } from "../store/connection.js";
+import { checkStoredFormat, evictionRisk, isOutage, readServerInfo } from "../store/connection.js";
 import { seedInventory } from "../store/inventory.js";
 import { startKeyChange } from "../store/key-change.js";
 import { checkStoreKey } from "../store/key-in-force.js";
@@ -133,8 +133,10 @@ export class Upkeep {
     const saving = what === "pins" ? this.pins.save() : this.learned.save({ atOnce: this.isClosing });
     const failure = await saving.then(
       () => undefined,
-      (error: Error) =>
-        `cannot copy the ${what === "pins" ? "pins" : "learned minions"} to the data folder: ${error.message}`,
+      (error: Error) => {
+        if (isOutage(this.context.redis, error)) throw error;
+        return `cannot copy the ${what === "pins" ? "pins" : "learned minions"} to the data folder: ${error.message}`;
+      },
     );
     await this.alarms[what].set(failure);
   }
