@@ -16,7 +16,7 @@ export function runScript<Reply>(redis: Redis, name: string, args: readonly Argu
   if (!defined[command]) {
     // Redis looks for flags only on the first line.
     const [, flags = "", body] = /^(#![^\n]*\n)?(.*)$/s.exec(source(name)) ?? [];
-    const lua = `${flags}local FORMAT = '${FORMAT}'\n${source("prelude")}\n${body}`;
+    const lua = `${flags}local FORMAT = '${FORMAT}'\n${source("prelude")}\n${source("format-guard")}\n${body}`;
     redis.defineCommand(command, { lua, numberOfKeys: 0 });
   }
   return defined[command]?.(args) as Promise<Reply>;

@@ -6,6 +6,7 @@ import { Site } from "../pipeline/site.js";
 import { runCli } from "../support/cli.js";
 import { writeFiles } from "../support/git.js";
 import { useRedis } from "../support/redis.js";
+import { waitFor } from "../support/wait.js";
 import { saveCommands } from "./commands.mjs";
 
 const CONFIG = "--config master.yml";
@@ -77,6 +78,24 @@ test("a newer data folder is refused by all that open it, and left as it is", {
   });
   expect(readdirSync(join(site.folder, "data"))).toEqual(["pillarline-format"]);
   expect(await redis.client.dbsize()).toBe(0);
+});
+
+test("a running service stops writing when Redis moves to a newer format", { timeout: 180_000 }, async () => {
+  const serving = await site.serve();
+  await site.published(site.first);
+  await redis.client.hset("pillarline:meta", "format", 999);
+  const health = await fetch(`${serving.url}/healthz`);
+  expect([health.status, await health.text()]).toEqual([503, expect.stringContaining("format 999")]);
+  expect((await site.api("pin", { body: {} })).status).toBeGreaterThanOrEqual(500);
+
+  site.repo.commit({ "common.sls": "version: 2" });
+  await site.webhook();
+  await waitFor("the fetch to be refused", () =>
+    /^(?=.*format 999).*(job|fetch) failed/m.test(serving.output.stderr),
+  );
+  await serving.stop();
+  expect((await site.status()).commits).toEqual([site.first]);
+  expect(await redis.client.exists("pillarline:pins")).toBe(0);
 });
 
 test("a data folder whose format file is damaged is used, and marked again", async () => {
