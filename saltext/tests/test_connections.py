@@ -126,3 +126,17 @@ def test_sentinel_is_followed_through_a_failover(start_redis):
     master.call("REPLICAOF", "127.0.0.1", free_port())
     replica.store(pillar='{"after": "failover"}')
     assert ask(f"{sentinels}/pillar", **login) == {"after": "failover"}
+
+
+@pytest.mark.parametrize("password", ["12/hunter2", "a@hunter2/b", "a@hunter2#b", "a@hunter2?b"])
+def test_a_password_that_is_not_escaped_is_not_taken_for_a_host(password):
+    with pytest.raises(Exception, match="%2F") as failure:
+        ask(f"redis://:{password}@127.0.0.1:{free_port()}")
+    assert "hunter2" not in str(failure.value)
+
+
+def test_a_refusal_does_not_echo_the_password(start_redis):
+    redis = start_redis('rename-command AUTH ""')
+    with pytest.raises(Exception, match="unknown command") as failure:
+        ask(redis.url.replace("//", "//:hunter2@"))
+    assert "hunter2" not in str(failure.value)

@@ -64,8 +64,8 @@ export function checkPillar(pillar: Dict, encoded: string, run: MinionRun): void
   if (pillar.size === 0)
     run.warn({ code: "empty-pillar", message: "no source gives this minion any data", ...place });
   if (encoded.includes(PGP_MESSAGE)) {
-    const path = pathToMessage(pillar)?.join(":") ?? "a key";
-    const message = `${path} holds a PGP message that nothing decrypts; add gpg to its file's renderers`;
+    const path = pathToMessage(pillar)?.join(":");
+    const message = `${path === undefined ? "a key" : `'${path}'`} holds a PGP message that nothing decrypts; add gpg to its file's renderers`;
     run.warn({ code: "undecrypted-block", message, ...place });
   }
 }

@@ -10,6 +10,7 @@ import { asRenderError, diagnose } from "./diagnostics.js";
 import type { ExtCall, ExtSource } from "./ext/ext-source.js";
 import { extSources } from "./ext/sources.js";
 import { rootOf } from "./file-space.js";
+import { ADAPTER_SECRETS, maskCredentials } from "./mask-credentials.js";
 import { processMemory } from "./memory.js";
 import { MinionRun } from "./minion-run.js";
 import { PythonSession } from "./python/session.js";
@@ -139,7 +140,8 @@ export class Compiler {
   }
 
   private masterOptions({ minion, tracer }: MinionRun): Dict {
-    const master = deepCopy(withEntries(this.roots.opts, { id: minion.id, minion_id: minion.id }));
+    const opts = withEntries(this.roots.opts, { id: minion.id, minion_id: minion.id });
+    const master = deepCopy(maskCredentials(opts, ADAPTER_SECRETS) as Dict);
     master.delete("grains");
     tracer?.mergedOther("pillar_opts", Dict.of({ master }));
     return master;

@@ -39,6 +39,6 @@ export function leavesTree(path: string): boolean {
 export function outsideTree(path: string): RenderError {
   return new RenderError(
     "outside-tree",
-    `${path} is outside the pillar tree; list its folder in pillarline.allow_paths and use an absolute path`,
+    `'${path}' is outside the pillar tree; list its folder in pillarline.allow_paths and use an absolute path`,
   );
 }

@@ -14,7 +14,7 @@ export interface Minion {
 /** An error or a warning, as plain data. It does not name the minion, so equal causes compare equal. */
 export interface Diagnostic {
   readonly code: ErrorCode;
-  /** Names keys, files and types, and never quotes a value. */
+  /** What it has in quotes may be a secret. `maskDiagnostic` gives the form that may be stored. */
   readonly message: string;
   /** Relative to the tree. Null when no file is at fault. */
   readonly file: string | null;

@@ -39,7 +39,7 @@ export function toStoredResult(
 ): StoredResult {
   const { minion, grains, result } = compiled;
   const { reads } = result;
-  const store = (diagnostic: Diagnostic) => toStoredDiagnostic(diagnostic, snapshot);
+  const store = (diagnostic: Diagnostic) => toStoredDiagnostic(maskDiagnostic(diagnostic), snapshot);
   const errors = result.errors?.map(store) ?? [];
   const warnings = result.warnings.map(store);
 
@@ -101,7 +101,12 @@ function toStoredDiagnostic(
 
 function forMinion(diagnostics: readonly StoredDiagnostic[]): string {
   return JSON.stringify(
-    diagnostics.map((diagnostic) => ({ ...diagnostic, source: undefined, detail: undefined })),
+    diagnostics.map((diagnostic) => ({
+      ...diagnostic,
+      source: undefined,
+      detail: undefined,
+      didYouMean: undefined,
+    })),
   );
 }
 
@@ -110,6 +115,6 @@ function toCause(diagnostic: StoredDiagnostic): [id: string, masked: string] {
   const { code, message, file, line, column, tree } = diagnostic;
   return [
     vault().digest(JSON.stringify([code, message, file, line, column, tree]), 12),
-    JSON.stringify(maskDiagnostic(diagnostic)),
+    JSON.stringify(diagnostic),
   ];
 }

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { getSystemErrorMap } from "node:util";
+import { maskMessage } from "../compile/mask-message.js";
 import { DataError, RenderError } from "../values/errors.js";
 import { UsageError } from "../values/usage-error.js";
 
@@ -26,7 +27,11 @@ export function parseUserText<T>(placeAt: (offset: number | undefined) => string
   } catch (error) {
     if (!(error instanceof RenderError)) throw error;
     const place = placeAt(error instanceof DataError ? error.offset : undefined);
-    throw new UsageError(`${place}: ${error.message}`);
+    // A tag can be a password that starts with "!", and a repeated key a remote's URL.
+    const cause = /^unknown tag|:\/\//.test(error.message)
+      ? maskMessage(error.code, error.message, "")
+      : error.message;
+    throw new UsageError(`${place}: ${cause}`);
   }
 }
 

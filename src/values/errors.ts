@@ -59,8 +59,8 @@ export interface Span {
 }
 
 /**
- * A fault in the user's files. The message may name keys, types and files. It never quotes a value,
- * since any value may be a secret.
+ * A fault in the user's files. The message may name keys, types and files, and avoids values. Whatever it takes
+ * from a file or from data goes in quotes, which is how `maskMessage` finds it.
  */
 export class RenderError extends Error {
   /** Where the user wrote it. The innermost layer that knows fills it in. */

@@ -169,6 +169,6 @@ function describeUnknownTag(node: Node): string {
     return "YAML gives this symbol a meaning of its own; put it in quotes";
   if (node.tag === "!!yaml") return "with a tag before it, Salt reads this symbol as if it had no quotes";
   // With nothing after it, the "tag" is most likely an unquoted password.
-  const name = textOf(node) === "" ? "" : ` ${shorten(node.tag)}`;
+  const name = textOf(node) === "" ? "" : ` "${shorten(node.tag)}"`;
   return `unknown tag${name}; quote a value that starts with "!"`;
 }

@@ -25,5 +25,5 @@ export async function dumpRedis(redis: Redis): Promise<string> {
       lines.push(`${key} ${text} ${decoded.map((bytes) => bytes.toString("latin1")).join(" ")}`);
     }
   }
-  return lines.join("\n");
+  return lines.map((line) => line.replaceAll("\n", " ")).join("\n");
 }

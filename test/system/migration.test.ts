@@ -54,6 +54,7 @@ test.each(SALT_VERSIONS)("a Salt %s master moves to pillarline and back", async 
     salt.masterConfig,
     "--output",
     "pillarline.yml",
+    "--reveal",
     ...places,
   ]);
 

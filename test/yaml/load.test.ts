@@ -39,7 +39,7 @@ describe("an error points at its cause and quotes no value", () => {
     ["a: &x [s3cret, §*x]", "no finished anchor"],
     ["a: §&s3cret$1", "not a valid anchor name"],
     ["a: §!s3cret", "unknown tag;"],
-    ["a: !vault §s3cret", "unknown tag !vault"],
+    ["a: !vault §s3cret", 'unknown tag "!vault"'],
     ["a: §!s3cret!x", "not a valid tag"],
     ["a: §@s3cret", "starts with punctuation"],
     ["a: |§s3cret", "must start on the next line"],

@@ -11,6 +11,7 @@ export function addInitCommand(program: Command): void {
     .option("--leave <source...>", "sources to leave on the master: pillar_roots, or ext_pillar names", [])
     .option("--move <source...>", "custom ext_pillars to move as well", [])
     .option("--redis-url <url>", "where the master will find Redis", "redis://127.0.0.1:6379")
+    .option("--reveal", "print passwords as they are, in place of ***")
     .option("--api-url <url>", "where the master will find the service", `http://${DEFAULT_LISTEN}`)
     .option("--guard-dir <folder>", "where the guard will be on the master", "/srv/pillarline-guard")
     .addOption(formatOption("json"))

@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { maskCredentials } from "../../compile/mask-credentials.js";
 import { reasonOf } from "../../sources/user-file.js";
 import { Dict } from "../../values/dict.js";
 import { printValue } from "../../values/print.js";
@@ -8,27 +9,35 @@ import { dumpYaml } from "../../yaml/dump.js";
 import { type MigrationChoices, planMigration } from "./plan.js";
 
 const GUARD_FILES = fileURLToPath(new URL("../../../../saltext/guard", import.meta.url));
+const OUR_HEADING = "pillarline's config. Relative paths in it start at the folder that it is saved in.";
+const PASSWORDS = /(?:^|[_.])(?:pass|passwd|password|passphrase|secret)$/;
+const MASKED_WARNING =
+  "Passwords are printed as ***. Put them back before you use these lines, or give --reveal.";
 
 export interface InitFlags extends MigrationChoices {
   readonly config: string;
   readonly output?: string;
   readonly format: string;
+  readonly reveal?: boolean;
 }
 
 export function init(options: InitFlags): void {
-  const { config, shadow, master, warnings } = planMigration(options.config, options);
-  const ours = section(
-    "pillarline's config. Relative paths in it start at the folder that it is saved in.",
-    config,
-  );
-  if (options.output) saveNew(options.output, ours);
+  const plan = planMigration(options.config, options);
+  if (options.output) saveNew(options.output, section(OUR_HEADING, plan.config));
+
+  const whole = [plan.config, plan.shadow, plan.master];
+  const shown = options.reveal ? whole : (maskCredentials(whole, PASSWORDS) as Dict[]);
+  const [config, shadow, master] = shown as [Dict, Dict, Dict];
+  const firstPrinted = options.output && options.format !== "json" ? 1 : 0;
+  const hasMasked = printValue(shown.slice(firstPrinted)) !== printValue(whole.slice(firstPrinted));
+  const warnings = [...plan.warnings, ...(hasMasked ? [MASKED_WARNING] : [])];
 
   if (options.format === "json") {
-    console.log(printValue(Dict.of({ config, shadow, master, warnings: [...warnings] })));
+    console.log(printValue(Dict.of({ config, shadow, master, warnings })));
     return;
   }
   const sections = [
-    ...(options.output ? [] : [ours]),
+    ...(options.output ? [] : [section(OUR_HEADING, config)]),
     section("On the master, first: shadow mode. Salt still compiles; the adapter logs what differs.", shadow),
     section(
       `On the master, to switch. Copy ${GUARD_FILES} to ${options.guardDir},\n# and put these in place of the options of the same names.`,

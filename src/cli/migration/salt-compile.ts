@@ -6,6 +6,7 @@ import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { childEnvironment, pythonProgram } from "../../bridges/environment.js";
+import { maskUrls } from "../../compile/mask-credentials.js";
 import type { Config } from "../../sources/config/load.js";
 import { MasterFile } from "../../sources/config/master-file.js";
 import type { InventoryEntry } from "../../sources/inventory.js";
@@ -50,7 +51,8 @@ export async function* compileWithSalt(
     for await (const line of createInterface(child.stdout)) {
       yield [waiting.pop() as InventoryEntry, decodeValue(line) as SaltResult];
     }
-    if (waiting.length > 0) throw new UsageError(`cannot run Salt with ${python}: ${await complaint}`);
+    if (waiting.length > 0)
+      throw new UsageError(`cannot run Salt with ${python}: ${maskUrls(await complaint)}`);
   } finally {
     child.stdout.destroy();
     await complaint;

@@ -1,5 +1,6 @@
 import { createBridges } from "../../bridges/index.js";
 import { Compiler } from "../../compile/compiler.js";
+import { maskUrls } from "../../compile/mask-credentials.js";
 import { treesNeeded } from "../../compile/requests.js";
 import type { CompileResult, Diagnostic } from "../../compile/result.js";
 import { loadConfig } from "../../sources/config/load.js";
@@ -101,7 +102,8 @@ class Report {
 
 function compare(salts: SaltResult, ours: CompileResult): Difference[] {
   const whole = (difference: string): Difference => ({ key: "", difference });
-  if (Array.isArray(salts)) return ours.ok ? salts.map((error) => whole(`fails only in Salt: ${error}`)) : [];
+  if (Array.isArray(salts))
+    return ours.ok ? salts.map((error) => whole(`fails only in Salt: ${maskUrls(error)}`)) : [];
   if (!ours.ok) return ours.errors.map((error) => whole(`fails only in pillarline: ${describe(error)}`));
   // Each as a minion would receive it, with a list in place of a tuple.
   return differencesFromSalt(decodeValue(encodeValue(salts)), decodeValue(encodeValue(ours.pillar)));

@@ -158,7 +158,7 @@ export class IncludeWalk {
     const hasDottedFile = this.names.all().includes(name);
     const why = hasDottedFile
       ? "each dot in an SLS name stands for a folder, so its file cannot have a dot in its name"
-      : `there is no ${stem}.sls or ${stem}/init.sls`;
+      : `there is no '${stem}.sls' or '${stem}/init.sls'`;
     const error = new RenderError(
       "sls-not-found",
       `the SLS '${name}' is not in the environment '${this.site.env}': ${why}`,

@@ -61,7 +61,7 @@ export class Inspector {
     return `${head.slice(0, -1)}, "groups": [${answer.groups.join(", ")}]}`;
   }
 
-  /** Redis holds only masked excerpts, so this compiles a minion of each cause again. */
+  /** Redis holds only masked messages and excerpts, so this compiles a minion of each cause again. */
   async unmask(reports: readonly Report[]): Promise<Report[]> {
     const unmasked: Report[] = [];
     for (const report of reports) {
@@ -69,9 +69,8 @@ export class Inspector {
       const scope = scopeName(report);
       const view = await viewScope(this.context.redis, scope);
       const snapshot = (report.held ? view.hold : view.published)?.snapshot;
-      const hasText = error.source !== undefined || error.detail !== undefined;
       const found =
-        snapshot && hasText
+        snapshot && minions.length > 0
           ? await this.ask({ topic: "diagnose", scope, snapshot, minions: minions.slice(0, 1) })
           : [];
       const same = found.find(

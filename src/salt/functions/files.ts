@@ -39,7 +39,9 @@ function findUp(context: SaltContext, start: Value, names: Value, saltenv?: Valu
     const found = wanted.map((name) => joinUnder([folder, name])).find(exists);
     if (found !== undefined) return found;
     if (folder === "")
-      throw valueError(`slsutil.findup found no ${wanted.join(" or ")} at or above '${first}' in file_roots`);
+      throw valueError(
+        `slsutil.findup found no '${wanted.join("' or '")}' at or above '${first}' in file_roots`,
+      );
   }
 }
 
@@ -57,7 +59,7 @@ function loadFormulaDefaults(context: SaltContext, formula: string): Value {
     } catch (error) {
       if (!(error instanceof DataError)) throw error;
       const line = text.slice(0, error.offset).split("\n").length;
-      throw new RenderError(error.code, `salt://${path}, line ${line}: ${error.message}`);
+      throw new RenderError(error.code, `'salt://${path}', line ${line}: ${error.message}`);
     }
   }
   return null;

@@ -201,7 +201,7 @@ class RemoteEntry {
         if (!REMOTE_OPTIONS.includes(name))
           throw this.file.error(
             path,
-            `"${name}" is not an option of a git remote. ${adviceOn(name, REMOTE_OPTIONS)}`,
+            `"${hideCredentials(name)}" is not an option of a git remote. ${adviceOn(name, REMOTE_OPTIONS)}`,
           );
         this.own.set(name, { value, option: path });
       }

@@ -119,7 +119,7 @@ function parseHostUrl(kind: "ssh" | "git", text: string): Omit<ParsedUrl, "id"> 
 
 function parseUrl(text: string): URL {
   // An unescaped `/`, `?` or `#` in a password ends the host early, and the rest would be shown as a path.
-  const hasStrayAt = /^[^/]*\/\/[^/?#@]*:[^/?#]*[/?#].*@/.test(text) && !/^[^/]*\/\/[^/?#]*@/.test(text);
+  const hasStrayAt = /^[^/]*\/\/[^/?#@]*:[^/?#]*[/?#].*@/.test(text);
   if (!URL.canParse(text) || hasStrayAt || /[?#]/.test(text))
     throw new AddressError("is not valid. In a password, write / ? # and @ as %2F %3F %23 and %40");
   return new URL(text);

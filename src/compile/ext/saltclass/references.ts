@@ -73,7 +73,7 @@ export class References {
         return target;
       }
       if (target !== undefined) {
-        const message = `${written} is a ${typeName(target)}, and only a string can be part of a longer one`;
+        const message = `'${written}' is a ${typeName(target)}, and only a string can be part of a longer one`;
         this.onFault(new FaultAtPath("ext-pillar-failed", message, [...path]));
       }
       return written;
@@ -85,7 +85,9 @@ export class References {
     if (this.resolved.has(name)) return this.resolved.get(name);
     if (this.resolving.has(name)) {
       this.onFault(
-        new FaultAtPath("unresolved-reference", `the reference \${${name}} leads back to itself`, [...from]),
+        new FaultAtPath("unresolved-reference", `the reference '\${${name}}' leads back to itself`, [
+          ...from,
+        ]),
       );
       return undefined;
     }
@@ -105,7 +107,7 @@ export class References {
       if (typeof value === "string" && !expanded) [value, expanded] = [this.expand(value, path), true];
       const child: Value | undefined = value instanceof Dict ? value.get(key) : undefined;
       if (child === undefined) {
-        const fault = new FaultAtPath("unresolved-reference", `the reference \${${name}} names no value`, [
+        const fault = new FaultAtPath("unresolved-reference", `the reference '\${${name}}' names no value`, [
           ...from,
         ]);
         this.onFault(withSuggestion(fault, key, value instanceof Dict ? value.keys() : []));

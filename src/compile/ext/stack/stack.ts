@@ -84,7 +84,7 @@ class StackBuilder {
         if (layer) this.addLayer(layer, configPath, site, origin);
         else
           scope.run.fail(
-            diagnoseEntry(new RenderError("ext-pillar-failed", `${path} is a folder, not a file`), origin),
+            diagnoseEntry(new RenderError("ext-pillar-failed", `'${path}' is a folder, not a file`), origin),
           );
       }
     }

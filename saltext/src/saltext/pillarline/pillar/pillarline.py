@@ -138,6 +138,9 @@ def parse_redis_url(url: str) -> RedisAddress:
     if not (path or master or parts.scheme in ("redis", "rediss")):
         raise problem
     query = dict(parse_qsl(parts.query))
+    # A bare / ? or # in a password ends the host early, and messages would show a part of it as the host.
+    if not path and "@" in parts.path + parts.fragment + ("" if "password" in query else parts.query):
+        raise PillarlineError("in redis_url, write a password's / ? and # as %2F %3F and %23")
     return RedisAddress(
         path=path,
         hosts=hosts,
@@ -157,7 +160,8 @@ def read_reply(stream: BinaryIO) -> Any:
     if kind == b"+":
         return rest.decode()
     if kind == b"-":
-        raise RedisRefusal(rest.decode())
+        # Redis quotes the arguments of a command that it does not know, such as a renamed AUTH.
+        raise RedisRefusal(rest.decode().partition(", with args")[0])
     if kind not in (b":", b"$", b"*"):
         raise ConnectionError("the server does not speak Redis's protocol")
     number = int(rest)
