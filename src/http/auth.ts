@@ -1,21 +1,22 @@
+import { timingSafeEqual } from "node:crypto";
 import type { FastifyRequest } from "fastify";
 import type { Redis } from "ioredis";
-import { findGrant, type Grant, hashToken, type Role, tokenId } from "../store/tokens.js";
+import { findGrant, type Grant, hashToken, type IssuedToken, type Role, tokenId } from "../store/tokens.js";
 import { HttpError } from "./http-error.js";
 
 /** Tokens from the environment. Unlike issued ones, they outlive an emptied Redis. */
 export type FixedTokens = Readonly<Partial<Record<Role, string | undefined>>>;
 
 export class Auth {
-  private readonly fixed = new Map<string, Grant>();
-  private readonly grants = new WeakMap<FastifyRequest, Grant & { readonly id: string }>();
+  private readonly fixed: { readonly hash: Buffer; readonly role: Role }[] = [];
+  private readonly grants = new WeakMap<FastifyRequest, IssuedToken>();
 
   constructor(
     private readonly redis: Redis,
     tokens: FixedTokens,
   ) {
     for (const role of ["viewer", "adapter", "admin"] as const) {
-      if (tokens[role]) this.fixed.set(hashToken(tokens[role]), { role });
+      if (tokens[role]) this.fixed.push({ hash: Buffer.from(hashToken(tokens[role])), role });
     }
   }
 
@@ -24,21 +25,26 @@ export class Auth {
     return {
       onRequest: async (request) => {
         const token = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? "")?.[1];
-        const grant = token && (this.fixed.get(hashToken(token)) ?? (await findGrant(this.redis, token)));
-        if (!token || !grant) throw new HttpError(401, "the token is missing or unknown");
+        const grant = token && (await this.find(token));
+        if (!grant) throw new HttpError(401, "the token is missing or unknown");
         if (grant.role !== "admin" && !roles.includes(grant.role)) {
           throw new HttpError(403, `a token with the role ${grant.role} may not use this route`);
         }
-        this.grants.set(request, { ...grant, id: tokenId(token) });
+        this.grants.set(request, grant);
       },
     };
   }
 
-  /** The id is the one that `token list` shows. */
+  /** An issued token goes by the id that `token list` shows. */
   callerOf(request: FastifyRequest): { role: Grant["role"]; actor: string } {
     const grant = this.grants.get(request);
     if (!grant) throw new Error("the route asks for no token");
     return { role: grant.role, actor: `${grant.role} token ${grant.id}` };
+  }
+
+  /** Undefined on a route that asks for no token. */
+  roleOf(request: FastifyRequest): Grant["role"] | undefined {
+    return this.grants.get(request)?.role;
   }
 
   /** Refuses a minion's token for any id but its own. */
@@ -47,5 +53,14 @@ export class Auth {
     if (!grant || (grant.role === "minion" && grant.minion !== minion)) {
       throw new HttpError(403, "this token is for another minion");
     }
+  }
+
+  private async find(token: string): Promise<IssuedToken | undefined> {
+    const given = Buffer.from(hashToken(token));
+    const fixed = this.fixed.filter(({ hash }) => timingSafeEqual(hash, given)).at(-1);
+    // A person may have chosen it, and viewers could test guesses against a part of its hash.
+    if (fixed) return { role: fixed.role, id: "fixed" };
+    const issued = await findGrant(this.redis, token);
+    return issued && { ...issued, id: tokenId(token) };
   }
 }

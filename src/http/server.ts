@@ -11,25 +11,52 @@ import { addMetricsRoute } from "./metrics.js";
 import { addOpenApiRoute } from "./openapi.js";
 import { addOrderRoutes } from "./orders.js";
 import { addPageRoutes } from "./page-route.js";
+import { limitRates, TooManyRequests } from "./rate-limits.js";
+import type { Certificate } from "./tls.js";
 import { addWebhookRoute } from "./webhook.js";
 
 const REFUSALS = { missing: 404, conflict: 409, busy: 429, unavailable: 503 } as const;
+/** The routes that take more say so. */
+const MOST_BODY_BYTES = 64 * 1024;
 
 export interface ServerOptions {
   readonly tokens: FixedTokens;
   readonly webhookSecret: string | undefined;
+  /** Without one, it speaks plain HTTP. */
+  readonly certificate: Certificate | undefined;
+  /** Addresses and ranges, with commas, whose `X-Forwarded-For` names the caller. */
+  readonly trustProxy: string | undefined;
 }
 
 /** `service` is asked at each request, because a changed config replaces it while the server stays up. */
-export function createServer(
+export async function createServer(
   service: () => Service,
-  { tokens, webhookSecret }: ServerOptions,
-): FastifyInstance {
+  { tokens, webhookSecret, certificate, trustProxy }: ServerOptions,
+): Promise<FastifyInstance> {
   const { redis, log } = service().context;
-  const app = Fastify({ requestTimeout: 60_000 });
+  const app = Fastify({
+    https: certificate ?? null,
+    trustProxy: trustProxy ?? false,
+    requestTimeout: 60_000,
+    bodyLimit: MOST_BODY_BYTES,
+  });
+  const auth = new Auth(redis, tokens);
+  const countUnauthorized = await limitRates(
+    app,
+    auth,
+    () => service().context.config.settings.requests_per_minute,
+  );
+  app.addHook("onRequest", async (request, reply) => {
+    if (request.url.startsWith("/api/")) void reply.header("cache-control", "no-store");
+  });
 
   app.setNotFoundHandler((_request, reply) => reply.code(404).send({ error: "there is no such route" }));
-  app.setErrorHandler((error: FastifyError, request, reply) => {
+  app.setErrorHandler(async (error: FastifyError, request, reply) => {
+    const tooMany = error.statusCode === 401 ? await countUnauthorized(request) : error;
+    // Not logged, or a flood would fill the log. The metrics count it.
+    if (tooMany instanceof TooManyRequests) {
+      return reply.code(429).header("retry-after", tooMany.seconds).send({ error: tooMany.message });
+    }
     const isDown = isOutage(redis, error);
     const expected = error instanceof Refusal ? REFUSALS[error.kind] : error.statusCode;
     const status = expected ?? (isDown ? 503 : 500);
@@ -52,7 +79,6 @@ export function createServer(
   addOpenApiRoute(app);
   addPageRoutes(app);
   addWebhookRoute(app, service, webhookSecret);
-  const auth = new Auth(redis, tokens);
   addApiRoutes(app, service, auth);
   addInspectionRoutes(app, service, auth);
   addOrderRoutes(app, service, auth);

@@ -93,7 +93,9 @@ export async function connect(url: string): Promise<Redis> {
     redis.disconnect();
     const place = options.path ?? options.name ?? `${options.host}:${options.port}`;
     const reason: NodeJS.ErrnoException = cause ?? (error as Error);
-    throw new UsageError(`cannot use Redis at ${place}: ${reason.message || reason.code}`);
+    // Redis quotes the arguments of a command that it does not know, such as a renamed AUTH.
+    const why = reason.message.replace(/, with args.*/s, "") || reason.code;
+    throw new UsageError(`cannot use Redis at ${place}: ${why}`);
   } finally {
     clearTimeout(giveUp);
   }

@@ -1,4 +1,5 @@
-import type { Command } from "commander";
+import { isIP } from "node:net";
+import { type Command, InvalidArgumentError } from "commander";
 import type { ServeOptions } from "../serve.js";
 import {
   configOption,
@@ -9,6 +10,16 @@ import {
   seedOption,
 } from "../service-options.js";
 
+function parseProxies(text: string): string {
+  const isRange = (entry: string) => {
+    const [, address = "", bits = "1"] = /^([^/]*)(?:\/(\d+))?$/.exec(entry.trim()) ?? [];
+    const version = isIP(address);
+    return version !== 0 && Number(bits) >= 1 && Number(bits) <= (version === 4 ? 32 : 128);
+  };
+  if (text.split(",").every(isRange)) return text;
+  throw new InvalidArgumentError("It must be addresses or ranges, such as 127.0.0.1,10.0.0.0/8.");
+}
+
 export function addServeCommand(program: Command): void {
   program
     .command("serve")
@@ -18,6 +29,13 @@ export function addServeCommand(program: Command): void {
     .addOption(configOption())
     .addOption(seedOption())
     .option("--listen <host:port>", "where to answer HTTP", DEFAULT_LISTEN)
+    .option("--tls-cert <file>", "answer HTTPS with this certificate chain, in PEM")
+    .option("--tls-key <file>", "its private key")
+    .option(
+      "--trust-proxy <addresses>",
+      "believe X-Forwarded-For from these addresses or CIDR ranges, with commas",
+      parseProxies,
+    )
     .option("--data-dir <folder>", "where to keep clones and the private Redis", DEFAULT_DATA_DIR)
     .addOption(jobsOption(0))
     .addHelpText(

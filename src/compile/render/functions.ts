@@ -146,7 +146,7 @@ export class Functions implements SaltContext, PythonHost {
   private fileToRender(path: string, saltenv: string): SourceFile {
     const inSalt = path.startsWith("salt://");
     const file = this.firstFile(inSalt ? this.inFileRoots(path.slice("salt://".length), saltenv) : [path]);
-    if (file === undefined) throw new RenderError("template-not-found", `there is no file ${path}`);
+    if (file === undefined) throw new RenderError("template-not-found", `there is no file '${path}'`);
     return file;
   }
 

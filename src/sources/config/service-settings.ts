@@ -16,6 +16,13 @@ export const serviceSettings = {
   notify_timeout_seconds: seconds.default(10),
   failure_history: count.default(200),
   kept_versions: z.int().min(2).default(5),
+  requests_per_minute: z
+    .strictObject({
+      unauthorized: count.default(100),
+      minion: count.default(120),
+      other: count.default(6000),
+    })
+    .prefault({}),
   brake: z
     .strictObject({
       enabled: z.boolean().default(true),

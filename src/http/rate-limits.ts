@@ -1,0 +1,61 @@
+import rateLimit from "@fastify/rate-limit";
+import type { FastifyInstance, FastifyRequest } from "fastify";
+import type { ServiceSettings } from "../sources/config/service-settings.js";
+import type { Auth } from "./auth.js";
+import { HttpError } from "./http-error.js";
+
+type Rates = ServiceSettings["requests_per_minute"];
+type Limiter = ReturnType<FastifyInstance["createRateLimit"]>;
+
+/** A probe that was refused would restart the service. The others are reached only with a token or a signature. */
+const UNLIMITED = new Set(["/healthz", "/api/v1/status", "/webhook"]);
+
+export class TooManyRequests extends HttpError {
+  constructor(
+    readonly seconds: number,
+    setting: keyof Rates,
+  ) {
+    super(429, `too many requests: try again in ${seconds} s (pillarline.requests_per_minute.${setting})`);
+  }
+}
+
+/**
+ * Limits each token, and each address that has none. Gives the check for a request that is being refused with
+ * 401. Those are counted apart, so that a stranger behind the same proxy cannot use up anybody's share.
+ */
+export async function limitRates(
+  app: FastifyInstance,
+  auth: Auth,
+  rates: () => Rates,
+): Promise<(request: FastifyRequest) => Promise<TooManyRequests | undefined>> {
+  await app.register(rateLimit, { global: false, timeWindow: 60_000 });
+  const counter = (setting: keyof Rates, keyGenerator?: (request: FastifyRequest) => string) => {
+    const limiter: Limiter = app.createRateLimit({
+      max: () => rates()[setting],
+      ...(keyGenerator && { keyGenerator }),
+    });
+    return async (request: FastifyRequest) => {
+      const verdict = await limiter(request);
+      return !verdict.isAllowed && verdict.isExceeded
+        ? new TooManyRequests(verdict.ttlInSeconds, setting)
+        : undefined;
+    };
+  };
+  const byToken = (request: FastifyRequest) => auth.callerOf(request).actor;
+  const [minions, operators, strangers] = [
+    counter("minion", byToken),
+    counter("other", byToken),
+    counter("other"),
+  ];
+
+  // After a route's own check of the token, and before its body is read.
+  app.addHook("preParsing", async (request) => {
+    const route = request.routeOptions.url ?? "";
+    const role = auth.roleOf(request);
+    // A master asks for a whole fleet with one token, and a refusal there would fail a minion.
+    if (UNLIMITED.has(route) || (route === "/api/v1/compile" && role !== "minion")) return;
+    const refusal = await (role === undefined ? strangers : role === "minion" ? minions : operators)(request);
+    if (refusal) throw refusal;
+  });
+  return counter("unauthorized");
+}
