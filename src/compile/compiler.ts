@@ -83,7 +83,7 @@ export class Compiler {
   }
 
   private build(run: MinionRun): Dict | undefined {
-    const { selection, snapshot, bridges } = this.workshop;
+    const { selection, snapshot, bridges, decryptFaults } = this.workshop;
     run.trial?.enter(WHOLE_COMPILE);
     if (!checkEnvironment(selection, snapshot, run)) return undefined;
     warnOfAbsentRoots(selection, snapshot, run);
@@ -93,9 +93,7 @@ export class Compiler {
     if (selection.options.flag("pillar_opts"))
       pillar = withEntries(pillar, { master: this.masterOptions(run) });
     pillar = this.withOverride(pillar, run);
-    pillar = decryptPillar(pillar, selection.options.opts, bridges, (error) =>
-      run.failUnlessTolerated(diagnose(error)),
-    );
+    pillar = decryptPillar(pillar, selection.options.opts, bridges, decryptFaults.reporterFor(run));
     // Writing it out now applies the size limits, and leaves the text for whoever prints or stores it.
     pillar.frozen = true;
     checkPillar(pillar, encodeValue(pillar), run);

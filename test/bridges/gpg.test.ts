@@ -80,7 +80,7 @@ describe.skipIf(lacks("gpg"))("with a real keyring", () => {
     const error = errorOf(
       await siteWith(`${shebang}db: {users: [${JSON.stringify(block)}]}`, config).compile(),
     );
-    expect(error.code).toBe("decrypt-failed");
+    expect(error).toMatchObject({ code: "decrypt-failed", file: "a.sls", line: shebang ? 2 : 1 });
     expect(error.message).toMatch(/^the PGP message at 'db:users:0' .* no secret key .* to [0-9A-F]{16}\)$/);
   });
 
