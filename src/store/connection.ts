@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import { isDeepStrictEqual } from "node:util";
 import { type ChainableCommander, Redis, type RedisOptions, ReplyError } from "ioredis";
 import { UsageError } from "../values/usage-error.js";
@@ -9,7 +10,7 @@ const SILENCE_MS = 30_000;
 /** So that a connection which only listens learns that its server's machine has gone. */
 export const KEEP_ALIVE_MS = 10_000;
 
-/** Reads redis://, rediss://, unix:// (or a bare path) and redis+sentinel://host:port,host:port/name[/db]. */
+/** Reads redis://, rediss://, unix:// (or a bare path) and redis[s]+sentinel://host:port,host:port/name[/db]. */
 export function redisOptions(text: string): RedisOptions {
   if (text.startsWith("/")) return { path: text };
   const [, scheme, login = "", hosts = "", rest = ""] =
@@ -25,12 +26,20 @@ export function redisOptions(text: string): RedisOptions {
     switch (scheme) {
       case "redis":
         return { ...shared(path[0]), ...address(hosts, 6379) };
-      case "rediss":
-        return { ...shared(path[0]), ...address(hosts, 6379), tls: {} };
+      case "rediss": {
+        const { host, port } = address(hosts, 6379);
+        // Node sends no server name unless told to, and proxies route by it.
+        return { ...shared(path[0]), host, port, tls: isIP(host) ? {} : { servername: host } };
+      }
       case "unix":
         return { ...shared(), path: decodeURIComponent(url.pathname) };
       case "redis+sentinel":
+      case "rediss+sentinel":
         return {
+          ...(scheme === "rediss+sentinel" && { tls: {}, sentinelTLS: {}, enableTLSForSentinelMode: true }),
+          // Not in the URL, which is copied into the configs of masters and minions.
+          sentinelUsername: process.env.PILLARLINE_SENTINEL_USERNAME,
+          sentinelPassword: process.env.PILLARLINE_SENTINEL_PASSWORD,
           ...shared(path[1]),
           name: path[0],
           sentinels: hosts.split(",").map((host) => address(host, SENTINEL_PORT)),
