@@ -139,6 +139,22 @@ def test_a_stopped_service_shows_as_a_label(redis):
     assert ask(redis.url, stale_after=0) == STORED
 
 
+def test_a_service_that_has_died_shows_as_a_label_whatever_the_age(redis):
+    redis.store(state={"stale_at": ms_ago(-3600)})
+    assert ask(redis.url) == STORED
+    redis.store(state={"stale_at": ms_ago(1)})
+    assert "has not checked" in ask(redis.url)["_pillarline"]["stale"]
+
+
+def test_a_full_redis_can_still_be_read(redis):
+    redis.store()
+    redis.call("CONFIG", "SET", "maxmemory", 1)
+    try:
+        assert ask(redis.url) == STORED
+    finally:
+        redis.call("CONFIG", "SET", "maxmemory", 0)
+
+
 def test_a_last_good_pillar_is_labelled_and_ages(redis):
     redis.store(
         status="last-good", errors=ERRORS, last_good=json.dumps({"commits": ["old"], "at": ms_ago(600)})

@@ -37,6 +37,7 @@ export class Unavailable extends Error {}
 const PROCESSES = 2;
 const WAIT_MS = 25_000;
 const POLL_MS = 20;
+const ADOPTION_POLL_MS = 250;
 /** How long a pillarenv that does not exist is kept, so that a typo is not a failure and a used slot for a day. */
 const MISTAKE_SECONDS = 30;
 
@@ -77,8 +78,12 @@ export class OnDemand {
     const { redis, config, identity } = this.context;
     const { minion, learn } = request;
     const scope = scopeName(request);
-    if ((await identityInForce(redis)) !== identity)
-      throw new Unavailable("this server's config is not in force");
+    const deadline = performance.now() + WAIT_MS;
+    // None is in force for a moment after Redis has been emptied, which is when every minion asks.
+    for (let inForce; (inForce = await identityInForce(redis)) !== identity; await sleep(ADOPTION_POLL_MS)) {
+      if (inForce !== null || performance.now() > deadline)
+        throw new Unavailable("this server's config is not in force");
+    }
     this.pool.warmUp(1);
 
     const { idle_environment_seconds: seconds, on_demand_environments: limit } = config.settings;
@@ -91,7 +96,7 @@ export class OnDemand {
     if (learn) await storeMinions(redis, [minion]);
     if (lease === "new") await this.requestFetches(sourcesOf(config, [scope]));
     try {
-      for (const deadline = performance.now() + WAIT_MS; performance.now() < deadline; await sleep(POLL_MS)) {
+      for (; performance.now() < deadline; await sleep(POLL_MS)) {
         const answer = await this.attempt(request, await viewScope(redis, scope));
         if (!answer) continue;
         if (lease !== "ahead" && namesNothing(answer.record)) {

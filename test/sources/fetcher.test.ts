@@ -282,23 +282,14 @@ describe("the clone", () => {
     expect([existsSync(old), existsSync(recent)]).toEqual([false, true]);
   });
 
-  test("packs do not pile up, and a kept commit outlives its branch", async () => {
-    const { repo, config, dataDir, fetcher, remote, source, request, pull, packFiles } = setUp();
-    repo.commit({ a: "0", "d/b": "shared" });
-    const pinned = repo.commit({ a: "pinned" }, { branch: "gone" });
-    await pull();
-    repo.deleteBranch("gone");
-    for (let push = 1; push <= 33; push++) {
+  test("packs do not pile up", async () => {
+    const { repo, config, dataDir, fetcher, remote, pull, packFiles } = setUp();
+    for (let push = 0; push <= 33; push++) {
       repo.commit({ a: `${push}` });
       await pull();
     }
-    const bystander = new Fetcher(config, dataDir);
-    await bystander.fetch(remote, { keep: [pinned] });
-    expect(packFiles()).toHaveLength(4);
-    expect(await fetchContents(source, { dataDir, revisions: new Map([[request.key, pinned]]) })).toEqual({
-      a: "pinned",
-      "d/b": "shared",
-    });
+    await new Fetcher(config, dataDir).fetch(remote);
+    expect(packFiles()).toHaveLength(2);
     expect((await fetcher.describeCommit(remote, "master~33")).parents).toEqual([]);
   });
 

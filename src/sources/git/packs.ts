@@ -59,11 +59,6 @@ export class Packs {
     }
   }
 
-  async pack(ids: string[]): Promise<Buffer> {
-    const { packfile = [] } = await git.packObjects({ ...this.context, oids: ids });
-    return Buffer.from(packfile);
-  }
-
   /** Checked against its id, since a damaged index can lead to another object that is sound in itself. */
   private async object(id: string): Promise<{ type: string; content: Buffer }> {
     const { type, object } = await git.readObject({ ...this.context, oid: id, format: "content" });

@@ -9,8 +9,6 @@ import type { View } from "./revisions.js";
 
 export interface FetchOptions {
   readonly signal?: AbortSignal | undefined;
-  /** Commits, such as pinned ones, to keep even once no ref leads to them. It stands until given again. */
-  readonly keep?: readonly string[] | undefined;
 }
 
 /** Each push adds a pack. A fetch that finds nothing new has time to start again with one. */
@@ -22,7 +20,6 @@ const LONGEST_REASON = 600;
 export class Repository {
   private readonly clone: Clone;
   private view: View | undefined = undefined;
-  private kept: readonly string[] = [];
   private lastFetch: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -35,7 +32,6 @@ export class Repository {
   }
 
   fetch(options: FetchOptions): Promise<View> {
-    this.kept = options.keep ?? this.kept;
     return this.inTurn(async () => {
       const before = await this.clone.load();
       const after = await this.extend(before, options);
@@ -86,15 +82,7 @@ export class Repository {
 
   private async startAgain(before: CloneState | undefined, options: FetchOptions): Promise<View> {
     const { refs, pack } = await download(this.access, new Set(), this.settings, options.signal);
-    const added = pack === undefined ? [] : [await this.clone.addPack(pack)];
-    const old = new Packs(this.clone.folder, before?.packs ?? []);
-    const present = new Set(added[0]?.ids);
-    for (const commit of this.kept) {
-      // What a damaged clone has lost of such a commit cannot be had from the remote either.
-      const rescued = await packOfCommit(old, commit, present).catch(() => undefined);
-      if (rescued !== undefined) added.push(await this.clone.addPack(rescued));
-    }
-    const after = { refs, packs: added.map(({ name }) => name) };
+    const after = { refs, packs: pack === undefined ? [] : [(await this.clone.addPack(pack)).name] };
     await this.clone.save(after, before);
     this.view = undefined;
     return this.show(after);
@@ -126,25 +114,4 @@ export class Repository {
       .slice(-LONGEST_REASON);
     return new SourceError(`cannot ${action} ${this.url}: ${reason}`);
   }
-}
-
-/** A pack of the commit and its files, less the objects in `present`. */
-async function packOfCommit(
-  packs: Packs,
-  id: string,
-  present: ReadonlySet<string>,
-): Promise<Buffer | undefined> {
-  const found = present.has(id) ? undefined : await packs.commit(id);
-  if (found === undefined) return undefined;
-  const ids = new Set([found.id]);
-  const trees = new Set([found.commit.tree]);
-  for (const tree of trees) {
-    if (present.has(tree)) continue;
-    ids.add(tree);
-    for (const item of await packs.tree(tree)) {
-      if (item.kind !== "submodule" && !present.has(item.id))
-        (item.kind === "folder" ? trees : ids).add(item.id);
-    }
-  }
-  return packs.pack([...ids]);
 }

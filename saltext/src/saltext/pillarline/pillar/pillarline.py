@@ -110,6 +110,10 @@ class RedisRefusal(Exception):
     """An error reply."""
 
 
+class RedisFull(PillarlineError):
+    """It has reached its maxmemory."""
+
+
 class RedisAddress(NamedTuple):
     path: str
     hosts: list[tuple[str, int]]
@@ -222,7 +226,19 @@ class Redis:
         except OSError as error:
             raise PillarlineError(f"cannot reach Redis at {self._place()}: {error}") from None
         except RedisRefusal as error:
-            raise PillarlineError(f"Redis at {self._place()} refused: {error}") from None
+            kind = RedisFull if str(error).startswith("OOM ") else PillarlineError
+            raise kind(f"Redis at {self._place()} refused: {error}") from None
+
+    def read_at_one_moment(self, *commands: Command) -> list[Any]:
+        """The replies, and then the time."""
+        try:
+            return list(self.read(("MULTI",), *commands, ("TIME",), ("EXEC",))[-1])
+        except RedisFull:
+            pass  # Redis 7.0 then refuses every transaction, so read until two readings agree.
+        while True:
+            replies = self.read(*commands, *commands, ("TIME",))
+            if replies[: len(commands)] == replies[len(commands) : -1]:
+                return replies[len(commands) :]
 
     def _use(
         self, connection: socket.socket, greeting: list[Command], commands: Sequence[Command], wait: float
@@ -418,13 +434,10 @@ def check_format(*hashes: Mapping[str, str]) -> None:
 def read_stored(settings: Settings, request: Request) -> Published:
     keys = read_minion_keys(settings, request.minion)
     name = redis_key("record", request.minion, request.pillarenv, request.saltenv)
-    *hashes, (seconds, microseconds) = Redis(settings).read(
-        ("MULTI",),
-        ("HGETALL", name),
-        ("HGETALL", redis_key("environment", request.pillarenv, request.saltenv)),
-        ("TIME",),
-        ("EXEC",),
-    )[-1]
+    environment_name = redis_key("environment", request.pillarenv, request.saltenv)
+    *hashes, (seconds, microseconds) = Redis(settings).read_at_one_moment(
+        ("HGETALL", name), ("HGETALL", environment_name)
+    )
     record, environment = map(as_hash, hashes)
     check_format(record, environment)
     now_ms = int(seconds) * 1000 + int(microseconds) // 1000
@@ -514,7 +527,8 @@ def age_label(published: Published, settings: Settings) -> dict[str, Any] | None
     if settings.max_age and age > settings.max_age:
         why = f" ({reason})" if reason else ""
         raise PillarlineError(f"the pillar is {age:.0f} s old, and max_age is {settings.max_age} s{why}")
-    if not reason and settings.stale_after and age > settings.stale_after:
+    is_unwatched = now_ms > int(environment.get("stale_at", now_ms))
+    if not reason and (is_unwatched or 0 < settings.stale_after < age):
         reason = "the service has not checked the sources lately"
     return {"stale": reason, "as_of": timestamp(right_at), "commits": commits} if reason else None
 
