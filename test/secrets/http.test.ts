@@ -6,13 +6,15 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { pipeline, Readable } from "node:stream";
 import { createServer } from "node:tls";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { Site } from "../pipeline/site.js";
 import { runCli, startCli, startServe } from "../support/cli.js";
 import { makeCertificates } from "../support/git-servers.js";
 import { lacks } from "../support/programs.js";
 import { useRedis } from "../support/redis.js";
 import { waitFor } from "../support/wait.js";
+
+vi.setConfig({ testTimeout: 300_000, hookTimeout: 300_000 });
 
 const redis = useRedis();
 

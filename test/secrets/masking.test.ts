@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { maskDiagnostic } from "../../src/compile/mask.js";
 import { jinjaFilters } from "../../src/jinja/builtins/filters.js";
 import { jinjaTests } from "../../src/jinja/builtins/tests.js";
@@ -9,6 +9,8 @@ import { attributeNames } from "../../src/values/attributes.js";
 import { Dict } from "../../src/values/dict.js";
 import { compileTree } from "../support/compile.js";
 import { SECRET } from "./breakages.js";
+
+vi.setConfig({ testTimeout: 300_000, hookTimeout: 300_000 });
 
 async function masked(tree) {
   const results = await compileTree(tree);

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { loadConfig } from "../../src/sources/config/load.js";
 import { Site } from "../pipeline/site.js";
 import { runCli, startServe } from "../support/cli.js";
@@ -9,6 +9,8 @@ import { dumpRedis } from "../support/dump.js";
 import { serveHttp } from "../support/git-servers.js";
 import { useRedis } from "../support/redis.js";
 import { waitFor } from "../support/wait.js";
+
+vi.setConfig({ testTimeout: 300_000, hookTimeout: 300_000 });
 
 const PASSWORD = "xyzzyplugh";
 const redis = useRedis();

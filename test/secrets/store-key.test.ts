@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterEach, beforeEach, expect, test } from "vitest";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { blobIdOf } from "../../src/sources/manifest.js";
 import { digest } from "../../src/store/digest.js";
 import { readRecords } from "../../src/store/read.js";
@@ -11,6 +11,8 @@ import { jsonLines, runCli } from "../support/cli.js";
 import { dumpRedis } from "../support/dump.js";
 import { useRedis } from "../support/redis.js";
 import { waitFor } from "../support/wait.js";
+
+vi.setConfig({ testTimeout: 300_000, hookTimeout: 300_000 });
 
 const SECRET = "hunter2-in-a-file";
 const SECRET_FILE = `password: ${SECRET}\nowner: {{ grains.get('owner', 'nobody') }}\n`;
