@@ -9,6 +9,7 @@ import { readRecords } from "../store/read.js";
 import { parseList, restoreDiagnostic, type StoredDiagnostic } from "../store/record.js";
 import { readReports } from "../store/reports.js";
 import { searchMinions } from "../store/search.js";
+import { stalenessOf } from "../store/watch.js";
 import { decodeValue } from "../values/codec.js";
 import type { Auth } from "./auth.js";
 import { HttpError } from "./http-error.js";
@@ -85,6 +86,7 @@ export function addInspectionRoutes(app: FastifyInstance, service: () => Service
     const {
       records: [record],
       environment,
+      now,
     } = await readRecords(redis, scopeName(query), [minion]);
     if (!record) throw noSuchMinion(scopeName(query), minion);
     const restore = (json: string | undefined) =>
@@ -93,7 +95,7 @@ export function addInspectionRoutes(app: FastifyInstance, service: () => Service
       minion,
       status: record.status,
       commits: parseList(environment.commits),
-      stale: environment.stale ?? null,
+      stale: stalenessOf(environment, now)?.reason ?? null,
       errors: restore(record.errors),
       warnings: restore(record.warnings),
       keys: record.pillar === undefined ? [] : listKeys(decodeValue(record.pillar), query.reveal),

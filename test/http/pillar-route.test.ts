@@ -1,0 +1,27 @@
+import Fastify from "fastify";
+import { expect, it } from "vitest";
+import { Auth } from "../../src/http/auth.js";
+import { addInspectionRoutes } from "../../src/http/inspection.js";
+import { FORMAT, keys, scopeName } from "../../src/store/keys.js";
+import { useRedis } from "../support/redis.js";
+
+const redis = useRedis();
+
+// With no service running, since a living fetcher would keep moving `stale_at`.
+it("labels a pillar that no fetcher is watching any more", async () => {
+  const { client } = redis;
+  const app = Fastify();
+  addInspectionRoutes(app, () => ({ context: { redis: client } }), new Auth(client, { viewer: "token" }));
+  const look = async () =>
+    (
+      await app.inject({ url: "/api/v1/pillar?minion=web1", headers: { authorization: "Bearer token" } })
+    ).json();
+
+  const scope = scopeName({});
+  await client.hset(keys.record("web1", scope), { format: FORMAT, status: "ok", grains: "{}", pillar: "{}" });
+  await client.hset(keys.environment(scope), { format: FORMAT, run: 1, stale_at: Number.MAX_SAFE_INTEGER });
+  expect(await look()).toMatchObject({ status: "ok", stale: null });
+
+  await client.hset(keys.environment(scope), "stale_at", 1);
+  expect((await look()).stale).toMatch(/^no fetcher is checking the sources/);
+});
