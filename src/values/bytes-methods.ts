@@ -59,7 +59,7 @@ function borrow(name: string): Method<Bytes> {
     );
 }
 
-export function expectBytes(value: Value, what: string): Bytes {
+function expectBytes(value: Value, what: string): Bytes {
   if (!(value instanceof Bytes)) throw wrongType(value, `${what} must be bytes, not ${typeName(value)}`);
   return value;
 }

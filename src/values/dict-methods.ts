@@ -35,13 +35,13 @@ function setItem(dict: Dict, key: Value, value: Value): void {
   dict.set(key, value);
 }
 
-export function keyError(dict: Dict, key: Value): PyError {
+function keyError(dict: Dict, key: Value): PyError {
   if (typeof key !== "string") return new PyError("KeyError", `the dict has no such ${typeName(key)} key`);
   return withSuggestion(new PyError("KeyError", `the dict has no key '${key}'`), key, dict.keys());
 }
 
 /** `dict.fromkeys`. */
-export function dictFromKeys(keys: Value, value: Value = null): Dict {
+function dictFromKeys(keys: Value, value: Value = null): Dict {
   const dict = new Dict();
   for (const key of iterate(keys)) setItem(dict, key, value);
   return dict;

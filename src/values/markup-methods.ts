@@ -35,7 +35,7 @@ function unescape(text: string): string {
 }
 
 /** Drops HTML tags and comments, joins runs of white space and decodes entities. */
-export function stripTags(html: string): string {
+function stripTags(html: string): string {
   let text = "";
   let done = 0;
   for (let start = html.indexOf("<"); start >= 0; start = html.indexOf("<", done)) {

@@ -109,7 +109,7 @@ const splitter =
     );
 
 /** `str.replace`. A negative `limit` is no limit. */
-export function replaceText(text: string, old: string, replacement: string, limit = -1): string {
+function replaceText(text: string, old: string, replacement: string, limit = -1): string {
   if (old !== "") return joinText(splitText(text, old, limit), replacement);
   const pieces = ["", ...characters(text), ""];
   const joined = limit < 0 ? pieces.length : limit + 1;

@@ -52,7 +52,7 @@ export function formatText(report: Report, paint: Paint): string {
   return `${blocks.map((lines) => lines.join("\n")).join("\n\n")}\n`;
 }
 
-export function linesOf({ change, variants }: ChangeGroup, reveal: boolean, paint: Paint = PLAIN): string[] {
+function linesOf({ change, variants }: ChangeGroup, reveal: boolean, paint: Paint = PLAIN): string[] {
   const quoted = (diagnostic: Diagnostic, severity: "error" | "warning") =>
     formatDiagnostic(reveal ? diagnostic : maskDiagnostic(diagnostic), [], severity, paint).split("\n");
   return [
