@@ -6,11 +6,10 @@ import { withSuggestion } from "../values/suggest.js";
 import { toText } from "../values/text.js";
 import type { Value } from "../values/value.js";
 import { diagnose } from "./diagnostics.js";
+import { PGP_BEGIN } from "./gpg.js";
 import type { MinionRun } from "./minion-run.js";
 import { namedEnvironments, type Selection } from "./requests.js";
 import { folderRequest, isFault, type Snapshot } from "./worktree.js";
-
-const PGP_MESSAGE = "-----BEGIN PGP MESSAGE-----";
 
 /** Says whether to go on. */
 export function checkEnvironment(selection: Selection, snapshot: Snapshot, run: MinionRun): boolean {
@@ -63,7 +62,7 @@ export function checkPillar(pillar: Dict, encoded: string, run: MinionRun): void
   }
   if (pillar.size === 0)
     run.warn({ code: "empty-pillar", message: "no source gives this minion any data", ...place });
-  if (encoded.includes(PGP_MESSAGE)) {
+  if (encoded.includes(PGP_BEGIN)) {
     const path = pathToMessage(pillar)?.join(":");
     const message = `${path === undefined ? "a key" : `'${path}'`} holds a PGP message that nothing decrypts; add gpg to its file's renderers`;
     run.warn({ code: "undecrypted-block", message, ...place });
@@ -71,7 +70,7 @@ export function checkPillar(pillar: Dict, encoded: string, run: MinionRun): void
 }
 
 function pathToMessage(value: Value): string[] | undefined {
-  if (typeof value === "string") return value.includes(PGP_MESSAGE) ? [] : undefined;
+  if (typeof value === "string") return value.includes(PGP_BEGIN) ? [] : undefined;
   const children = value instanceof Dict || Array.isArray(value) ? value.entries() : [];
   for (const [key, child] of children) {
     const path = pathToMessage(child);

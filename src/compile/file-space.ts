@@ -1,9 +1,16 @@
 import { posix } from "node:path";
 import type { PathKind } from "../salt/context.js";
-import { globMatcher } from "../values/fnmatch.js";
+import { globMatcher, hasWildcard, literalPrefix } from "../values/fnmatch.js";
 import { fileRead, listingRead, nameRead } from "./reads.js";
 import { SourceFile } from "./source-file.js";
-import { CLOSED_FOLDER, isFault, type Snapshot, type TreeRequest, type Worktree } from "./worktree.js";
+import {
+  CLOSED_FOLDER,
+  firstAtLeast,
+  isFault,
+  type Snapshot,
+  type TreeRequest,
+  type Worktree,
+} from "./worktree.js";
 
 export interface ReadLog {
   noteFileReads(reads: readonly string[]): void;
@@ -31,16 +38,6 @@ export interface Answer<T> {
 
 /** Past this, absent files are not kept. A top file may name one for each minion, and looking again costs less. */
 const MOST_ANSWERS = 2000;
-const WILDCARD = /[*?[]/;
-
-export function hasWildcard(pattern: string): boolean {
-  return WILDCARD.test(pattern);
-}
-
-/** The text that every match of a glob starts with. */
-export function literalPrefix(pattern: string): string {
-  return pattern.split(WILDCARD, 1)[0] as string;
-}
 
 /** Roots laid over each other: the first that has a file supplies it. Every look-up is logged as a read. */
 export class FileSpace {
@@ -181,14 +178,4 @@ function pathMatcher(pattern: string): (path: string) => boolean {
     const names = path.split("/");
     return names.length === tests.length && tests.every((test, index) => test(names[index] as string));
   };
-}
-
-function firstAtLeast(sorted: readonly string[], text: string): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((sorted[middle] as string) < text) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }

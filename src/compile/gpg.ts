@@ -5,8 +5,8 @@ import { Bytes, type Value } from "../values/value.js";
 import type { Bridges } from "./bridges.js";
 import { type Replacements, replaceItems } from "./replace-items.js";
 
-const BEGIN = "-----BEGIN PGP MESSAGE-----";
-const END = "-----END PGP MESSAGE-----";
+export const PGP_BEGIN = "-----BEGIN PGP MESSAGE-----";
+export const PGP_END = "-----END PGP MESSAGE-----";
 const MARKER_END = " PGP MESSAGE-----";
 const NEWLINE = 0x0a;
 
@@ -85,12 +85,12 @@ function decryptBlocks(data: Buffer, keyPath: readonly Value[], bridges: Bridges
       problem,
     );
   for (;;) {
-    const start = data.indexOf(BEGIN, done);
-    const end = data.indexOf(END, done);
+    const start = data.indexOf(PGP_BEGIN, done);
+    const end = data.indexOf(PGP_END, done);
     if (start < 0 && end < 0) break;
     if (end >= 0 && (start < 0 || end < start)) throw failure(end, "it is cut short, with no BEGIN line");
-    const block = data.subarray(start, end + END.length);
-    if (end < 0 || block.includes(BEGIN, 1)) throw failure(start, "it is cut short, with no END line");
+    const block = data.subarray(start, end + PGP_END.length);
+    if (end < 0 || block.includes(PGP_BEGIN, 1)) throw failure(start, "it is cut short, with no END line");
 
     const decryption = meter.offTheClock(() => bridges.decrypt(unescapeNewlines(block)));
     if ("problem" in decryption) {
@@ -101,7 +101,7 @@ function decryptBlocks(data: Buffer, keyPath: readonly Value[], bridges: Bridges
     length += start - done + decryption.plaintext.length;
     meter.checkText(length);
     parts.push(data.subarray(done, start), decryption.plaintext);
-    done = end + END.length;
+    done = end + PGP_END.length;
   }
   if (parts.length === 0) return data;
   const joined = Buffer.concat([...parts, data.subarray(done)]);

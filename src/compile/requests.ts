@@ -3,7 +3,7 @@ import { BUILT_IN_EXT_PILLARS } from "./ext/built-in.js";
 import { DYNAMIC_REF, type GitCompile, type GitPlanOptions, planGitBlock } from "./git-plan.js";
 import { Options } from "./options.js";
 import { codeRequests } from "./python/code-folders.js";
-import { folderRequest, type TreeRequest } from "./worktree.js";
+import { distinctRequests, folderRequest, type TreeRequest } from "./worktree.js";
 
 export interface EnvironmentRequest {
   readonly pillarenv?: string | undefined;
@@ -86,7 +86,7 @@ export function treesNeeded(config: CompileConfig, request: EnvironmentRequest =
     ...selection.gitCompiles().flatMap(({ roots }) => roots.map((root) => root.request)),
     ...codeRequests(config),
   ];
-  return [...new Map(requests.map((tree) => [tree.key, tree])).values()];
+  return distinctRequests(requests);
 }
 
 /** The environments that the config names. One reached only through `__env__` is not among them, except `base`. */

@@ -14,7 +14,7 @@ import type { Selection } from "./requests.js";
 import type { Site } from "./site.js";
 import { Targets } from "./sls/targets.js";
 import type { SourceFile } from "./source-file.js";
-import { folderRequest, type Snapshot } from "./worktree.js";
+import { distinctRequests, folderRequest, type Snapshot } from "./worktree.js";
 
 /** Gives the same string each time, which the memo then finds without hashing the defaults again. */
 const variantWith = cached((defaultsKey) => cached((sls) => `${sls}\0${defaultsKey}`));
@@ -41,9 +41,8 @@ export class Workshop {
       ...(config.compilesRoots ? [...selection.roots.values()].flat().map(folderRequest) : []),
       ...selection.gitCompiles().flatMap(({ roots }) => roots.map(({ request }) => request)),
     ];
-    const distinctTrees = [...new Map(pillarTrees.map((tree) => [tree.key, tree])).values()];
     this.folders = new Folders(snapshot, selection.folders());
-    this.functions = new Functions(selection, snapshot, this.folders, distinctTrees);
+    this.functions = new Functions(selection, snapshot, this.folders, distinctRequests(pillarTrees));
     this.renderers = new Renderers(
       options,
       new SaltJinja(options, this.functions, this.folders, bridges),

@@ -43,3 +43,24 @@ export function isFault(value: object): value is Fault {
 export function folderRequest(path: string): TreeRequest {
   return { kind: "folder", key: `folder:${path}`, path };
 }
+
+/** Each key once, in the order first seen. */
+export function distinctRequests(requests: readonly TreeRequest[]): TreeRequest[] {
+  return [...new Map(requests.map((request) => [request.key, request])).values()];
+}
+
+/** Each commit once. A folder and a fault have none. */
+export function commitsAmong(trees: Iterable<Pick<Worktree, "commit"> | Fault>): string[] {
+  return [...new Set([...trees].flatMap((tree) => (isFault(tree) ? [] : (tree.commit ?? []))))];
+}
+
+/** Where a path is in a sorted listing, or would go. */
+export function firstAtLeast(sorted: readonly string[], text: string): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((sorted[middle] as string) < text) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { createBridges } from "../bridges/index.js";
 import { Compiler } from "../compile/compiler.js";
 import { treesNeeded } from "../compile/requests.js";
-import { isFault } from "../compile/worktree.js";
+import { commitsAmong } from "../compile/worktree.js";
 import { loadConfig } from "../sources/config/load.js";
 import { type InventoryEntry, readInventory } from "../sources/inventory.js";
 import { openSnapshot } from "../sources/snapshot.js";
@@ -38,8 +38,7 @@ export async function compile(options: CompileOptions): Promise<Result<Pillar | 
   const minions = minionsOf(options);
   const requests = treesNeeded(config, { pillarenv, saltenv });
   const snapshot = await openSnapshot(config, requests);
-  const trees = requests.flatMap(({ key }) => snapshot.get(key) ?? []);
-  const commits = [...new Set(trees.flatMap((tree) => (isFault(tree) ? [] : (tree.commit ?? []))))];
+  const commits = commitsAmong(requests.flatMap(({ key }) => snapshot.get(key) ?? []));
 
   const bridges = createBridges(config);
   try {

@@ -1,6 +1,6 @@
 import type { CompileConfig } from "../compile/config.js";
 import { treesNeeded } from "../compile/requests.js";
-import type { TreeRequest } from "../compile/worktree.js";
+import { distinctRequests, type TreeRequest } from "../compile/worktree.js";
 import type { Config } from "../sources/config/load.js";
 import { scopeNamed } from "../store/keys.js";
 import { pinFor } from "../store/pins.js";
@@ -16,8 +16,7 @@ export function sourceOf(request: TreeRequest): string {
 }
 
 export function requestsOf(config: CompileConfig, scopes: readonly string[]): TreeRequest[] {
-  const requests = scopes.flatMap((scope) => treesNeeded(config, scopeNamed(scope)));
-  return [...new Map(requests.map((request) => [request.key, request])).values()];
+  return distinctRequests(scopes.flatMap((scope) => treesNeeded(config, scopeNamed(scope))));
 }
 
 export function sourcesOf(config: CompileConfig, scopes: readonly string[]): string[] {

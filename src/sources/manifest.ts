@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { CLOSED_FOLDER, type Fault, type Worktree } from "../compile/worktree.js";
+import { CLOSED_FOLDER, type Fault, firstAtLeast, type Worktree } from "../compile/worktree.js";
 
 /** What a tree holds, without the content. Plain data that survives JSON, and never changes. */
 export interface Manifest {
@@ -91,13 +91,8 @@ export function pathFinder(
       closed.push([path.slice(0, 1 - CLOSED_FOLDER.length), index]);
   });
   return (path) => {
-    let [low, high] = [0, paths.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if ((paths[middle] as string) < path) low = middle + 1;
-      else high = middle;
-    }
-    return paths[low] === path ? low : (closed.find(([folder]) => path.startsWith(folder))?.[1] ?? -1);
+    const index = firstAtLeast(paths, path);
+    return paths[index] === path ? index : (closed.find(([folder]) => path.startsWith(folder))?.[1] ?? -1);
   };
 }
 

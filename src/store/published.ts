@@ -3,7 +3,7 @@ import type { PrintableResult } from "../compile/print.js";
 import type { Diagnostic } from "../compile/result.js";
 import { decodeValue } from "../values/codec.js";
 import type { Dict } from "../values/dict.js";
-import { globMatcher } from "../values/fnmatch.js";
+import { globMatcher, hasWildcard } from "../values/fnmatch.js";
 import { isRefusal } from "./connection.js";
 import { keys } from "./keys.js";
 import { readRecords } from "./read.js";
@@ -15,8 +15,8 @@ import {
   type StoredEnvironment,
   type StoredRecord,
 } from "./record.js";
-import { type Staleness, stalenessOf } from "./watch.js";
 import type { Vault } from "./vault.js";
+import { type Staleness, stalenessOf } from "./watch.js";
 
 export interface PublishedResult {
   readonly result: PrintableResult;
@@ -49,7 +49,7 @@ export async function readPublication(
   let pending = new Set<string>();
   try {
     const waiting = keys.of(scope, "pending");
-    if (glob && /[*?[]/.test(name)) {
+    if (glob && hasWildcard(name)) {
       pending = new Set(await redis.zrange(waiting, "0", "-1"));
       const published = await redis.hkeys(keys.of(scope, "index"));
       const matches = globMatcher(name);

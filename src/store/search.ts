@@ -1,5 +1,5 @@
 import type { Redis } from "ioredis";
-import { globMatcher } from "../values/fnmatch.js";
+import { globMatcher, hasWildcard } from "../values/fnmatch.js";
 import { execute } from "./connection.js";
 import { keys } from "./keys.js";
 
@@ -25,9 +25,7 @@ export async function searchMinions(
   const failed = new Set(failedIds);
   const statusOf = (id: string): Status => (failed.has(id) ? "failed" : "ok");
   const part = search.toLowerCase();
-  const matches = /[*?[]/.test(search)
-    ? globMatcher(search)
-    : (id: string) => id.toLowerCase().includes(part);
+  const matches = hasWildcard(search) ? globMatcher(search) : (id: string) => id.toLowerCase().includes(part);
   const found = ids.filter((id) => matches(id) && (status === undefined || statusOf(id) === status)).sort();
   return {
     total: found.length,

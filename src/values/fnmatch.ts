@@ -3,9 +3,20 @@ import { guardMatch } from "./match-guard.js";
 import { meter } from "./meter.js";
 import { characterSource } from "./regex-translate.js";
 
+const WILDCARD = /[*?[]/;
+
+export function hasWildcard(pattern: string): boolean {
+  return WILDCARD.test(pattern);
+}
+
+/** The text that every match of a glob starts with. */
+export function literalPrefix(pattern: string): string {
+  return pattern.split(WILDCARD, 1)[0] as string;
+}
+
 /** Python's `fnmatch.fnmatchcase`. A `*` crosses slashes and line breaks, and nothing can be escaped. */
 export const globMatcher: (pattern: string) => (text: string) => boolean = cached((pattern) => {
-  const firstSpecial = pattern.search(/[*?[]/);
+  const firstSpecial = pattern.search(WILDCARD);
   if (firstSpecial < 0) return (text) => text === pattern;
   const prefix = pattern.slice(0, firstSpecial);
   if (pattern === `${prefix}*`) return (text) => text.startsWith(prefix);

@@ -2,7 +2,7 @@ import { createBridges } from "../../bridges/index.js";
 import { Compiler } from "../../compile/compiler.js";
 import { type PrintableResult, printInParts } from "../../compile/print.js";
 import { type EnvironmentRequest, treesNeeded } from "../../compile/requests.js";
-import { isFault } from "../../compile/worktree.js";
+import { commitsAmong } from "../../compile/worktree.js";
 import { tuneForCompiling } from "../../pipeline/runtime-flags.js";
 import type { Config } from "../../sources/config/load.js";
 import type { InventoryEntry } from "../../sources/inventory.js";
@@ -83,9 +83,7 @@ export async function openBatchCompiler(config: Config, job: CompileJob): Promis
 }
 
 export function printerFor({ format, colour, git }: CompileJob): (result: PrintableResult) => string[] {
-  const commits = [
-    ...new Set([...git.manifests.values()].flatMap((tree) => (isFault(tree) ? [] : (tree.commit ?? [])))),
-  ];
+  const commits = commitsAmong(git.manifests.values());
   if (format === "text") return (result) => [formatResult(result, colour ? COLOURED : PLAIN)];
   return (result) =>
     format === "jsonl" ? [...printInParts(result, commits), "\n"] : [printFindings(result)];

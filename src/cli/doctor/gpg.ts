@@ -1,12 +1,11 @@
 import { spawnSync } from "node:child_process";
 import { createBridges } from "../../bridges/index.js";
+import { PGP_BEGIN, PGP_END } from "../../compile/gpg.js";
 import { Options } from "../../compile/options.js";
 import type { Config } from "../../sources/config/load.js";
 import { type Finding, failed, ok, skipped, warning } from "./finding.js";
 import type { SourceFile } from "./sources.js";
 
-const BEGIN = "-----BEGIN PGP MESSAGE-----";
-const END = "-----END PGP MESSAGE-----";
 /** Each takes a run of gpg. */
 const MOST_SAMPLES = 20;
 const INSTALL = "Install GnuPG, such as with apt-get install gnupg.";
@@ -50,10 +49,10 @@ function samplesOf(config: Config, files: Iterable<SourceFile>): { path: string;
     config.extPillars.some((source) => source.kind === "module" && source.name === "gpg");
   const samples = [];
   for (const { path, content } of files) {
-    const start = content.indexOf(BEGIN);
-    const end = start < 0 ? -1 : content.indexOf(END, start);
+    const start = content.indexOf(PGP_BEGIN);
+    const end = start < 0 ? -1 : content.indexOf(PGP_END, start);
     if (end < 0 || !(decryptsAnywhere || /^#!.*\bgpg\b/.test(content.toString("utf8", 0, 200)))) continue;
-    const lines = content.toString("latin1", start, end + END.length).split(/\n|\\n/);
+    const lines = content.toString("latin1", start, end + PGP_END.length).split(/\n|\\n/);
     const block = lines.map((line) => line.trim()).join("\n");
     // What a template fills in, or a comment hides, is not yet a message.
     if (!/[{#]/.test(block)) samples.push({ path, block: Buffer.from(block, "latin1") });

@@ -1,6 +1,12 @@
 import type { GitRemote } from "../../compile/config.js";
 import { namedEnvironments, Selection, treesNeeded } from "../../compile/requests.js";
-import { type Fault, isFault, type TreeRequest, type Worktree } from "../../compile/worktree.js";
+import {
+  distinctRequests,
+  type Fault,
+  isFault,
+  type TreeRequest,
+  type Worktree,
+} from "../../compile/worktree.js";
 import type { Config } from "../../sources/config/load.js";
 import type { Address } from "../../sources/git/address.js";
 import { openSnapshot } from "../../sources/snapshot.js";
@@ -30,7 +36,7 @@ const FETCH_FIXES: Record<Address["kind"], string> = {
 export async function examineSources(config: Config): Promise<Sources> {
   const environments = [undefined, ...namedEnvironments(config)].map((pillarenv) => ({ pillarenv }));
   const needed = environments.flatMap((environment) => treesNeeded(config, environment));
-  const requests = [...new Map(needed.map((request) => [request.key, request])).values()];
+  const requests = distinctRequests(needed);
   const snapshot = await openSnapshot(config, requests);
   // Folders for Python code are looked for in many places, and are usually absent.
   const named = new Set(environments.flatMap((environment) => new Selection(config, environment).folders()));

@@ -4,6 +4,7 @@ import { encodeValue } from "../../values/codec.js";
 import { Dict } from "../../values/dict.js";
 import { Bytes, type Value } from "../../values/value.js";
 import { isSame, type KeyPath } from "../diff/differences.js";
+import { PGP_BEGIN } from "../gpg.js";
 import { aliasesOf } from "./aliases.js";
 import { childOf, valueAt } from "./key-path.js";
 import type { Contribution } from "./trace.js";
@@ -21,7 +22,6 @@ export interface Hit {
 
 export type Attribution = Hit & { readonly effect: Effect };
 
-const PGP_MESSAGE = "-----BEGIN PGP MESSAGE-----";
 const STACK_MARKER = "__";
 
 /** In merge order, but with the winner last even where it was merged first. */
@@ -213,8 +213,8 @@ function isReference(value: Value, { kind }: Contribution): boolean {
 }
 
 function isEncrypted(value: Value): boolean {
-  if (value instanceof Bytes) return Buffer.from(value.data).includes(PGP_MESSAGE);
-  return typeof value === "string" && value.includes(PGP_MESSAGE);
+  if (value instanceof Bytes) return Buffer.from(value.data).includes(PGP_BEGIN);
+  return typeof value === "string" && value.includes(PGP_BEGIN);
 }
 
 function isContainer(value: Value): boolean {

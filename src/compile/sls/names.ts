@@ -1,5 +1,5 @@
-import { globMatcher } from "../../values/fnmatch.js";
-import { type Answer, type FileSpace, hasWildcard, literalPrefix, type ReadLog } from "../file-space.js";
+import { globMatcher, hasWildcard, literalPrefix } from "../../values/fnmatch.js";
+import type { Answer, FileSpace, ReadLog } from "../file-space.js";
 import type { SourceFile } from "../source-file.js";
 
 const ENDING = /(\/init)?\.sls$/;

@@ -1,8 +1,9 @@
 import { Dict } from "../../values/dict.js";
 import { RenderError } from "../../values/errors.js";
+import { hasWildcard } from "../../values/fnmatch.js";
 import { withSuggestion } from "../../values/suggest.js";
 import { diagnoseEntry, type Origin } from "../diagnostics.js";
-import { FileSpace, hasWildcard, type Root } from "../file-space.js";
+import { FileSpace, type Root } from "../file-space.js";
 import type { MinionRun } from "../minion-run.js";
 import type { PythonSession } from "../python/session.js";
 import { Scope, withEntries } from "../scope.js";

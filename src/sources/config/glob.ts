@@ -1,21 +1,19 @@
 import { existsSync, readdirSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
-import { globMatcher } from "../../values/fnmatch.js";
+import { globMatcher, hasWildcard } from "../../values/fnmatch.js";
 import { UsageError } from "../../values/usage-error.js";
 import { isAbsent, reasonOf } from "../user-file.js";
-
-const WILDCARD = /[*?[]/;
 
 /**
  * Absolute paths for a pattern, sorted. As in Python's glob, a wildcard stays within one name and skips
  * hidden ones. A path with no wildcard is returned whether or not it exists.
  */
 export function expandGlob(pattern: string, folder: string): string[] {
-  if (!WILDCARD.test(pattern)) return [resolve(folder, pattern)];
+  if (!hasWildcard(pattern)) return [resolve(folder, pattern)];
   let found = [isAbsolute(pattern) ? "/" : folder];
   for (const part of pattern.split("/")) {
     found = found.flatMap((parent) =>
-      (WILDCARD.test(part) ? namesMatching(part, parent) : [part]).map((name) => join(parent, name)),
+      (hasWildcard(part) ? namesMatching(part, parent) : [part]).map((name) => join(parent, name)),
     );
   }
   return found.filter((path) => existsSync(pattern.endsWith("/") ? `${path}/` : path)).sort();

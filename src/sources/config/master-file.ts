@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
+import { valueAt } from "../../compile/explain/key-path.js";
 import { updateInPlace } from "../../salt/merge.js";
 import { equals } from "../../values/compare.js";
 import { deepCopy } from "../../values/copy.js";
@@ -139,13 +140,6 @@ export class MasterFile {
 
 function replaceOptions(options: Dict, newer: Dict): void {
   newer.forEach((value, key) => options.set(key, value));
-}
-
-function valueAt(root: Value, path: OptionPath): Value | undefined {
-  return path.reduce<Value | undefined>((value, key) => {
-    if (value instanceof Dict) return value.get(key);
-    return Array.isArray(value) && typeof key === "number" ? value[key] : undefined;
-  }, root);
 }
 
 function placeInFile(file: ParsedFile, path: OptionPath): string {
