@@ -1,10 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { type Change, changeBetween, printChange } from "../../src/compile/diff/change.js";
-import { differencesBetween, keyText } from "../../src/compile/diff/differences.js";
+import { differencesBetween } from "../../src/compile/diff/differences.js";
 import { ChangeGroups } from "../../src/compile/diff/groups.js";
 import { decodeValue, encodeValue } from "../../src/values/codec.js";
 import type { Dict } from "../../src/values/dict.js";
+import { keyText } from "../../src/values/key-path.js";
 
 const compiled = (json: string) => ({
   minion: "m",

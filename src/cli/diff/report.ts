@@ -1,8 +1,9 @@
 import { printChange, STATUSES, type Status } from "../../compile/diff/change.js";
-import { type Difference, keyText } from "../../compile/diff/differences.js";
+import type { Difference } from "../../compile/diff/differences.js";
 import type { ChangeGroup } from "../../compile/diff/groups.js";
 import { maskDiagnostic, maskValue } from "../../compile/mask.js";
 import type { Diagnostic } from "../../compile/result.js";
+import { keyText } from "../../values/key-path.js";
 import type { Value } from "../../values/value.js";
 import { type Colour, type Paint, PLAIN } from "../colour.js";
 import { counted, describeMinions, formatDiagnostic, formatValue, harmless } from "../report.js";

@@ -1,7 +1,6 @@
 import { posix, relative, resolve } from "node:path";
 import { createBridges } from "../../bridges/index.js";
 import type { CompilerInputs } from "../../compile/compiler.js";
-import type { KeyPath } from "../../compile/diff/differences.js";
 import { Explainer, printExplanation } from "../../compile/explain/explain.js";
 import { readersOf, type TreeFile } from "../../compile/explain/readers.js";
 import { treesNeeded } from "../../compile/requests.js";
@@ -14,6 +13,7 @@ import { decodeValue } from "../../values/codec.js";
 import { Dict } from "../../values/dict.js";
 import { DataError } from "../../values/errors.js";
 import { parseJson } from "../../values/json-read.js";
+import type { KeyPath } from "../../values/key-path.js";
 import { nearestName } from "../../values/suggest.js";
 import { UsageError } from "../../values/usage-error.js";
 import { paintFor } from "../colour.js";

@@ -1,5 +1,6 @@
-import { differencesBetween, keyText } from "../../compile/diff/differences.js";
+import { differencesBetween } from "../../compile/diff/differences.js";
 import { typeName } from "../../values/inspect.js";
+import { keyText } from "../../values/key-path.js";
 import type { Value } from "../../values/value.js";
 
 /** It names types and never values, since any value may be a secret. */

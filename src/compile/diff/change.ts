@@ -1,9 +1,10 @@
+import { keyText } from "../../values/key-path.js";
 import { printValue } from "../../values/print.js";
 import type { Value } from "../../values/value.js";
 import { maskDiagnostic, maskValue, pillarType } from "../mask.js";
 import type { PrintableResult } from "../print.js";
 import type { Diagnostic } from "../result.js";
-import { type Difference, differencesBetween, keyText } from "./differences.js";
+import { type Difference, differencesBetween } from "./differences.js";
 
 /** In the order that a report shows them. */
 export const STATUSES = ["newly-failed", "fails-differently", "not-compared", "changed", "fixed"] as const;

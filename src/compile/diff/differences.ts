@@ -1,11 +1,9 @@
 import { encodeValue } from "../../values/codec.js";
 import { Dict } from "../../values/dict.js";
-import { toText } from "../../values/text.js";
+import { type KeyPath } from "../../values/key-path.js";
 import type { Value } from "../../values/value.js";
 
-/** Keys and list indexes, outermost first. An added item has its index in the new list, any other in the old. */
-export type KeyPath = readonly Value[];
-
+/** In `path`, an added item has its index in the new list, and any other its index in the old. */
 export type Difference = { readonly path: KeyPath } & (
   | { readonly kind: "added"; readonly before?: never; readonly after: Value }
   | { readonly kind: "removed"; readonly before: Value; readonly after?: never }
@@ -13,11 +11,6 @@ export type Difference = { readonly path: KeyPath } & (
   /** The keys that both dicts have, which differ in order or in type. */
   | { readonly kind: "reordered"; readonly before: Value[]; readonly after: Value[] }
 );
-
-/** As Salt writes one, such as `db:replicas:0`. */
-export function keyText(path: KeyPath): string {
-  return path.map((key) => toText(key)).join(":");
-}
 
 /** Whether a minion would get the same from both: `1` is not `1.0`, and the order of keys counts. */
 export function isSame(left: Value, right: Value): boolean {

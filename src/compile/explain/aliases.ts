@@ -1,7 +1,7 @@
 import { Dict } from "../../values/dict.js";
+import { childOf, type KeyPath } from "../../values/key-path.js";
 import type { Value } from "../../values/value.js";
-import { isSame, type KeyPath } from "../diff/differences.js";
-import { childOf } from "./key-path.js";
+import { isSame } from "../diff/differences.js";
 
 const indexes = new WeakMap<Dict, Map<Dict, KeyPath[]>>();
 

@@ -2,11 +2,11 @@
 // holds for every merge strategy, and keeps the merges themselves free of bookkeeping.
 import { encodeValue } from "../../values/codec.js";
 import { Dict } from "../../values/dict.js";
+import { childOf, type KeyPath, valueAt } from "../../values/key-path.js";
 import { Bytes, type Value } from "../../values/value.js";
-import { isSame, type KeyPath } from "../diff/differences.js";
+import { isSame } from "../diff/differences.js";
 import { PGP_BEGIN } from "../gpg.js";
 import { aliasesOf } from "./aliases.js";
-import { childOf, valueAt } from "./key-path.js";
 import type { Contribution } from "./trace.js";
 
 export type Effect = "overridden" | "merged" | "removes" | "wins";

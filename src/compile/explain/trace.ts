@@ -1,8 +1,9 @@
 import { Dict } from "../../values/dict.js";
 import type { Span } from "../../values/errors.js";
+import type { KeyPath } from "../../values/key-path.js";
 import type { Value } from "../../values/value.js";
 import type { Origin } from "../diagnostics.js";
-import { differencesBetween, type KeyPath } from "../diff/differences.js";
+import { differencesBetween } from "../diff/differences.js";
 import type { Member } from "../ext/saltclass/hierarchy.js";
 import type { FileSpace } from "../file-space.js";
 import type { ExtPillarResult } from "../python/code.js";

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
-import { valueAt } from "../../compile/explain/key-path.js";
 import { updateInPlace } from "../../salt/merge.js";
 import { equals } from "../../values/compare.js";
 import { deepCopy } from "../../values/copy.js";
 import { Dict } from "../../values/dict.js";
 import { typeName } from "../../values/inspect.js";
+import { valueAt } from "../../values/key-path.js";
 import { UsageError } from "../../values/usage-error.js";
 import type { Value } from "../../values/value.js";
 import { loadYaml } from "../../yaml/load.js";

@@ -1,8 +1,15 @@
-import { Dict } from "../../values/dict.js";
-import { printValue } from "../../values/print.js";
-import { toText } from "../../values/text.js";
-import type { Value } from "../../values/value.js";
-import type { KeyPath } from "../diff/differences.js";
+import { Dict } from "./dict.js";
+import { printValue } from "./print.js";
+import { toText } from "./text.js";
+import type { Value } from "./value.js";
+
+/** Keys and list indexes, outermost first. */
+export type KeyPath = readonly Value[];
+
+/** As Salt writes one, such as `db:replicas:0`. */
+export function keyText(path: KeyPath): string {
+  return path.map((key) => toText(key)).join(":");
+}
 
 export function childOf(parent: Value | undefined, key: Value): Value | undefined {
   if (parent instanceof Dict) return parent.get(key);
