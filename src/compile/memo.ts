@@ -20,6 +20,13 @@ interface Leaf<T> {
   readonly steps: number;
 }
 
+const FREE_TRIES = 64;
+const TRIES_PER_SAMPLE = 16;
+const FREE_PLACES = 48;
+const PLACES_PER_HIT = 2;
+/** Misses slowly make room too, in case the minions that share a result come late. */
+const MISSES_PER_PLACE = 64;
+
 /** Decides whether to keep another result, so that a file that differs for every minion holds few of them. */
 export class Admission {
   private kept = 0;
@@ -31,13 +38,14 @@ export class Admission {
     this.hits++;
   }
 
-  /** After many tries and no hit, only one in sixteen is. */
+  /** After many tries and no hit, only a sample of look-ups is worth its cost. */
   isWorthTrying(): boolean {
-    return this.hits > 0 || ++this.tries < 64 || this.tries % 16 === 0;
+    return this.hits > 0 || ++this.tries < FREE_TRIES || this.tries % TRIES_PER_SAMPLE === 0;
   }
 
   admits(): boolean {
-    if (this.kept >= 48 + this.hits * 2 + this.misses++ / 64) return false;
+    const places = FREE_PLACES + this.hits * PLACES_PER_HIT + this.misses++ / MISSES_PER_PLACE;
+    if (this.kept >= places) return false;
     this.kept++;
     return true;
   }
