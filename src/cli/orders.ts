@@ -1,20 +1,17 @@
-import { hostname, userInfo } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
-import type { Clones } from "../pipeline/archive.js";
 import { ORDERS, type OrderName } from "../pipeline/orders.js";
-import { loadConfig } from "../sources/config/load.js";
-import { prepareDataDir } from "../sources/data-folder.js";
 import { milliseconds } from "../store/connection.js";
 import { type Event, readEvents } from "../store/events.js";
 import { describeScope, type Scope, scopeFilter, scopeName } from "../store/keys.js";
 import { viewScope } from "../store/scopes.js";
 import { hasFetcher, readLocation, wakeFetchers } from "../store/signals.js";
 import { type EnvironmentStatus, readStatus } from "../store/status.js";
-import { UsageError } from "../values/usage-error.js";
+import { localActor } from "./actor.js";
+import { openClones } from "./clones.js";
 import { withStore } from "./redis.js";
 import { harmless } from "./report.js";
-import { DEFAULT_DATA_DIR, type PrintFlags } from "./service-options.js";
+import type { PrintFlags } from "./service-options.js";
 import { formatEnvironment } from "./status.js";
 
 export type EventsFlags = PrintFlags & Scope;
@@ -60,20 +57,6 @@ export async function events(flags: EventsFlags): Promise<void> {
   if (found.length === 0 && flags.format === "text") console.log("No events.");
 }
 
-export function localActor(): string {
-  const { SUDO_USER, USER } = process.env;
-  return `${SUDO_USER || USER || accountName()}@${hostname()}`;
-}
-
-/** A container's user may have no entry in the password file. */
-function accountName(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    return `uid ${process.getuid?.()}`;
-  }
-}
-
 /** One push often reaches both the default environment and a named one, and a rollback covers only one. */
 function leftBehind(before: readonly EnvironmentStatus[], event: Event): string[] {
   const own = before.find((status) => scopeName(status) === scopeName(event));
@@ -88,13 +71,6 @@ function leftBehind(before: readonly EnvironmentStatus[], event: Event): string[
 
 function formatEvent({ at, actor, summary, reason }: Event): string {
   return harmless(`${at} ${actor}: ${summary}${reason === null ? "" : ` (${reason})`}`);
-}
-
-export function openClones(configPath: string | null, dataDir = DEFAULT_DATA_DIR): Clones {
-  if (configPath === null) throw new UsageError("the files must come from git, which needs --config");
-  const config = loadConfig(configPath);
-  prepareDataDir(dataDir);
-  return { config, dataDir };
 }
 
 /** Waits until a fetcher has finished with a look at the scope that began after now. */

@@ -22,6 +22,13 @@ export function configOption(): Option {
   return new Option("--config <file>", "a Salt master config").makeOptionMandatory();
 }
 
+export function inventoryOption(): Option {
+  return new Option(
+    "--inventory <file>",
+    "JSON or YAML that maps each minion's id to its grains",
+  ).makeOptionMandatory();
+}
+
 export function seedOption(): Option {
   return new Option(
     "--inventory <file>",

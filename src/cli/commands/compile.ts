@@ -1,17 +1,13 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import type { CompileFlags } from "../compile/run.js";
-
-const EXAMPLES = `
-Examples:
-  pillarline compile --config master.yml --inventory minions.json --minion 'web*'
-  pillarline compile --config master.yml --inventory minions.json --jobs 4 --format jsonl`;
+import { configOption, examples, formatOption, inventoryOption } from "../service-options.js";
 
 export function addCompileCommand(program: Command): void {
   program
     .command("compile")
     .description("Compile pillars and print them in inventory order. Needs no Redis.")
-    .requiredOption("--config <file>", "a Salt master config")
-    .requiredOption("--inventory <file>", "JSON or YAML that maps each minion's id to its grains")
+    .addOption(configOption())
+    .addOption(inventoryOption())
     .option("--minion <glob>", "compile only these minions")
     .option("--pillarenv <name>", "the pillarenv that the minions ask for")
     .option("--saltenv <name>", "the saltenv that the minions ask for")
@@ -20,10 +16,14 @@ export function addCompileCommand(program: Command): void {
     .option("--jobs <count>", "how many processes to compile in, up to one for each core", parseCount, 1)
     .option("--no-memo", "render every file afresh for every minion, to check the memo against")
     .option("--data-dir <folder>", "keep git clones here, so that the next compile fetches less")
-    .addOption(
-      new Option("--format <format>", "how to print").choices(["text", "jsonl", "github"]).default("text"),
+    .addOption(formatOption("jsonl", "github"))
+    .addHelpText(
+      "after",
+      examples(
+        "pillarline compile --config master.yml --inventory minions.json --minion 'web*'",
+        "pillarline compile --config master.yml --inventory minions.json --jobs 4 --format jsonl",
+      ),
     )
-    .addHelpText("after", EXAMPLES)
     .action(async (flags: CompileFlags) => (await import("../compile/run.js")).compile(flags));
 }
 

@@ -1,18 +1,13 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import type { DiffFlags } from "../diff/run.js";
-
-const EXAMPLES = `
-Examples:
-  pillarline diff --config master.yml --inventory minions.json
-  pillarline diff --config master.yml --inventory minions.json --from main --to new-users
-  pillarline diff --config master.yml --inventory minions.json --from origin/main --format markdown`;
+import { configOption, examples, formatOption, inventoryOption } from "../service-options.js";
 
 export function addDiffCommand(program: Command): void {
   program
     .command("diff")
     .description("Show what a branch, a commit or the working copy would change. Needs no Redis.")
-    .requiredOption("--config <file>", "a Salt master config")
-    .requiredOption("--inventory <file>", "JSON or YAML that maps each minion's id to its grains")
+    .addOption(configOption())
+    .addOption(inventoryOption())
     .option("--from <revision>", "the old side (default: a remote's configured branch, or a checkout's HEAD)")
     .option("--to <revision>", "the new side (default: the working copy)")
     .option("--source <name>", "apply the revisions only to this remote URL, configured branch or folder")
@@ -25,11 +20,14 @@ export function addDiffCommand(program: Command): void {
     .option("--run-code", "run changed Python code, and the functions of an installed Salt")
     .option("--exit-code", "exit with 3 if anything changes")
     .option("--data-dir <folder>", "keep git clones here, so that the next run fetches less")
-    .addOption(
-      new Option("--format <format>", "how to print")
-        .choices(["text", "json", "jsonl", "markdown", "github"])
-        .default("text"),
+    .addOption(formatOption("json", "jsonl", "markdown", "github"))
+    .addHelpText(
+      "after",
+      examples(
+        "pillarline diff --config master.yml --inventory minions.json",
+        "pillarline diff --config master.yml --inventory minions.json --from main --to new-users",
+        "pillarline diff --config master.yml --inventory minions.json --from origin/main --format markdown",
+      ),
     )
-    .addHelpText("after", EXAMPLES)
     .action(async (flags: DiffFlags) => (await import("../diff/run.js")).diff(flags));
 }

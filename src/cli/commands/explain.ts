@@ -1,11 +1,6 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import type { ExplainFlags } from "../explain/run.js";
-
-const EXAMPLES = `
-Examples:
-  pillarline explain --config master.yml --inventory minions.json web1 nginx:port
-  pillarline explain --config master.yml --inventory minions.json web1 '["ports", 80]' --reveal
-  pillarline explain --config master.yml --inventory minions.json --file users/admins.sls`;
+import { configOption, examples, formatOption, inventoryOption } from "../service-options.js";
 
 export function addExplainCommand(program: Command): void {
   program
@@ -13,8 +8,8 @@ export function addExplainCommand(program: Command): void {
     .description("Show each line that set a minion's key, or which minions read a file. Needs no Redis.")
     .argument("[minion]", "a minion's id")
     .argument("[key]", "a path such as db:replicas:0, or a JSON list of keys")
-    .requiredOption("--config <file>", "a Salt master config")
-    .requiredOption("--inventory <file>", "JSON or YAML that maps each minion's id to its grains")
+    .addOption(configOption())
+    .addOption(inventoryOption())
     .option("--file <path>", "list the minions that read this file")
     .option("--pillarenv <name>", "the pillarenv that the minion asks for")
     .option("--saltenv <name>", "the saltenv that the minion asks for")
@@ -22,8 +17,15 @@ export function addExplainCommand(program: Command): void {
     .option("--extra-minion-data <mapping>", "what the minion sends to ext_pillars")
     .option("--reveal", "show values, and the literals in quoted source")
     .option("--data-dir <folder>", "keep git clones here, so that the next run fetches less")
-    .addOption(new Option("--format <format>", "how to print").choices(["text", "json"]).default("text"))
-    .addHelpText("after", EXAMPLES)
+    .addOption(formatOption("json"))
+    .addHelpText(
+      "after",
+      examples(
+        "pillarline explain --config master.yml --inventory minions.json web1 nginx:port",
+        `pillarline explain --config master.yml --inventory minions.json web1 '["ports", 80]' --reveal`,
+        "pillarline explain --config master.yml --inventory minions.json --file users/admins.sls",
+      ),
+    )
     .action(async (minion: string | undefined, key: string | undefined, flags: ExplainFlags) =>
       (await import("../explain/run.js")).explain(minion, key, flags),
     );

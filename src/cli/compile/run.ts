@@ -2,17 +2,11 @@ import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
 import { type EnvironmentRequest, treesNeeded } from "../../compile/requests.js";
 import { type Config, loadConfig } from "../../sources/config/load.js";
-import { type InventoryEntry, readInventory } from "../../sources/inventory.js";
+import type { InventoryEntry } from "../../sources/inventory.js";
 import { fetchGitTrees, openSnapshot } from "../../sources/snapshot.js";
-import { encodeExactly } from "../../values/codec.js";
-import { Dict } from "../../values/dict.js";
-import { RenderError } from "../../values/errors.js";
-import { globMatcher } from "../../values/fnmatch.js";
-import { nearestName } from "../../values/suggest.js";
-import { UsageError } from "../../values/usage-error.js";
-import { loadYaml } from "../../yaml/load.js";
 import { Annotations } from "../annotations.js";
 import { wantsColour } from "../colour.js";
+import { chosenMinions, mappingFlag } from "../inputs.js";
 import { write } from "../output.js";
 import { Progress } from "../progress.js";
 import { type CompileJob, openBatchCompiler, type Printed } from "./batch.js";
@@ -98,31 +92,4 @@ async function* inChildren(pool: Pool, batches: Batches, processes: number): Asy
 
 function* inBatches(minions: readonly InventoryEntry[], size: number): Batches {
   for (let start = 0; start < minions.length; start += size) yield minions.slice(start, start + size);
-}
-
-export function chosenMinions({
-  inventory,
-  minion: glob,
-}: Pick<CompileFlags, "inventory" | "minion">): InventoryEntry[] {
-  const minions = readInventory(inventory);
-  if (glob === undefined) return minions;
-  const matches = globMatcher(glob);
-  const chosen = minions.filter(({ id }) => id === glob || matches(id));
-  if (chosen.length > 0) return chosen;
-  const near = nearestName(
-    glob,
-    minions.map(({ id }) => id),
-  );
-  throw new UsageError(`no minion in ${inventory} matches ${glob}${near ? `. Did you mean ${near}?` : ""}`);
-}
-
-export function mappingFlag(flag: string, text: string | undefined): string | undefined {
-  if (text === undefined) return undefined;
-  try {
-    const value = loadYaml(text);
-    if (value instanceof Dict) return encodeExactly(value);
-  } catch (error) {
-    if (!(error instanceof RenderError)) throw error;
-  }
-  throw new UsageError(`${flag} must be a mapping in JSON or YAML, such as '{"key": "value"}'`);
 }

@@ -11,7 +11,7 @@ import type { Dict } from "../../values/dict.js";
 import { printValue } from "../../values/print.js";
 import { Annotations, annotation } from "../annotations.js";
 import { paintFor } from "../colour.js";
-import { chosenMinions } from "../compile/run.js";
+import { chosenMinions } from "../inputs.js";
 import { write } from "../output.js";
 import { Progress } from "../progress.js";
 import { counted, harmless } from "../report.js";

@@ -1,0 +1,40 @@
+// What `compile`, `diff` and `explain` make of the flags that they share.
+
+import { type InventoryEntry, readInventory } from "../sources/inventory.js";
+import { encodeExactly } from "../values/codec.js";
+import { Dict } from "../values/dict.js";
+import { RenderError } from "../values/errors.js";
+import { globMatcher } from "../values/fnmatch.js";
+import { nearestName } from "../values/suggest.js";
+import { UsageError } from "../values/usage-error.js";
+import { loadYaml } from "../yaml/load.js";
+
+export function chosenMinions({
+  inventory,
+  minion: glob,
+}: {
+  readonly inventory: string;
+  readonly minion?: string;
+}): InventoryEntry[] {
+  const minions = readInventory(inventory);
+  if (glob === undefined) return minions;
+  const matches = globMatcher(glob);
+  const chosen = minions.filter(({ id }) => id === glob || matches(id));
+  if (chosen.length > 0) return chosen;
+  const near = nearestName(
+    glob,
+    minions.map(({ id }) => id),
+  );
+  throw new UsageError(`no minion in ${inventory} matches ${glob}${near ? `. Did you mean ${near}?` : ""}`);
+}
+
+export function mappingFlag(flag: string, text: string | undefined): string | undefined {
+  if (text === undefined) return undefined;
+  try {
+    const value = loadYaml(text);
+    if (value instanceof Dict) return encodeExactly(value);
+  } catch (error) {
+    if (!(error instanceof RenderError)) throw error;
+  }
+  throw new UsageError(`${flag} must be a mapping in JSON or YAML, such as '{"key": "value"}'`);
+}
