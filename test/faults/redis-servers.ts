@@ -79,8 +79,9 @@ export class SentinelGroup {
     const settings = [
       `bind 127.0.0.1\nport ${this.port}`,
       `sentinel monitor pillars 127.0.0.1 ${master.tap.port} 1`,
-      "sentinel down-after-milliseconds pillars 3000",
-      "sentinel failover-timeout pillars 5000",
+      // It acts only when asked, since a stalled machine would look like a dead master.
+      "sentinel down-after-milliseconds pillars 3600000",
+      "sentinel failover-timeout pillars 60000",
     ];
     const file = join(this.folder, "sentinel.conf");
     writeFileSync(file, `${settings.join("\n")}\n`);
@@ -96,6 +97,15 @@ export class SentinelGroup {
   async master(): Promise<RedisServer> {
     const [, port] = await this.ask("get-master-addr-by-name");
     return this.servers.find(({ tap }) => tap.port === Number(port));
+  }
+
+  /** Gives the new master. */
+  failOver(from: RedisServer): Promise<RedisServer> {
+    return until("a failover", async () => {
+      const master = await this.master();
+      if (master === from) await this.ask("failover");
+      return master !== from && master;
+    });
   }
 
   /** Waits until another failover is possible, and gives the master. */

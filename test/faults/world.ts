@@ -91,7 +91,7 @@ export class World {
       ext_pillar: [{ git: [`master ${this.remote.url}`] }],
       // `worker fetch` takes no webhook.
       git_pillar_update_interval: this.layout === "workers" ? 1 : POLL_SECONDS,
-      pillarline: { batch_size: 4, git: { timeout_seconds: 8 } },
+      pillarline: { batch_size: 4 },
       ...options,
     };
     writeFileSync(`${file}.new`, JSON.stringify(config));
@@ -117,6 +117,7 @@ export class World {
     await until(`${name} to start`, () => hasStarted() || !isAlive(running.child.pid));
     if (!hasStarted()) await running.finished;
     // As a supervisor would: a stalled machine can outlast the wait for Redis, or have lent the port to a connection.
+    if (running.output.stderr.includes("EADDRINUSE")) this.ports.delete(name);
     if (running.child.exitCode === 2 && /does not answer|EADDRINUSE/.test(running.output.stderr))
       return this.start(name, { config, program });
     expect(running.child.exitCode, running.output.stderr).toBeNull();

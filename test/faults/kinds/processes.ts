@@ -87,7 +87,8 @@ export const PROCESS_FAULTS: Fault[] = [
       await Promise.all(["serve", "second"].map((name) => world.end(name, "SIGKILL")));
       held.release();
       world.remote.commit();
-      await world.labelled(/no fetcher/);
+      // On a loaded machine, the service may have lived to give a reason of its own.
+      await world.labelled(/no fetcher|was lost|cannot fetch/);
       await Promise.all(["serve", "second"].map((name) => world.start(name)));
     },
   },

@@ -1,15 +1,10 @@
+import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
 import { runCli } from "../../support/cli.js";
 import { descendantsNamed, signal } from "../machine.js";
 import { until } from "../patience.js";
 import { type Fault, STAGES, type World } from "../world.js";
-
-async function awaitPromotion({ sentinels, redis }: World) {
-  return until("a failover", async () => {
-    const master = await sentinels.master();
-    return master !== redis && master;
-  });
-}
 
 /** `fail` takes the master away, and gives the way to bring it back. */
 function failover(
@@ -32,7 +27,8 @@ function failover(
       const held = await world.pushUntil(stage);
       const revive = await fail(world);
       held.release();
-      const master = await awaitPromotion(world);
+      await sleep(world.dice.below(3000));
+      const master = await world.sentinels.failOver(world.redis);
       await world.push();
       await world.settled().finally(() => revive(master));
     },
@@ -88,6 +84,9 @@ export const REDIS_FAULTS: Fault[] = [
       expect((await world.cli("rollback")).code).toBe(0);
       await world.settled(good);
       reader.pinned = good;
+      await until("a backup", () =>
+        readFileSync(`${world.disk.path}/backup/minions.jsonl`).includes("learned"),
+      );
       expect(await world.end("serve", "SIGTERM")).toBe(0);
       await world.redis.ask("FLUSHALL");
       await world.start("serve");
@@ -154,11 +153,5 @@ export const REDIS_FAULTS: Fault[] = [
   failover("failover from a dead master", killMaster),
   failover("failover to a replica that lacks the latest writes", killMaster, true),
   failover("failover from a frozen master", async (world) => world.freeze(world.redis.process.child.pid)),
-  failover("failover on request", async (world) => {
-    await until(
-      "Sentinel to agree",
-      async () => (await world.sentinels.master()) !== world.redis || world.sentinels.ask("failover"),
-    );
-    return () => {};
-  }),
+  failover("failover on request", async () => () => {}),
 ];

@@ -65,8 +65,10 @@ function brokenFile(name: string, file: (world: World) => string): Fault {
       // Pushes are still published, even by a render process that starts now.
       signal(descendantsNamed(world.pid("serve"), /render-process/), "SIGKILL");
       await world.push();
-      await until("the push", () => world.reader.latest?.commit === world.remote.head);
-      expect(world.reader.latest.label).toBeDefined();
+      await until(
+        "the push, with a label",
+        () => world.reader.latest?.commit === world.remote.head && world.reader.latest.label,
+      );
       writeFileSync(file(world), sound);
     },
   };

@@ -9,11 +9,11 @@ function unreachable(name: string, reason: RegExp, answer: World["remote"]["faul
     name,
     layout: "serve",
     async inject(world) {
-      const { commit } = world.reader.latest;
+      const commit = world.remote.head;
       world.remote.fault = answer;
       await world.push();
       await world.labelled(reason);
-      expect(world.reader.latest.commit).toBe(commit);
+      expect((await world.status()).environments[0].commits).toEqual([commit]);
       world.remote.fault = undefined;
     },
   };
