@@ -126,7 +126,7 @@ export async function checkServer(redis: Redis): Promise<void> {
   await checkStoredFormat(redis);
 }
 
-type ServerInfo = (field: string) => string;
+export type ServerInfo = (field: string) => string;
 
 export async function readServerInfo(redis: Redis): Promise<ServerInfo> {
   const info = await redis.info();
@@ -141,13 +141,6 @@ export function evictionRisk(info: ServerInfo): string | undefined {
 
 export async function checkStoredFormat(redis: Redis): Promise<void> {
   checkFormat(await redis.hget(keys.meta, "format"));
-}
-
-/** For a reader. A minion's user cannot read the store's format, and goes by that of its record. */
-export async function checkReadableFormat(redis: Redis): Promise<void> {
-  await checkStoredFormat(redis).catch((error: unknown) => {
-    if (!isRefusal(error)) throw error;
-  });
 }
 
 export function checkFormat(stored: string | null | undefined): void {

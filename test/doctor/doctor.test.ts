@@ -1,7 +1,9 @@
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { readdirSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { freePort } from "../../src/store/free-port.js";
 import { newStoreKey } from "../../src/store/store-key.js";
 import { Keyring } from "../bridges/keyring.js";
 import { Site } from "../pipeline/site.js";
@@ -43,7 +45,10 @@ test("passes a sound site, and changes nothing", async () => {
 });
 
 test("reports every fault in one run, each with a fix and without passwords", async () => {
-  const port = await freePort();
+  const rude = createServer((socket) => socket.destroy()).listen(0, "127.0.0.1");
+  onTestFinished(() => void rude.close());
+  await once(rude, "listening");
+  const { port } = rude.address();
   const folder = scratch({ "minions.json": "[]", data: "a file" });
   const repo = new GitRepo(join(folder, "repo"));
   repo.commit({ "top.sls": "{}", "_modules/own.py": "" }, { branch: "main" });
@@ -80,7 +85,11 @@ test("finds a Redis that could lose data", async () => {
   const { client, url, stop } = await startRedis();
   onTestFinished(stop);
   await client.config("SET", "appendonly", "no");
-  expect((await doctor(scratch(ROOTS), { REDIS_URL: url })).redis).toMatch(/^warning: .*appendonly yes/m);
+  await client.setrange("ballast", 40_000_000, "x");
+  await client.config("SET", "maxmemory", "72mb");
+  const { redis: findings } = await doctor(scratch(ROOTS), { REDIS_URL: url });
+  expect(findings).toMatch(/^warning: .*appendonly yes/m);
+  expect(findings).toMatch(/^warning: .*Raise maxmemory/m);
   await client.config("SET", "maxmemory-policy", "allkeys-lru");
   expect((await doctor(scratch(ROOTS), { REDIS_URL: url })).redis).toMatch(/^failed: .*allkeys-lru/);
 });
@@ -102,6 +111,15 @@ test("misses no program that the pillar does not use", async () => {
     gpg: expect.stringMatching(/^skipped/),
     python: expect.stringMatching(/^skipped/),
   });
+});
+
+test.skipIf(lacks("openssl"))("finds a certificate that is about to expire, or lacks its key", async () => {
+  const cwd = scratch(ROOTS);
+  const request = "req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=a -keyout key -out cert";
+  execFileSync("openssl", request.split(" "), { cwd, stdio: "pipe" });
+  const withKey = async (key: string) => (await doctor(cwd, {}, "--tls-cert", "cert", "--tls-key", key)).tls;
+  expect(await withKey("key")).toMatch(/^warning: cert fits its key/);
+  expect(await withKey("cert")).toMatch(/^failed: .*not a certificate and its key/);
 });
 
 describe.skipIf(lacks("python3"))("Python", () => {

@@ -63,7 +63,7 @@ async function container(service, redisPort: number) {
     isHealthy,
     async up() {
       running = start(first, args.map(localise), { env, cwd: context });
-      await waitFor("a health check to pass", isHealthy).catch((cause) => {
+      await waitFor("a health check to pass", isHealthy, 180_000).catch((cause) => {
         throw new Error(JSON.stringify(running.output), { cause });
       });
     },

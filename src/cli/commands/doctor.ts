@@ -11,6 +11,8 @@ export function addDoctorCommand(program: Command): void {
     .option("--config <file>", "a Salt master config; without it, only this machine and Redis are checked")
     .option("--inventory <file>", "minions and their grains, as JSON or YAML")
     .option("--data-dir <folder>", "the service's data folder", DEFAULT_DATA_DIR)
+    .option("--tls-cert <file>", "the certificate chain that serve is given")
+    .option("--tls-key <file>", "its private key")
     .addOption(formatOption("json"))
     .addHelpText("after", examples("pillarline doctor --config master.yml --inventory minions.json"))
     .action(async (flags: DoctorFlags) => (await import("../doctor/run.js")).doctor(flags));

@@ -1,6 +1,13 @@
 import type { Redis } from "ioredis";
 import { loadSetup } from "../../pipeline/setup.js";
-import { checkServer, checkStoredFormat, connect, explainRedisError } from "../../store/connection.js";
+import {
+  checkServer,
+  checkStoredFormat,
+  connect,
+  explainRedisError,
+  readServerInfo,
+  type ServerInfo,
+} from "../../store/connection.js";
 import { checkStoreKey } from "../../store/key-in-force.js";
 import { findPrivateRedis } from "../../store/private-redis.js";
 import { findRedisProgram } from "../../store/redis-program.js";
@@ -29,7 +36,7 @@ export async function examineRedis(dataDir: string, configPath: string | undefin
     fix = FIXES.connect;
     redis = await connect(url);
     fix = FIXES.rights;
-    const info = await redis.info();
+    const info = await readServerInfo(redis);
     fix = FIXES.format;
     await checkStoredFormat(redis);
     fix = FIXES.server;
@@ -40,6 +47,7 @@ export async function examineRedis(dataDir: string, configPath: string | undefin
     return [
       examineServer(info),
       describeKeys(inForce ?? sealer.id, former),
+      ...examineMemory(info),
       ...(await examinePersistence(redis, info)),
       ...(await examineIdentity(redis, configPath)),
     ];
@@ -59,13 +67,23 @@ async function examinePrivateProgram(): Promise<Finding> {
   );
 }
 
-function examineServer(info: string): Finding {
-  const version = /^redis_version:(\S+)/m.exec(info)?.[1];
-  if (/^role:master/m.test(info)) return ok(`Redis ${version} answers, with noeviction`);
+function examineServer(info: ServerInfo): Finding {
+  if (info("role") === "master") return ok(`Redis ${info("redis_version")} answers, with noeviction`);
   return failed(
     "this Redis is a replica",
     "Point REDIS_URL at the primary, or at its Sentinels with redis+sentinel://.",
   );
+}
+
+function examineMemory(info: ServerInfo): Finding[] {
+  const [used, most] = [Number(info("used_memory")), Number(info("maxmemory"))];
+  if (!(most > 0 && used * 2 > most)) return [];
+  return [
+    warning(
+      `Redis uses ${info("used_memory_human")} of ${info("maxmemory_human")}, and a push can need each pillar twice`,
+      "Raise maxmemory.",
+    ),
+  ];
 }
 
 function describeKeys(inForce: string, former: readonly string[]): Finding {
@@ -81,14 +99,14 @@ function describeKeys(inForce: string, former: readonly string[]): Finding {
   );
 }
 
-async function examinePersistence(redis: Redis, info: string): Promise<Finding[]> {
-  if (/^aof_enabled:1/m.test(info)) return [];
+async function examinePersistence(redis: Redis, info: ServerInfo): Promise<Finding[]> {
+  if (info("aof_enabled") === "1") return [];
   // A hosted Redis often has no CONFIG, and then nothing is known.
   const [, snapshots] = (await redis.config("GET", "save").catch(() => [])) as string[];
   if (snapshots !== "") return [];
   return [
     warning(
-      "Redis keeps nothing on disk, so a restart loses tokens, pins and history",
+      "Redis keeps nothing on disk, so a restart loses issued tokens and history",
       "Set appendonly yes in its config.",
     ),
   ];

@@ -1,5 +1,6 @@
 import { type Colour, paintFor } from "../colour.js";
 import { harmless } from "../report.js";
+import { examineCertificate } from "./certificate.js";
 import { examineConfig, examineDataDir, examineInventory } from "./files.js";
 import { type Finding, skipped } from "./finding.js";
 import { examineGpg } from "./gpg.js";
@@ -11,6 +12,8 @@ export interface DoctorFlags {
   readonly config?: string;
   readonly inventory?: string;
   readonly dataDir: string;
+  readonly tlsCert?: string;
+  readonly tlsKey?: string;
   readonly format: string;
 }
 
@@ -43,6 +46,7 @@ async function* examine(flags: DoctorFlags): AsyncGenerator<[check: string, find
   yield ["config", [finding]];
   yield ["inventory", [examineInventory(flags.inventory)]];
   yield ["data-dir", [examineDataDir(flags.dataDir)]];
+  yield ["tls", examineCertificate(flags.tlsCert, flags.tlsKey)];
   const sources = config ? await examineSources(config) : NO_SOURCES;
   yield ["sources", sources.findings];
   yield ["redis", await examineRedis(flags.dataDir, config && flags.config)];
