@@ -135,7 +135,7 @@ export class Upkeep {
       () => undefined,
       (error: Error) => {
         if (isOutage(this.context.redis, error)) throw error;
-        return `cannot copy the ${what === "pins" ? "pins" : "learned minions"} to the data folder: ${error.message}`;
+        return `the backup of the ${what === "pins" ? "pins" : "learned minions"} has failed: ${error.message}`;
       },
     );
     await this.alarms[what].set(failure);

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { mkdir, open, rename, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Logger } from "pino";
@@ -6,6 +7,7 @@ import { isAbsent } from "../../sources/user-file.js";
 /** A heading and some entries, each a line of JSON. It is replaced whole or not at all. */
 export class BackupFile<Heading, Entry> {
   private readonly path: string;
+  private isDamaged = false;
 
   constructor(
     dataDir: string,
@@ -29,6 +31,15 @@ export class BackupFile<Heading, Entry> {
     const lines = [heading, ...entries].map((line) => `${JSON.stringify(line)}\n`);
     await writeFile(draft, lines, { mode: 0o600, flush: true });
     await rename(draft, this.path);
+    this.isDamaged = false;
+  }
+
+  /** Throws if a reading has failed, until the file is replaced or deleted. */
+  checkSound(): void {
+    if (this.isDamaged && existsSync(this.path))
+      throw new Error(
+        `${this.path} is damaged, and what it held was not restored: check that, then delete it`,
+      );
   }
 
   /** A damaged file must not stop the service, so it counts as none. */
@@ -40,8 +51,9 @@ export class BackupFile<Heading, Entry> {
       for await (const line of file.readLines()) if (values.push(JSON.parse(line)) === most) break;
       return values;
     } catch (error) {
-      if (!isAbsent(error))
-        this.log.error({ file: this.path }, "a backup is damaged, and cannot be restored");
+      if (isAbsent(error)) return undefined;
+      this.isDamaged = true;
+      this.log.error({ file: this.path }, "a backup is damaged, and cannot be restored");
       return undefined;
     } finally {
       await file?.close();

@@ -42,7 +42,7 @@ export class LearnedBackup {
     const started = performance.now();
     if (!atOnce && started < this.restsUntil) return;
     const [epoch, learnedAt] = await redis.hmget(keys.meta, "epoch", "learned-at");
-    if (!epoch || epoch !== this.epoch || learnedAt === this.savedAt) return;
+    if (!epoch || epoch !== this.epoch || learnedAt === this.savedAt) return this.file.checkSound();
     const minions = await readMinions(redis, await redis.smembers(keys.learned));
     if ((await redis.hget(keys.meta, "epoch")) !== epoch) return;
     await this.file.write({ epoch }, minions);

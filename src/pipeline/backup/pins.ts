@@ -42,7 +42,7 @@ export class PinBackup {
 
   async save(): Promise<void> {
     const { redis } = this.context;
-    if ((await pinsChangedAt(redis)) <= (await this.lastSaved())) return;
+    if ((await pinsChangedAt(redis)) <= (await this.lastSaved())) return this.file.checkSound();
     const { changedAt, pins } = await readPins(redis);
     const saved = await Promise.all(pins.map(([scope, pin]) => this.download(scope, pin)));
     // Redis may have been emptied meanwhile.
