@@ -1,7 +1,6 @@
 import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
-import { expect } from "vitest";
 import { newStoreKey } from "../../../src/store/store-key.js";
 import { NO_KEY, Vault } from "../../../src/store/vault.js";
 import { CLI } from "../../support/cli.js";
