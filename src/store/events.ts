@@ -1,8 +1,6 @@
 import type { Redis } from "ioredis";
-import { execute } from "./connection.js";
-import { requireKeyInForce } from "./key-in-force.js";
 import { keys, scopeName, scopeNamed } from "./keys.js";
-import { vault } from "./vault.js";
+import { prependSealed, readSealed } from "./sealed-list.js";
 
 /** Something that a person did to an environment, or a change in its health. It holds no value. */
 export interface Event {
@@ -37,23 +35,17 @@ export function makeEvent(
 
 export async function recordEvent(redis: Redis, scope: string, facts: Facts): Promise<Event> {
   const event = makeEvent(scope, facts);
-  const list = keys.events(kindOf(event.action));
-  await requireKeyInForce(redis);
-  await execute(
-    redis
-      .multi()
-      .lpush(list, vault().seal("event", JSON.stringify(event)))
-      .ltrim(list, 0, MOST_EVENTS - 1),
-  );
+  await prependSealed(redis, keys.events(kindOf(event.action)), "event", [event], MOST_EVENTS);
   return event;
 }
 
 /** Newest first, for every scope unless one is given. */
 export async function readEvents(redis: Redis, scope?: string): Promise<Event[]> {
-  const lists = await Promise.all(EVENT_KINDS.map((kind) => redis.lrange(keys.events(kind), 0, -1)));
+  const lists = await Promise.all(
+    EVENT_KINDS.map((kind) => readSealed<Event>(redis, keys.events(kind), "event")),
+  );
   return lists
     .flat()
-    .map((text) => JSON.parse(vault().open("event", text)) as Event)
     .filter((event) => scope === undefined || scopeName(event) === scope)
     .sort((a, b) => b.at.localeCompare(a.at));
 }

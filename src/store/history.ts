@@ -1,9 +1,7 @@
 import type { Redis } from "ioredis";
 import { type Commit, readCommits } from "./commits.js";
-import { execute } from "./connection.js";
-import { requireKeyInForce } from "./key-in-force.js";
 import { keys } from "./keys.js";
-import { vault } from "./vault.js";
+import { prependSealed, readSealed } from "./sealed-list.js";
 
 export interface RunSummary {
   readonly run: number;
@@ -28,21 +26,12 @@ export async function recordRun(
   summary: RunSummary,
   limit: number,
 ): Promise<void> {
-  const history = keys.of(scope, "history");
-  await requireKeyInForce(redis);
-  await execute(
-    redis
-      .multi()
-      .lpush(history, vault().seal("run", JSON.stringify(summary)))
-      .ltrim(history, 0, limit - 1),
-  );
+  await prependSealed(redis, keys.of(scope, "history"), "run", [summary], limit);
 }
 
 /** Newest first. */
-export async function readHistory(redis: Redis, scope: string, most?: number): Promise<RunSummary[]> {
-  return (await redis.lrange(keys.of(scope, "history"), 0, (most ?? 0) - 1)).map(
-    (text) => JSON.parse(vault().open("run", text)) as RunSummary,
-  );
+export function readHistory(redis: Redis, scope: string, most?: number): Promise<RunSummary[]> {
+  return readSealed(redis, keys.of(scope, "history"), "run", most);
 }
 
 export type DetailedRun = RunSummary & { readonly commitDetails: readonly Commit[] };

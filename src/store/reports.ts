@@ -1,16 +1,14 @@
 import type { Redis } from "ioredis";
 import { type Commit, readCommits } from "./commits.js";
-import { execute } from "./connection.js";
 import { type Failure, type FailureQuery, readFailures } from "./failures.js";
 import { isLostReason } from "./history.js";
-import { requireKeyInForce } from "./key-in-force.js";
 import { keys, scopeNamed } from "./keys.js";
 import { isSetupReason } from "./problems.js";
 import { parseList } from "./record.js";
 import { commitsOf } from "./runs.js";
 import { listScopes, type ScopeView, viewScope } from "./scopes.js";
+import { prependSealed, readSealed } from "./sealed-list.js";
 import { type Location, readLocation } from "./signals.js";
-import { vault } from "./vault.js";
 import { readVersions, type Version } from "./versions.js";
 
 /** A failure as operators see it. One of a source or of a run has no minions. */
@@ -42,26 +40,15 @@ export async function keepReports(
   limit: number,
   isNew: (report: Report) => boolean,
 ): Promise<void> {
-  const texts = (await readCurrentReports(redis, scope, {}))
+  const reports = (await readCurrentReports(redis, scope, {}))
     .filter(isNew)
     .slice(0, limit)
-    .map((report) => JSON.stringify({ ...report, minions: report.minions.slice(0, MINIONS_IN_HISTORY) }))
-    .map((text) => vault().seal("report", text));
-  if (texts.length === 0) return;
-  const list = keys.of(scope, "past-failures");
-  await requireKeyInForce(redis);
-  await execute(
-    redis
-      .multi()
-      .lpush(list, ...texts.reverse())
-      .ltrim(list, 0, limit - 1),
-  );
+    .map((report) => ({ ...report, minions: report.minions.slice(0, MINIONS_IN_HISTORY) }));
+  await prependSealed(redis, keys.of(scope, "past-failures"), "report", reports, limit);
 }
 
 async function readPastReports(redis: Redis, scope: string, { minion }: FailureQuery): Promise<Report[]> {
-  const reports = (await redis.lrange(keys.of(scope, "past-failures"), 0, -1)).map(
-    (text) => JSON.parse(vault().open("report", text)) as Report,
-  );
+  const reports = await readSealed<Report>(redis, keys.of(scope, "past-failures"), "report");
   return reports.filter(({ minions }) => minion === undefined || minions.includes(minion));
 }
 
