@@ -29,7 +29,8 @@ export function launch(folder: string, name: string): unknown {
     const requireLibrary = createRequire(file);
     const require = (id: string): unknown =>
       id.startsWith("./") ? launch(ownFolder, id) : requireLibrary(id);
-    compileChunk(file).runInThisContext()(module.exports, require, module, file, ownFolder);
+    const run = compileChunk(file).runInThisContext() as (...scope: unknown[]) => void;
+    run(module.exports, require, module, file, ownFolder);
   }
   return module.exports;
 }

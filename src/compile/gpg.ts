@@ -40,7 +40,7 @@ export class DecryptError extends RenderError {
  * plaintext. `value` is never changed, and the parts of it that hold no message are shared with the result.
  */
 export function decryptValue(value: Value, bridges: Bridges, options: DecryptOptions = {}): Value {
-  const replacements = options.replacements ?? new Map();
+  const replacements: Replacements = options.replacements ?? new Map();
   const keyPath = [...(options.keyPath ?? [])];
 
   function visit(item: Value): Value {

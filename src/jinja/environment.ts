@@ -1,4 +1,5 @@
 import { RenderError, type Span } from "../values/errors.js";
+import { type PyFunction } from "../values/function.js";
 import { jinjaFilters } from "./builtins/filters.js";
 import { jinjaGlobals } from "./builtins/globals.js";
 import { escapingFilters } from "./builtins/html-filters.js";
@@ -61,7 +62,9 @@ export class Environment {
     this.delimiters = new Delimiters(syntax);
 
     // Filters such as `map` look others up by name, so they are made once these maps exist.
-    const [filters, escaping, tests] = [new Map(), new Map(), new Map()];
+    const filters = new Map<string, PyFunction>();
+    const escaping = new Map<string, PyFunction>();
+    const tests = new Map<string, PyFunction>();
     this.settings = {
       syntax,
       strictUndefined: options.strictUndefined ?? true,

@@ -1,7 +1,7 @@
 import type { PrintableResult } from "../compile/print.js";
 import { Dict } from "../values/dict.js";
 import { printValue } from "../values/print.js";
-import { Bytes, Float, Tuple, type Value as PythonValue } from "../values/value.js";
+import { Bytes, Float, type Value as PythonValue, Tuple } from "../values/value.js";
 import type { Diagnostic, ExactPillar, ExactValue, Pillar, Result, Value } from "./types.js";
 
 /** The pillar must have been through the codec, which leaves only what reaches a minion. Nothing is shared. */
@@ -12,8 +12,10 @@ export function publicResult(
 ): Result<Pillar | ExactPillar> {
   const { minion } = result;
   const rest = structuredClone({ warnings: result.warnings, commits });
-  if (!result.ok)
-    return { minion, ok: false, errors: structuredClone(result.errors) as unknown as [Diagnostic], ...rest };
+  if (!result.ok) {
+    const errors: readonly Diagnostic[] = structuredClone(result.errors);
+    return { minion, ok: false, errors: errors as readonly [Diagnostic, ...Diagnostic[]], ...rest };
+  }
   const pillar = exact ? (exactValue(result.pillar) as ExactPillar) : plainDict(result.pillar, minion);
   return { minion, ok: true, pillar, ...rest };
 }

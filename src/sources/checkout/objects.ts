@@ -1,7 +1,7 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
-import { parseTree, type TreeItem } from "../git/packs.js";
 import { UsageError } from "../../values/usage-error.js";
+import { parseTree, type TreeItem } from "../git/packs.js";
 
 /** A hook's variables would point git at the repository that the hook runs for. */
 export function gitEnvironment(): NodeJS.ProcessEnv {
@@ -13,7 +13,7 @@ export class CheckoutObjects {
   /** The packs that are read, of which git keeps its own list. */
   readonly names = [];
   private readonly child: ChildProcessByStdio<Writable, Readable, null>;
-  private readonly chunks: AsyncIterator<Buffer>;
+  private readonly chunks: AsyncIterator<Buffer, undefined>;
   private readonly known = new Map<string, Buffer>();
 
   constructor(private readonly top: string) {
