@@ -89,6 +89,8 @@ class FetchWorker implements Role {
       this.stops.push(() => connection.off("close", startOver).off("ready", startOver));
     }
     this.stops.push(
+      // A connection that only listens would never learn that its server has fallen silent.
+      repeat(context.log, "listening", UPKEEP_MS, () => listener.ping()),
       () => listener.disconnect(),
       () => renderQueue.close(),
       () => this.upkeep.close(),

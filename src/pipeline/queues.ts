@@ -7,6 +7,8 @@ import { inTime } from "./lifecycle.js";
 import type { Context } from "./setup.js";
 
 const QUEUEING_MS = 3000;
+/** Then the connection is made anew, in case word of a failover was missed. A worker blocks for 10 s at most. */
+const SILENCE_MS = 15_000;
 
 interface Payloads {
   /** It names a source and never a commit, so a job that runs late still finds the newest. */
@@ -24,6 +26,7 @@ function optionsFor({ redisUrl, identity }: Context, maxRetriesPerRequest: numbe
     skipVersionCheck: true,
     connection: {
       keepAlive: KEEP_ALIVE_MS,
+      socketTimeout: SILENCE_MS,
       ...redisOptions(redisUrl),
       maxRetriesPerRequest,
       retryStrategy,

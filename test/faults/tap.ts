@@ -42,6 +42,11 @@ export class Tap {
     for (const upstream of this.replicas) upstream.unpipe().resume();
   }
 
+  /** The connections that are open now stay open, and carry nothing more. New ones work. */
+  silence(): void {
+    for (const socket of this.sockets) socket.unpipe().removeAllListeners("data").resume();
+  }
+
   close(): void {
     this.server.close();
     for (const socket of this.sockets) socket.destroy();

@@ -56,6 +56,14 @@ export const REDIS_FAULTS: Fault[] = [
     },
   },
   {
+    name: "every connection to Redis falls silent",
+    layout: "serve",
+    async inject(world) {
+      world.redis.tap.silence();
+      await world.push();
+    },
+  },
+  {
     name: "Redis emptied",
     layout: "serve",
     stages: STAGES,
