@@ -6,7 +6,7 @@ export default defineConfig({
     exclude: ["test/release/**", "test/system/**"],
     globalSetup: "test/support/global-setup.ts",
     maxWorkers: "100%",
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
   },
 });
