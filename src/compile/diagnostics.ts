@@ -1,4 +1,5 @@
 import { RenderError, type Span } from "../values/errors.js";
+import { meter } from "../values/meter.js";
 import type { FileSpace } from "./file-space.js";
 import type { Diagnostic } from "./result.js";
 
@@ -19,7 +20,7 @@ export function asRenderError(thrown: unknown): RenderError {
     thrown instanceof RangeError &&
     /call stack|string length|array length|too big|size exceeded/i.test(thrown.message)
   ) {
-    return new RenderError("limit-exceeded", "the data is too large or too deeply nested");
+    return new RenderError("limit-exceeded", "the data is too large or too deeply nested for the process, though within pillarline.limits.depth and text_bytes");
   }
   const error = new RenderError("internal-error", "pillarline failed unexpectedly; please report this");
   error.detail = thrown instanceof Error ? thrown.stack : String(thrown);
@@ -47,6 +48,8 @@ export function diagnose(error: RenderError, space?: FileSpace): Diagnostic {
 
 /** Blames the entry itself, as for an include that names a missing file. */
 export function diagnoseEntry(error: RenderError, entry: Origin): Diagnostic {
+  // A list can hold any number of faulty entries.
+  if (error.code !== "limit-exceeded") meter.checkClock();
   error.span = entry.span();
   return reachedThrough(diagnose(error, entry.space), entry.parent);
 }

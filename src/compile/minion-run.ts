@@ -22,6 +22,20 @@ export const TOLERABLE_CODES = [
   "outside-tree",
 ] as const satisfies readonly ErrorCode[];
 
+/** Of errors, and of warnings, for one minion. */
+const MOST_DIAGNOSTICS = 100;
+const LONGEST_MESSAGE = 2000;
+const LONGEST_DETAIL = 64 * 1024;
+
+/** A message may name a key or a target, which a template can make as long as it likes. */
+function shortened(diagnostic: Diagnostic): Diagnostic {
+  const { message, detail } = diagnostic;
+  if (message.length <= LONGEST_MESSAGE && (detail?.length ?? 0) <= LONGEST_DETAIL) return diagnostic;
+  const cut = (text: string, most: number): string =>
+    text.length <= most ? text : `${text.slice(0, most / 2)}…${text.slice(-most / 2)}`.toWellFormed();
+  return { ...diagnostic, message: cut(message, LONGEST_MESSAGE), ...(detail !== undefined && { detail: cut(detail, LONGEST_DETAIL) }) };
+}
+
 /** Gathers the file reads only if someone asks for them, which `compile` never does. */
 class Reads implements ReadRecord {
   private gathered: Set<string> | undefined;
@@ -95,7 +109,10 @@ export class MinionRun implements ReadLog {
   fail(error: Diagnostic): void {
     if (error.code === "limit-exceeded")
       this.runaway ??= { place: error.file ?? WHOLE_COMPILE, cause: error.message };
-    if (this.isNew(error)) this.errors.push(error);
+    // The limit that ends a compile is always told.
+    if (this.errors.length >= MOST_DIAGNOSTICS && error.code !== "limit-exceeded") return;
+    const shown = shortened(error);
+    if (this.isNew(shown)) this.errors.push(shown);
   }
 
   /** For a fault that Salt lets pass. The caller carries on as Salt would. */
@@ -105,8 +122,9 @@ export class MinionRun implements ReadLog {
   }
 
   warn(warning: Diagnostic): void {
-    this.capture?.warnings.push(warning);
-    if (this.isNew(warning)) this.warnings.push(warning);
+    const shown = shortened(warning);
+    this.capture?.warnings.push(shown);
+    if (this.warnings.length < MOST_DIAGNOSTICS && this.isNew(shown)) this.warnings.push(shown);
   }
 
   /** One broken file that is reached by many paths is reported once. */

@@ -14,6 +14,7 @@ export function equals(left: Value, right: Value): boolean {
 
 /** `left is right or left == right`, which is how containers compare their items. */
 export function sameOrEqual(left: Value, right: Value, depth = 0): boolean {
+  if (typeof left === "string") meter.tick(left.length >>> 8);
   return left === right || equalsAt(left, right, depth);
 }
 

@@ -31,12 +31,9 @@ export class LimitError extends RenderError {
   }
 }
 
-/** Few, since a step that is charged too little must not hide a slow loop for long. */
-const STEPS_BETWEEN_CLOCK_READS = 128;
+/** Each call to the meter is a tick, and so is each step. Few, so that work that is charged too little cannot hide. */
+const TICKS_BETWEEN_CLOCK_READS = 256;
 const MILLISECONDS_BETWEEN_MEMORY_READS = 10;
-/** Any work on a text or a list this long may be slow or take much memory, so the clock is read each time. */
-const LONG_TEXT = 1 << 18;
-const LONG_LIST = 1 << 14;
 
 /** Less time and fewer steps than the limits give, for part of a compile. */
 export interface Allowance {
@@ -64,7 +61,7 @@ class Meter {
   private startedAt = 0;
   private stepLimit = Number.POSITIVE_INFINITY;
   private deadline = Number.POSITIVE_INFINITY;
-  private nextCheck = Number.POSITIVE_INFINITY;
+  private ticksLeft = 0;
   private nextMemoryCheck = Number.POSITIVE_INFINITY;
   /** The least memory that the process was seen to use during this run. */
   private memoryBefore = Number.POSITIVE_INFINITY;
@@ -84,7 +81,7 @@ class Meter {
     this.stepLimit = limits.steps;
     this.startedAt = performance.now();
     this.deadline = this.startedAt + limits.seconds * 1000;
-    this.nextCheck = Math.min(STEPS_BETWEEN_CLOCK_READS, limits.steps);
+    this.ticksLeft = Math.min(TICKS_BETWEEN_CLOCK_READS, limits.steps);
     this.nextMemoryCheck = this.startedAt + MILLISECONDS_BETWEEN_MEMORY_READS;
     this.memoryBefore = Number.POSITIVE_INFINITY;
     try {
@@ -92,7 +89,7 @@ class Meter {
     } finally {
       this.limits = outer;
       this.hurried = undefined;
-      this.stepLimit = this.deadline = this.nextCheck = this.nextMemoryCheck = Number.POSITIVE_INFINITY;
+      this.stepLimit = this.deadline = this.nextMemoryCheck = Number.POSITIVE_INFINITY;
     }
   }
 
@@ -108,7 +105,13 @@ class Meter {
   /** Charges for work. Anything whose cost grows with its input charges in proportion. */
   step(count = 1): void {
     this.steps += count;
-    if (this.steps > this.nextCheck) this.checkAllowance();
+    this.tick(count + 1);
+  }
+
+  /** For work that is not charged in steps, so that the limits on time and memory still reach it. */
+  tick(count = 1): void {
+    if (count < this.ticksLeft) this.ticksLeft -= count;
+    else this.checkAllowance();
   }
 
   /** Charges for one native pass over a text. */
@@ -149,29 +152,29 @@ class Meter {
 
   /** For finding the line of an error, which must work for a minion that has no steps or time left. */
   unmetered<T>(work: () => T): T {
-    const { steps, stepLimit, deadline, hurried, nextCheck } = this;
+    const { steps, stepLimit, deadline, hurried, ticksLeft } = this;
     this.stepLimit = this.deadline = Number.POSITIVE_INFINITY;
     this.hurried = undefined;
     try {
       return work();
     } finally {
-      Object.assign(this, { steps, stepLimit, deadline, hurried, nextCheck });
+      Object.assign(this, { steps, stepLimit, deadline, hurried, ticksLeft });
     }
   }
 
   /** Call before building a string, with the length that it will have. */
   checkText(length: number): void {
     if (length > this.limits.text_bytes) throw new LimitError("text_bytes", "the size of a text");
-    if (length > LONG_TEXT) this.checkClock();
+    this.tick(1 + (length >>> 10));
   }
 
   /** Call before building a list, with the length that it will have. */
   checkList(length: number): void {
     if (length > this.limits.list_items) throw new LimitError("list_items", "the length of a list");
-    if (length > LONG_LIST) this.checkClock();
+    this.tick(1 + (length >>> 12));
   }
 
-  /** Applies the limits on time and memory. For work that may be slow and is charged few steps. */
+  /** Applies the limits on time and memory now. */
   checkClock(): void {
     const now = performance.now();
     if (now > this.deadline || (this.hurried !== undefined && now > this.hurried.deadline))
@@ -181,6 +184,7 @@ class Meter {
 
   checkDepth(depth: number): void {
     if (depth > this.limits.depth) throw new LimitError("depth", "the depth of nesting");
+    this.tick();
   }
 
   markVolatile(): void {
@@ -191,7 +195,7 @@ class Meter {
     if (this.steps > this.stepLimit) throw new LimitError("steps", "the number of steps for this minion");
     if (this.hurried !== undefined && this.steps > this.hurried.stepLimit) throw this.hurried.error();
     this.checkClock();
-    this.nextCheck = Math.min(this.steps + STEPS_BETWEEN_CLOCK_READS, this.stepLimit);
+    this.ticksLeft = Math.min(TICKS_BETWEEN_CLOCK_READS, this.stepLimit - this.steps) | 0;
   }
 
   private checkMemory(): void {

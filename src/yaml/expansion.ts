@@ -12,6 +12,7 @@ const SCALAR_EXTENT: Readonly<Extent> = { nodes: 1, depth: 0 };
 
 export function checkNodeCount(count: number): void {
   if (count > meter.limits.yaml_nodes) throw new LimitError("yaml_nodes", "the number of YAML nodes");
+  meter.tick();
 }
 
 /** Applies the limits to what a document would be with every alias written out, without writing them. */

@@ -29,6 +29,8 @@ const UNUSUAL_CHARACTER = /[^\n -~\xa0-\u2027\u202a-\ufefe\uff00-\ufffd]/;
 const START_MARKER = /^(?:#.*\n|\n){0,100}---\n/;
 const SHORT_DECIMAL = /^[1-9]\d{0,14}$/;
 
+const LARGE_MAPPING = 1000;
+
 const NEVER_STARTS_PLAIN = tableOf(" \n?:,[]{}#&*!|>'\"%@`");
 const NEVER_STARTS_KEY = tableOf("[{|>");
 const STARTS_BLOCK_SCALAR = tableOf("|>");
@@ -70,7 +72,6 @@ class SimpleReader {
   /** The column of the line's first token, or -1 at the end of the text. */
   private indent = 0;
   private nodesLeft = meter.limits.yaml_nodes;
-  private dicts = 0;
   private makesOutline = false;
   /** The outline of the block mapping that was finished last. */
   private lastOutline: { readonly of: Dict; readonly outline: Outline } | undefined;
@@ -345,7 +346,6 @@ class SimpleReader {
 
   private newDict(depth: number): Dict {
     meter.checkDepth(depth);
-    if ((++this.dicts & 0xfff) === 0) meter.checkClock();
     const dict = new Dict();
     dict.kind = this.kind;
     return dict;
@@ -359,6 +359,7 @@ class SimpleReader {
   private put(dict: Dict, key: Value, value: Value): void {
     const { size } = dict;
     dict.set(key, value);
+    if (size > LARGE_MAPPING) meter.tick();
     this.nodesLeft -= 2;
     if (dict.size === size || this.nodesLeft < 0) throw NOT_SIMPLE;
   }

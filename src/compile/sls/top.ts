@@ -1,6 +1,7 @@
 import { equals } from "../../values/compare.js";
 import { Dict } from "../../values/dict.js";
 import { RenderError } from "../../values/errors.js";
+import { meter } from "../../values/meter.js";
 import { withSuggestion } from "../../values/suggest.js";
 import { toText } from "../../values/text.js";
 import type { Value } from "../../values/value.js";
@@ -41,8 +42,11 @@ export function readTops(workshop: Workshop, file: SourceFile, site: Site, names
   const { run } = site.scope;
   const tops = read(file);
   const includes = tops[0]?.document.content.includes ?? [];
+  let seen: Set<string> | undefined;
   for (const [index, name] of includes.entries()) {
-    if (includes.indexOf(name) < index) continue;
+    meter.tick();
+    seen ??= new Set();
+    if (seen.size === seen.add(name).size) continue;
     const origin = (tops[0] as Top).originOf(["include", index]);
     const included = names.file(name, run);
     if (included !== undefined) tops.push(...read(included, origin));
