@@ -59,9 +59,7 @@ export class Gpg {
     );
     const code = (run.error as NodeJS.ErrnoException | undefined)?.code;
     // gpg stops reading a message that it has given up on, and its status lines say why.
-    if (code !== undefined && code !== "EPIPE") return { problem: this.whyNotRun(code) };
-
-    const result = outcomeOf(run);
+    const result = code === undefined || code === "EPIPE" ? outcomeOf(run) : { problem: this.whyNotRun(code) };
     this.remember(key, result);
     return result;
   }

@@ -1,8 +1,9 @@
+import { refusedGrains } from "../compile/refused-grains.js";
 import { encodeValue } from "../values/codec.js";
 import { Dict } from "../values/dict.js";
 import { typeName } from "../values/inspect.js";
 import { parseJson } from "../values/json-read.js";
-import { DEFAULT_LIMITS, meter } from "../values/meter.js";
+import { DEFAULT_LIMITS, LimitError, meter } from "../values/meter.js";
 import { toText } from "../values/text.js";
 import { UsageError } from "../values/usage-error.js";
 import type { Value } from "../values/value.js";
@@ -60,14 +61,7 @@ function* readJson(path: string, bytes: Buffer): Found {
     }
     const text = bytes.toString("utf8", start, end);
     const placeInText = (offset = 0): string => placeAt(start + Buffer.byteLength(text.slice(0, offset)));
-    yield [
-      entryOf(
-        id,
-        parseUserText(placeInText, () => parseJson(text)),
-        place,
-      ),
-      place,
-    ];
+    yield [parseUserText(placeInText, () => entryOf(id, () => parseJson(text), place)), place];
   }
 }
 
@@ -95,10 +89,14 @@ function* readYaml(path: string, bytes: Buffer): Found {
   // Noting where keys are slows a load, so it is done only when one is asked for.
   let offsets: number[] | undefined;
   const offsetOf = (index: number): number | undefined => (offsets ??= keyOffsets(load))[index];
+  let written = 0;
   for (const [index, [key, grains]] of minions.entries().entries()) {
     const place = (): string => placeIn(path, text, offsetOf(index));
     const id = typeof key === "string" ? key : (keyAt(text, offsetOf(index)) ?? toText(key));
-    yield [entryOf(id, grains, place), place];
+    const entry = entryOf(id, () => grains, place);
+    // Aliases can make a small file stand for any amount of text.
+    if ((written += entry.grains.length) > YAML_LIMITS.text_bytes) throw new UsageError(`${path}: an inventory over 512 MiB, with its aliases written out, must be JSON`);
+    yield [entry, place];
   }
 }
 
@@ -120,10 +118,13 @@ function keyAt(text: string, offset: number | undefined): string | undefined {
   return PLAIN_KEY.exec(text)?.[0];
 }
 
-function entryOf(id: string, grains: Value, place: () => string): InventoryEntry {
-  if (grains !== null && !(grains instanceof Dict))
-    throw new UsageError(
-      `${place()}: the grains of ${JSON.stringify(id)} must be a mapping, not a ${typeName(grains)}`,
-    );
-  return { id, grains: parseUserText(place, () => encodeValue(grains ?? new Dict())) };
+function entryOf(id: string, read: () => Value, place: () => string): InventoryEntry {
+  try {
+    const grains = read() ?? new Dict();
+    if (grains instanceof Dict) return { id, grains: encodeValue(grains) };
+    throw new UsageError(`${place()}: the grains of ${JSON.stringify(id)} must be a mapping, not a ${typeName(grains)}`);
+  } catch (error) {
+    if (!(error instanceof LimitError)) throw error;
+    return { id, grains: encodeValue(refusedGrains(error)) };
+  }
 }

@@ -1,6 +1,6 @@
 import { toFloat, toInt } from "../values/convert.js";
 import { PyError } from "../values/errors.js";
-import { boundedInt } from "../values/integer.js";
+import { boundedInt, checkDigits } from "../values/integer.js";
 import { Bytes, Float, type Value } from "../values/value.js";
 
 /** Gives `undefined` for text that is not of the tag's type. */
@@ -14,8 +14,6 @@ const BOOLEANS = new Map([
   ["false", false],
   ["off", false],
 ]);
-
-const MOST_BASE_60_PLACES = 1000;
 
 /** The scalar tags that Salt's loader knows. It leaves a timestamp as it was written. */
 export const CONVERTERS: ReadonlyMap<string, Converter> = new Map<string, Converter>([
@@ -59,7 +57,7 @@ function readNatural(digits: string): bigint | undefined {
   if (digits.startsWith("0x")) return BigInt(toInt(digits.slice(2), 16));
   if (digits.startsWith("0")) return BigInt(toInt(digits, 8));
   const places = digits.split(":");
-  if (places.length > MOST_BASE_60_PLACES) return undefined;
+  checkDigits((places.length - 1) * Math.log10(60));
   return places.reduce((total, place) => total * 60n + BigInt(toInt(place)), 0n);
 }
 

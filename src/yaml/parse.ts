@@ -25,8 +25,10 @@ interface Properties {
  */
 export function parseDocument(text: string): Node | undefined {
   const forbidden = text.search(FORBIDDEN);
-  if (forbidden !== -1)
-    throw yamlError("YAML allows a control character only as an escape in double quotes", forbidden);
+  if (forbidden !== -1) {
+    const hint = text[forbidden] === "\0" ? "; if the file is UTF-16, save it as UTF-8" : "";
+    throw yamlError(`YAML allows a control character only as an escape in double quotes${hint}`, forbidden);
+  }
   return new Parser(text).document();
 }
 

@@ -90,7 +90,7 @@ const SLS = {
 };
 
 const TARGETS = {
-  pcre: `'(b|.*.*.*.*.*.*.*.*.*.*)*(.?){0,900}(.?){0,900}(.?){0,900}(.?){0,900}!':\n    - match: pcre`,
+  pcre: `'${"(|)".repeat(60)}bad!':\n    - match: pcre`,
   "grain_pcre": "'long:(a+)+$':\n    - match: grain_pcre",
   compound: "'bad and P@long:(a+)+$':",
   "deep parentheses": `? '${"( ".repeat(50_000)}bad${" )".repeat(50_000)}'\n  :`,

@@ -71,12 +71,7 @@ test.each([
   ["i.json", "{a: {}}", "i.json:1: not valid JSON: expected a key in double quotes"],
   ["i.json", '{"a": {}}\n{"b": {}}', "i.json:2: more text follows the object"],
   ["i.json", '{"a": {},\n"b": {"x": [1', "i.json:2: the file ends before"],
-  [
-    "i.json",
-    `{"a": {"x": ${"[".repeat(300)}${"]".repeat(300)}}}`,
-    "i.json:1: the depth of nesting is over the limit",
-  ],
-  ["i.json", `{"a": {"x": ${"9".repeat(5000)}}}`, "integer_digits"],
+  ["i.yaml", `a: {x: ${"[".repeat(300)}${"]".repeat(300)}}`, "the depth of nesting is over the limit"],
   ["i.json", Buffer.from('{"é": {}}', "latin1"), "i.json: the inventory is not UTF-8 text"],
   ["i.yaml", "a: {}\nb: {x: 1", "i.yaml:2: "],
 ])("a bad inventory is named: case %#", (name, text, message) => {

@@ -5,6 +5,7 @@ import { Dict } from "../../values/dict.js";
 import { valueError } from "../../values/errors.js";
 import { type PyFunction, pyFunction } from "../../values/function.js";
 import { asItems, asText, expectInt, expectText, isTruthy, typeName } from "../../values/inspect.js";
+import { lowerCase } from "../../values/text-case.js";
 import { meter } from "../../values/meter.js";
 import { contains, isIterable, iterate, toList } from "../../values/sequence.js";
 import { PySet } from "../../values/set.js";
@@ -120,7 +121,7 @@ export const listFilters = [
   ),
   pyFunction("compare_lists", "old?, new?", compareLists),
   pyFunction("sorted_ignorecase", "to_sort", (items) =>
-    sorted(iterate(items), (item) => expectText(item, "each item").toLowerCase()),
+    sorted(iterate(items), (item) => lowerCase(expectText(item, "each item"))),
   ),
   pyFunction(
     "exactly_n_true",

@@ -1,3 +1,4 @@
+import { joinText } from "../../values/code-points.js";
 import type { Dict } from "../../values/dict.js";
 import { RenderError } from "../../values/errors.js";
 import { asText, typeName } from "../../values/inspect.js";
@@ -38,7 +39,7 @@ function compileNonText(target: Value, matcher: string, nodegroups: Dict): Predi
   }
   if (items !== undefined && matcher === "compound") {
     const words = items.map((item) => toText(item));
-    return compileCompound(words, nodegroups, `the compound target '${words.join(" ")}'`);
+    return compileCompound(words, nodegroups, `the compound target '${joinText(words, " ")}'`);
   }
   const problem = `a target of type ${typeName(target)} matches nothing; put it in quotes`;
   if (LENIENT_MATCHERS.has(matcher)) return neverMatches("invalid-target", problem);
