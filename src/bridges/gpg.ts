@@ -59,7 +59,8 @@ export class Gpg {
     );
     const code = (run.error as NodeJS.ErrnoException | undefined)?.code;
     // gpg stops reading a message that it has given up on, and its status lines say why.
-    const result = code === undefined || code === "EPIPE" ? outcomeOf(run) : { problem: this.whyNotRun(code) };
+    const result =
+      code === undefined || code === "EPIPE" ? outcomeOf(run) : { problem: this.whyNotRun(code) };
     this.remember(key, result);
     return result;
   }

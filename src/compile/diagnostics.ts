@@ -20,7 +20,10 @@ export function asRenderError(thrown: unknown): RenderError {
     thrown instanceof RangeError &&
     /call stack|string length|array length|too big|size exceeded/i.test(thrown.message)
   ) {
-    return new RenderError("limit-exceeded", "the data is too large or too deeply nested for the process, though within pillarline.limits.depth and text_bytes");
+    return new RenderError(
+      "limit-exceeded",
+      "the data is too large or too deeply nested for the process, though within pillarline.limits.depth and text_bytes",
+    );
   }
   const error = new RenderError("internal-error", "pillarline failed unexpectedly; please report this");
   error.detail = thrown instanceof Error ? thrown.stack : String(thrown);

@@ -33,7 +33,11 @@ function shortened(diagnostic: Diagnostic): Diagnostic {
   if (message.length <= LONGEST_MESSAGE && (detail?.length ?? 0) <= LONGEST_DETAIL) return diagnostic;
   const cut = (text: string, most: number): string =>
     text.length <= most ? text : `${text.slice(0, most / 2)}…${text.slice(-most / 2)}`.toWellFormed();
-  return { ...diagnostic, message: cut(message, LONGEST_MESSAGE), ...(detail !== undefined && { detail: cut(detail, LONGEST_DETAIL) }) };
+  return {
+    ...diagnostic,
+    message: cut(message, LONGEST_MESSAGE),
+    ...(detail !== undefined && { detail: cut(detail, LONGEST_DETAIL) }),
+  };
 }
 
 /** Gathers the file reads only if someone asks for them, which `compile` never does. */

@@ -15,7 +15,10 @@ export function guarded<T>(source: Source, work: () => T): T {
 function translate(error: unknown): unknown {
   // Deep expressions inside deep macros can fill the stack while each is within the limit.
   if (error instanceof RangeError && error.message.includes("call stack")) {
-    return new RenderError("limit-exceeded", "the template nests too deeply for the stack, though within pillarline.limits.depth");
+    return new RenderError(
+      "limit-exceeded",
+      "the template nests too deeply for the stack, though within pillarline.limits.depth",
+    );
   }
   if (error instanceof TypeError && error.message.includes("already running")) {
     return valueError("a generator was asked to read itself");

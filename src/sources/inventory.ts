@@ -95,7 +95,8 @@ function* readYaml(path: string, bytes: Buffer): Found {
     const id = typeof key === "string" ? key : (keyAt(text, offsetOf(index)) ?? toText(key));
     const entry = entryOf(id, () => grains, place);
     // Aliases can make a small file stand for any amount of text.
-    if ((written += entry.grains.length) > YAML_LIMITS.text_bytes) throw new UsageError(`${path}: an inventory over 512 MiB, with its aliases written out, must be JSON`);
+    if ((written += entry.grains.length) > YAML_LIMITS.text_bytes)
+      throw new UsageError(`${path}: an inventory over 512 MiB, with its aliases written out, must be JSON`);
     yield [entry, place];
   }
 }
@@ -122,7 +123,9 @@ function entryOf(id: string, read: () => Value, place: () => string): InventoryE
   try {
     const grains = read() ?? new Dict();
     if (grains instanceof Dict) return { id, grains: encodeValue(grains) };
-    throw new UsageError(`${place()}: the grains of ${JSON.stringify(id)} must be a mapping, not a ${typeName(grains)}`);
+    throw new UsageError(
+      `${place()}: the grains of ${JSON.stringify(id)} must be a mapping, not a ${typeName(grains)}`,
+    );
   } catch (error) {
     if (!(error instanceof LimitError)) throw error;
     return { id, grains: encodeValue(refusedGrains(error)) };

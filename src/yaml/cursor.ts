@@ -109,8 +109,13 @@ export class Cursor {
   fail(message: string, offset = this.offset): never {
     // Text that was pasted from a web page has these, and they look like spaces. The error may show a line later.
     const { text } = this;
-    const nearby = text.slice(text.lastIndexOf("\n", text.lastIndexOf("\n", offset) - 1) + 1, text.indexOf("\n", offset) >>> 0);
-    const hint = nearby.includes("\xa0") ? "; a no-break space (U+00A0) is near, which YAML takes for a letter" : "";
+    const nearby = text.slice(
+      text.lastIndexOf("\n", text.lastIndexOf("\n", offset) - 1) + 1,
+      text.indexOf("\n", offset) >>> 0,
+    );
+    const hint = nearby.includes("\xa0")
+      ? "; a no-break space (U+00A0) is near, which YAML takes for a letter"
+      : "";
     throw yamlError(message + hint, offset);
   }
 }

@@ -40,10 +40,12 @@ const SLS = {
   "many long texts": () => forever("{% do l.append((s ~ j).upper()) %}", `${LONG_TEXT}{% set l = [] %}`),
   "many long byte strings": () => forever("{% do l.append(s.encode()) %}", `${LONG_TEXT}{% set l = [] %}`),
   "many long lists": () => forever("{% do l.append([j] * 900000) %}", "{% set l = [] %}"),
-  "many dicts": () => forever("{% do l.append(d.copy()) %}", "{% set l = [] %}{% set d = dict.fromkeys(range(99999)) %}"),
+  "many dicts": () =>
+    forever("{% do l.append(d.copy()) %}", "{% set l = [] %}{% set d = dict.fromkeys(range(99999)) %}"),
   "a huge power": () => "x: {{ 9 ** (9 ** 9) }}",
   "repeated squaring": () => doubled("3", "n.v * n.v"),
-  "arithmetic on large integers": () => forever("{% set y = (b // 7 ** 2000) | string %}", "{% set b = 7 ** 5000 %}"),
+  "arithmetic on large integers": () =>
+    forever("{% set y = (b // 7 ** 2000) | string %}", "{% set b = 7 ** 5000 %}"),
   "a long numeral": () => `x: ${"9".repeat(1_000_000)}`,
   "a long sexagesimal numeral": () => `x: 1${":59".repeat(1_000_000)}`,
   "a format width": () => "x: {{ '%2000000000d' % 1 }}",
@@ -56,14 +58,17 @@ const SLS = {
   "sorting in a loop": () => forever("{% set y = l | sort %}", "{% set l = range(99999) | list %}"),
   "searching a list in a loop": () => forever("{{ '' if -1 in l }}", "{% set l = range(99999) | list %}"),
   "searching a list of long texts": () => `${LONG_TEXT}x: {{ (s ~ 'b') in [s ~ 'c'] * 999999 }}`,
-  "sorting long texts": () => `${LONG_TEXT}x: {{ ([s ~ 'b', s ~ 'c'] * 99999) | sorted_ignorecase | length }}`,
+  "sorting long texts": () =>
+    `${LONG_TEXT}x: {{ ([s ~ 'b', s ~ 'c'] * 99999) | sorted_ignorecase | length }}`,
   "comparing shared lists": () =>
     doubled("([1], [1])", "([n.v[0], n.v[0]], [n.v[1], n.v[1]])", "n.v[0] == n.v[1]"),
   "printing shared lists": () => doubled("[1]", "[n.v, n.v]", "n.v"),
   "shared lists as YAML": () => doubled("[1]", "[n.v, n.v]", "n.v | yaml"),
   "shared lists as JSON": () => doubled("[1]", "[n.v, n.v]", "n.v | json"),
-  "merging shared dicts": () => doubled("{}", "{'a': n.v, 'b': n.v}", "salt.slsutil.merge(n.v, n.v) | length"),
-  "shared lists left in the grains": () => doubled("[1]", "[n.v, n.v]", "grains.update(x=n.v) or grains.x | length"),
+  "merging shared dicts": () =>
+    doubled("{}", "{'a': n.v, 'b': n.v}", "salt.slsutil.merge(n.v, n.v) | length"),
+  "shared lists left in the grains": () =>
+    doubled("[1]", "[n.v, n.v]", "grains.update(x=n.v) or grains.x | length"),
   "a list that holds itself": () => "{% set l = [] %}{% do l.append(l) %}x: {{ l | json }}",
   "a query that doubles": () => `x: {{ [1] | json_query('@${" | [@, @][]".repeat(40)}') | length }}`,
   regex_match: () => `x: {{ ${BACKTRACKS} | regex_match('(a+)+$') }}`,
@@ -73,7 +78,8 @@ const SLS = {
   "a glob in a loop": () =>
     forever("{{ '' if s | check_whitelist_blacklist(['*a' * 20 ~ '*b']) }}", "{% set s = 'a' * 9999 %}"),
   "an alias bomb of long texts": () => `a: &a ${"x".repeat(2 ** 20)}\nb: [${"*a, ".repeat(5000)}]`,
-  "an alias bomb of merges": () => `a0: &a0 {x: 1}\n${lines(40, (n) => `a${n + 1}: &a${n + 1} {<<: [*a${n}, *a${n}]}`)}`,
+  "an alias bomb of merges": () =>
+    `a0: &a0 {x: 1}\n${lines(40, (n) => `a${n + 1}: &a${n + 1} {<<: [*a${n}, *a${n}]}`)}`,
   "an alias bomb in yamlex": () => `#!yamlex\n${aliasBomb(12)}`,
   "an alias bomb in load_yaml": () => `{% load_yaml as y %}\n${aliasBomb(12)}\n{% endload %}x: 1`,
   "deep indentation": () => lines(3000, (n) => `${" ".repeat(n)}k:`),
@@ -91,7 +97,7 @@ const SLS = {
 
 const TARGETS = {
   pcre: `'${"(|)".repeat(60)}bad!':\n    - match: pcre`,
-  "grain_pcre": "'long:(a+)+$':\n    - match: grain_pcre",
+  grain_pcre: "'long:(a+)+$':\n    - match: grain_pcre",
   compound: "'bad and P@long:(a+)+$':",
   "deep parentheses": `? '${"( ".repeat(50_000)}bad${" )".repeat(50_000)}'\n  :`,
   "many colons": `? 'G@${"a:".repeat(50_000)}a'\n  :`,
@@ -100,7 +106,10 @@ const TARGETS = {
 const onlyBad = (text) => `{% if grains.id == 'bad' %}{% include '${text}' %}{% endif %}`;
 const inSls = (text) => ({ files: { "pillar/x.sls": text } });
 const inTop = (text) => ({
-  files: { "pillar/top.sls": `${onlyBad("more.sls")}\n{{ 'base:' if grains.id != 'bad' }}\n  '*': [ok]`, "pillar/more.sls": text },
+  files: {
+    "pillar/top.sls": `${onlyBad("more.sls")}\n{{ 'base:' if grains.id != 'bad' }}\n  '*': [ok]`,
+    "pillar/more.sls": text,
+  },
 });
 const inStack = (text) => ({
   config: { ext_pillar: [{ stack: "stack/stack.cfg" }] },
@@ -111,37 +120,59 @@ const inSaltclass = (text, classes = {}) => ({
   files: { "classes/nodes/bad.yml": text, ...classes },
 });
 const inFileTree = (text) => ({
-  config: { ext_pillar: [{ file_tree: { root_dir: "$CASE/tree", template: true, render_default: "jinja|yaml" } }] },
+  config: {
+    ext_pillar: [{ file_tree: { root_dir: "$CASE/tree", template: true, render_default: "jinja|yaml" } }],
+  },
   files: { "tree/hosts/bad/key": text },
 });
-const PLACES = { "an SLS": inSls, "a top file": inTop, stack: inStack, saltclass: inSaltclass, file_tree: inFileTree };
+const PLACES = {
+  "an SLS": inSls,
+  "a top file": inTop,
+  stack: inStack,
+  saltclass: inSaltclass,
+  file_tree: inFileTree,
+};
 
-const references = (count, value) => `pillars:\n  r0: ${"x".repeat(50)}\n${lines(count, (n) => `  r${n + 1}: ${value(`\${r${n}}`)}`)}`;
+const references = (count, value) =>
+  `pillars:\n  r0: ${"x".repeat(50)}\n${lines(count, (n) => `  r${n + 1}: ${value(`\${r${n}}`)}`)}`;
 
 const OTHERS = {
   "a long include chain": () => ({
-    files: { "pillar/x.sls": "include: [c0]", ...filesOf(1200, (n) => [`pillar/c${n}.sls`, `include: [c${n + 1}]`]) },
+    files: {
+      "pillar/x.sls": "include: [c0]",
+      ...filesOf(1200, (n) => [`pillar/c${n}.sls`, `include: [c${n + 1}]`]),
+    },
   }),
   "includes that fork by their defaults": () => ({
     files: {
       "pillar/x.sls": "include: [{c0: {defaults: {p: a}}}]",
-      ...filesOf(60, (n) => [`pillar/c${n}.sls`, `include: [${[0, 1].map((side) => `{c${n + 1}: {key: k${side}, defaults: {p: '{{ p }}${side}'}}}`).join()}]`]),
+      ...filesOf(60, (n) => [
+        `pillar/c${n}.sls`,
+        `include: [${[0, 1].map((side) => `{c${n + 1}: {key: k${side}, defaults: {p: '{{ p }}${side}'}}}`).join()}]`,
+      ]),
       "pillar/c60.sls": "x: 1",
     },
   }),
   "merges of alias-heavy files": () => {
     const heavy = `d0: &d0 {x: 1}\n${lines(17, (n) => `d${n + 1}: &d${n + 1} {a: *d${n}, b: *d${n}}`)}`;
-    return { files: { "pillar/x.sls": "include: ['h.*']", ...filesOf(400, (n) => [`pillar/h/f${n}.sls`, heavy]) } };
+    return {
+      files: { "pillar/x.sls": "include: ['h.*']", ...filesOf(400, (n) => [`pillar/h/f${n}.sls`, heavy]) },
+    };
   },
   "nodegroups that double": () => ({
     config: { nodegroups: { g0: "a*", ...filesOf(60, (n) => [`g${n + 1}`, `N@g${n} or N@g${n}`]) } },
     ...inTop("base:\n  'N@g60': [ok]"),
   }),
   "a long chain of classes": () =>
-    inSaltclass("classes: [c0]", filesOf(1200, (n) => [`classes/classes/c${n}.yml`, `classes: [c${n + 1}]`])),
+    inSaltclass(
+      "classes: [c0]",
+      filesOf(1200, (n) => [`classes/classes/c${n}.yml`, `classes: [c${n + 1}]`]),
+    ),
   "references that double a text": () => inSaltclass(references(60, (earlier) => earlier + earlier)),
-  "references that double a list": () => inSaltclass(references(60, (earlier) => `['${earlier}', '${earlier}']`)),
-  "a long chain of references": () => inSaltclass(`pillars:\n${lines(20_000, (n) => `  r${n}: \${r${n + 1}}`)}`),
+  "references that double a list": () =>
+    inSaltclass(references(60, (earlier) => `['${earlier}', '${earlier}']`)),
+  "a long chain of references": () =>
+    inSaltclass(`pillars:\n${lines(20_000, (n) => `  r${n}: \${r${n + 1}}`)}`),
   "stack layers that double the data": () => ({
     config: inStack("").config,
     files: {
@@ -151,7 +182,10 @@ const OTHERS = {
   }),
   "a grain that sets the length of loops": () => ({
     grains: '{"n": 99999}',
-    files: { "pillar/ok.sls": "{% set r = range(grains.get('n', 1)) %}{% for a in r %}{% for b in r %}{% endfor %}{% endfor %}ok: 1" },
+    files: {
+      "pillar/ok.sls":
+        "{% set r = range(grains.get('n', 1)) %}{% for a in r %}{% for b in r %}{% endfor %}{% endfor %}ok: 1",
+    },
   }),
   "deep grains": () => ({ grains: `{"g": ${"[".repeat(100_000)}${"]".repeat(100_000)}}` }),
   "a grain that is a huge list": () => ({ grains: `{"g": [${"1,".repeat(2_000_000)}1]}` }),
@@ -163,14 +197,25 @@ export const BAD_INPUTS = [
     Object.entries(TEMPLATES).map(([name, text]) => [`${name} in ${place}`, () => put(text())]),
   ),
   ...Object.entries(SLS).map(([name, text]) => [name, () => inSls(text())]),
-  ...Object.entries(TARGETS).map(([name, target]) => [`a target: ${name}`, () => inTop(`base:\n  ${target}\n    - ok`)]),
+  ...Object.entries(TARGETS).map(([name, target]) => [
+    `a target: ${name}`,
+    () => inTop(`base:\n  ${target}\n    - ok`),
+  ]),
   ...Object.entries(OTHERS),
 ];
 
 /** Writes every file of a case, for the minions `before`, `bad` and `after`. */
-export function writeCase(folder, { files = {}, config = {}, grains = `{"long": "${"a".repeat(60)}!"}` }, limits = {}) {
+export function writeCase(
+  folder,
+  { files = {}, config = {}, grains = `{"long": "${"a".repeat(60)}!"}` },
+  limits = {},
+) {
   const all = {
-    "master.yml": JSON.stringify({ pillar_roots: { base: ["pillar"] }, pillarline: { limits }, ...config }).replace("$CASE", folder),
+    "master.yml": JSON.stringify({
+      pillar_roots: { base: ["pillar"] },
+      pillarline: { limits },
+      ...config,
+    }).replace("$CASE", folder),
     "minions.json": `{"before": {}, "bad": ${grains}, "after": {}}`,
     "pillar/top.sls": "base: {'*': [ok], bad: [x]}",
     "pillar/ok.sls": "ok: 1",

@@ -7,7 +7,7 @@ import { loadConfig } from "../../src/sources/config/load.js";
 import { readInventory } from "../../src/sources/inventory.js";
 import { openSnapshot } from "../../src/sources/snapshot.js";
 import { decodeLazily } from "../../src/values/lazy-dict.js";
-import { scratchFolder } from "../sources/scratch.js";
+import { scratch } from "../sources/scratch.js";
 import { jsonLines, runCli } from "../support/cli.js";
 import { compileTree, pillarOf } from "../support/compile.js";
 import { BAD_INPUTS, writeCase } from "./bad-inputs.mjs";
@@ -16,7 +16,7 @@ const NAMES_A_LIMIT = { code: "limit-exceeded", message: expect.stringContaining
 
 // measure-limits.mjs runs the same inputs with the default limits, which takes minutes.
 test.each(BAD_INPUTS)("%s fails only its minion, by a limit", async (_name, make) => {
-  const folder = scratchFolder();
+  const folder = scratch();
   writeCase(folder, make(), { seconds: 600 });
   const config = loadConfig(join(folder, "master.yml"));
   const snapshot = await openSnapshot(config, treesNeeded(config));
@@ -34,7 +34,7 @@ test.each(BAD_INPUTS)("%s fails only its minion, by a limit", async (_name, make
 test.each(["many long texts", "many long byte strings", "many long lists", "many dicts"])(
   "%s stop at memory_bytes, within a small heap",
   async (name) => {
-    const cwd = scratchFolder();
+    const cwd = scratch();
     writeCase(cwd, new Map(BAD_INPUTS).get(name)(), { memory_bytes: 50e6, seconds: 600, steps: 1e12 });
     const { stdout } = await runCli(
       "compile --config master.yml --inventory minions.json --format jsonl --jobs 1".split(" "),
@@ -51,12 +51,32 @@ test.each(["many long texts", "many long byte strings", "many long lists", "many
 const numbered = (count, make) => Array.from({ length: count }, (_, n) => make(n));
 
 test.each([
-  ["a 5 MB file", { x: numbered(50_000, (n) => `k${n}: ${"v".repeat(100)}`).join("\n") }, 50_000, "v".repeat(100)],
-  ["20,000 keys with aliases", { x: `k0: &a 1\n${numbered(19_999, (n) => `k${n + 1}: *a`).join("\n")}` }, 20_000, 1],
-  ["100,000 iterations", { x: "{% for n in range(100000) %}k{{ n }}: {{ n * 2 }}\n{% endfor %}" }, 100_000, 199_998],
+  [
+    "a 5 MB file",
+    { x: numbered(50_000, (n) => `k${n}: ${"v".repeat(100)}`).join("\n") },
+    50_000,
+    "v".repeat(100),
+  ],
+  [
+    "20,000 keys with aliases",
+    { x: `k0: &a 1\n${numbered(19_999, (n) => `k${n + 1}: *a`).join("\n")}` },
+    20_000,
+    1,
+  ],
+  [
+    "100,000 iterations",
+    { x: "{% for n in range(100000) %}k{{ n }}: {{ n * 2 }}\n{% endfor %}" },
+    100_000,
+    199_998,
+  ],
   [
     "200 nested Jinja includes",
-    Object.fromEntries(numbered(200, (n) => [n ? `c${n}` : "x", `k${n}: ${n}\n${n < 199 ? `{% include 'c${n + 1}.sls' %}` : ""}`])),
+    Object.fromEntries(
+      numbered(200, (n) => [
+        n ? `c${n}` : "x",
+        `k${n}: ${n}\n${n < 199 ? `{% include 'c${n + 1}.sls' %}` : ""}`,
+      ]),
+    ),
     200,
     199,
   ],

@@ -8,7 +8,8 @@ import { fileURLToPath } from "node:url";
 import { BAD_INPUTS, writeCase } from "./bad-inputs.mjs";
 
 const CLI = fileURLToPath(new URL("../../dist/src/cli/main.js", import.meta.url));
-const REPORT_MEMORY = "data:text/javascript,process.on('exit',()=>console.error('peak',process.resourceUsage().maxRSS))";
+const REPORT_MEMORY =
+  "data:text/javascript,process.on('exit',()=>console.error('peak',process.resourceUsage().maxRSS))";
 const ARGUMENTS = "compile --config master.yml --inventory minions.json --format jsonl --jobs 1".split(" ");
 
 for (const [name, make] of BAD_INPUTS.filter(([known]) => new RegExp(process.argv[2] ?? "").test(known))) {
@@ -31,5 +32,9 @@ for (const [name, make] of BAD_INPUTS.filter(([known]) => new RegExp(process.arg
   const passes = before?.ok && after?.ok && limit !== undefined && megabytes < 1000;
   if (!passes) process.exitCode = 1;
   const outcome = limit ?? (bad?.errors?.[0].message ?? (bad?.ok ? "compiled" : stderr)).slice(0, 200);
-  console.log([passes ? "ok" : "FAILED", `${seconds.toFixed(1)} s`, `${megabytes.toFixed()} MB`, name, outcome].join("\t"));
+  console.log(
+    [passes ? "ok" : "FAILED", `${seconds.toFixed(1)} s`, `${megabytes.toFixed()} MB`, name, outcome].join(
+      "\t",
+    ),
+  );
 }

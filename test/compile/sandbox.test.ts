@@ -74,44 +74,81 @@ function escapingFiles(folder) {
 
 test.each(["a folder", "git"])("nothing that takes a path reads outside a tree in %s", async (kind) => {
   const inGit = { pillar_roots: {}, ext_pillar: [{ git: ["master file://$CASE/pillar"] }] };
-  const folder = folderWith({ files: {}, config: { file_roots: { base: ["pillar"] }, ...(kind === "git" && inGit) } });
+  const folder = folderWith({
+    files: {},
+    config: { file_roots: { base: ["pillar"] }, ...(kind === "git" && inGit) },
+  });
   if (kind === "git") new GitRepo(join(folder, "pillar")).commit(escapingFiles(folder));
   else writeFiles(join(folder, "pillar"), escapingFiles(folder));
   const minions = Object.fromEntries(
-    Object.keys(READERS).flatMap((name, reader) => pathsFrom(folder).map((path) => [`${name} ${path}`, { reader, path }])),
+    Object.keys(READERS).flatMap((name, reader) =>
+      pathsFrom(folder).map((path) => [`${name} ${path}`, { reader, path }]),
+    ),
   );
-  const results = await compileFolder(folder, { minions: { ...minions, inside: { reader: 0, path: "top.sls" } } });
+  const results = await compileFolder(folder, {
+    minions: { ...minions, inside: { reader: 0, path: "top.sls" } },
+  });
   expect(pillarOf(results.pop())).toHaveProperty("base");
-  expect(results.filter((result) => printResult(result).includes(SECRET)).map(({ minion }) => minion)).toEqual([]);
+  expect(
+    results.filter((result) => printResult(result).includes(SECRET)).map(({ minion }) => minion),
+  ).toEqual([]);
   expect(printed(results)).not.toContain("internal-error");
 });
 
 describe("an id or a grain chooses no file outside", () => {
-  const names = (folder) => ["../outside/x", "../../outside/x", "../../outside", `${folder}/outside/x`, "..", "link", "link/x"];
+  const names = (folder) => [
+    "../outside/x",
+    "../../outside/x",
+    "../../outside",
+    `${folder}/outside/x`,
+    "..",
+    "link",
+    "link/x",
+  ];
 
   test.each([
     ["a top file", {}, { "pillar/top.sls": "base: {'*': ['{{ grains.id }}']}" }, "pillar/link"],
     ["a top file's include", {}, { "pillar/top.sls": "include: ['{{ grains.id }}']" }, "pillar/link"],
-    ["a stack config", { ext_pillar: [{ stack: "s/s.cfg" }] }, { "s/s.cfg": "{{ __grains__.name }}.yml" }, "s/link"],
+    [
+      "a stack config",
+      { ext_pillar: [{ stack: "s/s.cfg" }] },
+      { "s/s.cfg": "{{ __grains__.name }}.yml" },
+      "s/link",
+    ],
     [
       "a stack import",
       { ext_pillar: [{ stack: "s/s.cfg" }] },
       { "s/s.cfg": "a.yml", "s/a.yml": "{% include minion_id ~ '.yml' %}" },
       "s/link",
     ],
-    ["saltclass nodes", { ext_pillar: [{ saltclass: [{ path: "s" }] }] }, { "s/classes/a.yml": "" }, "s/nodes/link"],
-    ["file_tree", { ext_pillar: [{ file_tree: { root_dir: "$CASE/s" } }] }, { "s/hosts/a/k": "" }, "s/hosts/link"],
+    [
+      "saltclass nodes",
+      { ext_pillar: [{ saltclass: [{ path: "s" }] }] },
+      { "s/classes/a.yml": "" },
+      "s/nodes/link",
+    ],
+    [
+      "file_tree",
+      { ext_pillar: [{ file_tree: { root_dir: "$CASE/s" } }] },
+      { "s/hosts/a/k": "" },
+      "s/hosts/link",
+    ],
   ])("in %s", async (_where, config, files, link) => {
     const folder = folderWith({ config, files });
     writeFiles(folder, { [link]: { link: `${folder}/outside` } });
     const minions = Object.fromEntries(names(folder).map((name) => [name, { name }]));
-    expect(printed(await compileFolder(folder, { minions }))).not.toMatch(new RegExp(`${SECRET}|internal-error`));
+    expect(printed(await compileFolder(folder, { minions }))).not.toMatch(
+      new RegExp(`${SECRET}|internal-error`),
+    );
   });
 
   test("in saltclass classes", async () => {
     const folder = folderWith({
       config: { ext_pillar: [{ saltclass: [{ path: "s" }] }] },
-      files: { "s/nodes/m.yml": "classes: {{ __grains__.names }}", "outside/x.yml": `pillars: {leak: ${SECRET}}` },
+      files: {
+        "s/nodes/m.yml": "classes: {{ __grains__.names }}",
+        "outside/x.yml": `pillars: {leak: ${SECRET}}`,
+      },
     });
     writeFiles(folder, { "s/classes/link": { link: `${folder}/outside` } });
     const [{ errors }] = await compileFolder(folder, { minions: { m: { names: names(folder) } } });
@@ -119,22 +156,28 @@ describe("an id or a grain chooses no file outside", () => {
   });
 });
 
-test.each(["*", "d?1", "[d]b1", "../minions/db1"])("the id %s does not get another minion's stack file", async (id) => {
-  const [owner, other] = await compileTree({
-    config: { ext_pillar: [{ stack: "s/s.cfg" }] },
-    files: { "s/s.cfg": "minions/{{ minion_id }}.yml", "s/minions/db1.yml": "password: x" },
-    minions: { db1: {}, [id]: {} },
-  });
-  expect(pillarOf(owner)).toEqual({ password: "x" });
-  expect(other.errors).toMatchObject([{ code: "outside-tree", file: "s.cfg" }]);
-});
+test.each(["*", "d?1", "[d]b1", "../minions/db1"])(
+  "the id %s does not get another minion's stack file",
+  async (id) => {
+    const [owner, other] = await compileTree({
+      config: { ext_pillar: [{ stack: "s/s.cfg" }] },
+      files: { "s/s.cfg": "minions/{{ minion_id }}.yml", "s/minions/db1.yml": "password: x" },
+      minions: { db1: {}, [id]: {} },
+    });
+    expect(pillarOf(owner)).toEqual({ password: "x" });
+    expect(other.errors).toMatchObject([{ code: "outside-tree", file: "s.cfg" }]);
+  },
+);
 
 test.each(["../outside", "a/../../outside", "/outside", "--upload-pack=touch made", "master~0", "HEAD@{0}"])(
   "the environment %s is no path, option or revision",
   async (pillarenv) => {
     const top = "{{ saltenv | json }}: {'*': [x]}";
     const folder = folderWith({
-      config: { pillar_roots: { __env__: ["envs/__env__"] }, ext_pillar: [{ git: ["__env__ file://$CASE/repo"] }] },
+      config: {
+        pillar_roots: { __env__: ["envs/__env__"] },
+        ext_pillar: [{ git: ["__env__ file://$CASE/repo"] }],
+      },
       files: { "outside/top.sls": top, "envs/a/top.sls": top },
     });
     new GitRepo(join(folder, "repo")).commit({ "top.sls": top, "x.sls": "x: 1" });
@@ -147,7 +190,14 @@ test.each(["../outside", "a/../../outside", "/outside", "--upload-pack=touch mad
 
 test("no template sees the environment", async () => {
   vi.stubEnv("PLANTED", SECRET);
-  const attempts = ["salt.environ.get('PLANTED')", "salt.cmd.run('env')", "process.env", "[opts, grains] | string | json", "salt.config.get('PLANTED')", "salt.sdb.get('sdb://env/PLANTED')"];
+  const attempts = [
+    "salt.environ.get('PLANTED')",
+    "salt.cmd.run('env')",
+    "process.env",
+    "[opts, grains] | string | json",
+    "salt.config.get('PLANTED')",
+    "salt.sdb.get('sdb://env/PLANTED')",
+  ];
   const results = await compileTree({
     minions: Object.fromEntries(attempts.map((_, n) => [`m${n}`, {}])),
     files: {
@@ -170,9 +220,15 @@ describe("the names of JavaScript's own properties are ordinary keys", () => {
     ["a merge key", `x: {<<: ${JSON_TEXT}}`],
     ["grains", "x: {{ grains.g | json(sort_keys=false) }}"],
     ["a merge", "x: {{ salt.slsutil.merge({}, grains.g) }}"],
-    ["a path", "x: {{ {} | set_dict_key_value('__proto__:polluted', 1) | set_dict_key_value('constructor:prototype:polluted', 2) }}"],
+    [
+      "a path",
+      "x: {{ {} | set_dict_key_value('__proto__:polluted', 1) | set_dict_key_value('constructor:prototype:polluted', 2) }}",
+    ],
     ["a JMESPath literal", `x: {{ {} | json_query('\`${JSON_TEXT}\`') }}`],
-    ["a JMESPath selection", "x: {{ grains.g | json_query('{__proto__: __proto__, constructor: constructor}') }}"],
+    [
+      "a JMESPath selection",
+      "x: {{ grains.g | json_query('{__proto__: __proto__, constructor: constructor}') }}",
+    ],
   ])("in %s", async (_where, sls) => {
     const [result] = await compileTree({
       minions: { m: { g: JSON.parse(JSON_TEXT) } },
@@ -182,7 +238,13 @@ describe("the names of JavaScript's own properties are ordinary keys", () => {
   });
 
   test("and name nothing where no such key is", async () => {
-    const lookUps = ["{} | json_query('constructor')", "{} | traverse('constructor:name')", "salt.grains.get('__proto__', none)", "'' | method_call('constructor')", "salt.get('constructor.name')"];
+    const lookUps = [
+      "{} | json_query('constructor')",
+      "{} | traverse('constructor:name')",
+      "salt.grains.get('__proto__', none)",
+      "'' | method_call('constructor')",
+      "salt.get('constructor.name')",
+    ];
     const [result] = await compileTree({
       files: { "pillar/top.sls": "base: {'*': [x]}", "pillar/x.sls": `x: {{ [${lookUps.join()}] | json }}` },
     });
@@ -193,7 +255,9 @@ describe("the names of JavaScript's own properties are ordinary keys", () => {
     const folder = folderWith({ files: {} });
     writeFiles(folder, { [name]: `{"__proto__": ${JSON_TEXT}}`, "master.yml": JSON_TEXT });
     const minions = readInventory(join(folder, name));
-    expect(minions.map(({ id, grains }) => [id, printValue(decodeLazily(grains))])).toEqual([["__proto__", JSON_TEXT]]);
+    expect(minions.map(({ id, grains }) => [id, printValue(decodeLazily(grains))])).toEqual([
+      ["__proto__", JSON_TEXT],
+    ]);
     expect(loadConfig(join(folder, "master.yml"))).not.toHaveProperty("polluted");
   });
 });

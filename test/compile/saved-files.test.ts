@@ -4,9 +4,8 @@ import { loadConfig } from "../../src/sources/config/load.js";
 import { readInventory } from "../../src/sources/inventory.js";
 import { decodeValue } from "../../src/values/codec.js";
 import { printValue } from "../../src/values/print.js";
-import { scratchFolder } from "../sources/scratch.js";
+import { scratch } from "../sources/scratch.js";
 import { compileTree, pillarOf } from "../support/compile.js";
-import { writeFiles } from "../support/git.js";
 
 const HARMLESS = Object.entries({
   "a byte order mark": (text) => `\ufeff${text}`,
@@ -21,7 +20,8 @@ const OTHER_ENCODINGS = Object.entries({
 
 const FILES = {
   "pillar/top.sls": "base:\n  'zürich*':\n    - café\n    - data\n",
-  "pillar/café.sls": '#!jinja|yaml\n{% import_yaml "map.yml" as map %}\ntext: |\n  één\n  東京\nname: {{ map.name }}\n',
+  "pillar/café.sls":
+    '#!jinja|yaml\n{% import_yaml "map.yml" as map %}\ntext: |\n  één\n  東京\nname: {{ map.name }}\n',
   "pillar/map.yml": "name: Ærø\n",
   "pillar/data.sls": '#!json\n{"ключ": "é"}\n',
   "stack/stack.cfg": "é.yml\nlast.yml\n",
@@ -43,7 +43,13 @@ async function compileWith(changes) {
 describe("pillar files", () => {
   test.each(HARMLESS)("with %s give the same result", async (_form, save) => {
     const clean = await compileWith({});
-    expect(pillarOf(clean)).toMatchObject({ text: "één\n東京\n", name: "Ærø", ключ: "é", last: "é", class: "é" });
+    expect(pillarOf(clean)).toMatchObject({
+      text: "één\n東京\n",
+      name: "Ærø",
+      ключ: "é",
+      last: "é",
+      class: "é",
+    });
     const saved = Object.fromEntries(Object.entries(FILES).map(([path, text]) => [path, save(text)]));
     expect(printResult(await compileWith(saved))).toBe(printResult(clean));
   });
@@ -67,11 +73,14 @@ describe("pillar files", () => {
 
   test("a space after a path in a stack config is pointed out", async () => {
     const { warnings } = await compileWith({ "stack/stack.cfg": "é.yml\nlast.yml \n" });
-    expect(warnings).toMatchObject([{ file: "stack.cfg", line: 2, message: expect.stringContaining("space") }]);
+    expect(warnings).toMatchObject([
+      { file: "stack.cfg", line: 2, message: expect.stringContaining("space") },
+    ]);
   });
 });
 
-const inventoryOf = (path) => readInventory(path).map(({ id, grains }) => id + printValue(decodeValue(grains)));
+const inventoryOf = (path) =>
+  readInventory(path).map(({ id, grains }) => id + printValue(decodeValue(grains)));
 
 describe.each([
   ["master", "pillarenv: é\n", (path) => [loadConfig(path).opts.get("pillarenv")], "é"],
@@ -79,8 +88,7 @@ describe.each([
   ["minions.yml", "é:\n  city: Zürich\n", inventoryOf, 'é{"city": "Z\\u00fcrich"}'],
 ])("%s", (name, text, read, expected) => {
   const readSaved = (save) => {
-    const folder = scratchFolder();
-    writeFiles(folder, { [name]: save(text) });
+    const folder = scratch({ [name]: save(text) });
     return read(`${folder}/${name}`);
   };
 

@@ -13,7 +13,8 @@ for (const [name, [samples, takes]] of Object.entries(all)) {
     const started = cpuSeconds();
     try {
       taken += Number(takes(text));
-      if (cpuSeconds() - started > 1) throw new Error(`slow on ${JSON.stringify(text.replace(/([^]{1,4}?)\1{99,}/, "«$1…»"))}`);
+      if (cpuSeconds() - started > 1)
+        throw new Error(`slow on ${JSON.stringify(text.replace(/([^]{1,4}?)\1{99,}/, "«$1…»"))}`);
     } catch (error) {
       console.error(name, error.message, error.cause?.stack ?? "");
       faults++;

@@ -44,7 +44,11 @@ export function damaged(samples, random) {
   }
   if (random(100) > 0) return text;
   const at = random(text.length + 1);
-  return text.slice(0, at) + pick([pick(STRAYS), text.slice(at, at + 1 + random(4))]).repeat(30_000) + text.slice(at);
+  return (
+    text.slice(0, at) +
+    pick([pick(STRAYS), text.slice(at, at + 1 + random(4))]).repeat(30_000) +
+    text.slice(at)
+  );
 }
 
 /**
@@ -52,7 +56,8 @@ export function damaged(samples, random) {
  * `load` imports a module of the product by its path under src/.
  */
 export async function parsers(load) {
-  const paths = "jinja/environment salt/filters/index salt/matchers/target values/codec values/errors values/meter yaml/load yaml/yamlex";
+  const paths =
+    "jinja/environment salt/filters/index salt/matchers/target values/codec values/errors values/meter yaml/load yaml/yamlex";
   const product = Object.assign({}, ...(await Promise.all(paths.split(" ").map(load))));
   const { Environment, saltFilters, compileTarget, decodeValue, encodeExactly, RenderError, meter } = product;
   const takes = (parse) => (text) => {
