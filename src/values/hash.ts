@@ -13,6 +13,8 @@ let nextIdentity = 0;
 
 export function slotOf(key: Value, depth = 1): Slot {
   if (typeof key === "boolean") return key ? 1 : 0;
+  // V8 hashes only the low bits of a large integer, so such keys can be made to collide.
+  if (typeof key === "bigint") meter.tick();
   if (typeof key !== "object" || key === null) return key;
   if (key instanceof Float) return Number.isInteger(key.value) ? intFrom(BigInt(key.value)) : key.value;
   if (key instanceof Tuple) return tupleSlot(key, depth);
