@@ -14,6 +14,7 @@ import { ADAPTER_SECRETS, maskCredentials } from "./mask-credentials.js";
 import { processMemory } from "./memory.js";
 import { MinionRun } from "./minion-run.js";
 import { PythonSession } from "./python/session.js";
+import { checkGrains } from "./refused-grains.js";
 import { Exhausted, isOutOfAllowance } from "./render/documents.js";
 import { type EnvironmentRequest, Selection } from "./requests.js";
 import type { CompileResult, Diagnostic, Minion } from "./result.js";
@@ -85,7 +86,7 @@ export class Compiler {
   private build(run: MinionRun): Dict | undefined {
     const { selection, snapshot, bridges, decryptFaults } = this.workshop;
     run.trial?.enter(WHOLE_COMPILE);
-    if (!checkEnvironment(selection, snapshot, run)) return undefined;
+    if (!checkEnvironment(selection, snapshot, run) || !checkGrains(run)) return undefined;
     warnOfAbsentRoots(selection, snapshot, run);
 
     let pillar = this.mergeSources(run);

@@ -8,7 +8,6 @@ import { isTruthy, typeName } from "../../../values/inspect.js";
 import type { Value } from "../../../values/value.js";
 import { loadYaml } from "../../../yaml/load.js";
 import { diagnose, diagnoseEntry, type Origin, reachedThrough } from "../../diagnostics.js";
-import { leavesTree, outsideTree } from "../../folders.js";
 import { Layer } from "../../merge.js";
 import { type Draft, FaultAtPath, plainYaml, type SourcedText, textDraft } from "../../render/draft.js";
 import { PlainJinja } from "../../render/plain-jinja.js";
@@ -17,6 +16,7 @@ import type { SourceFile } from "../../source-file.js";
 import type { Workshop } from "../../workshop.js";
 import { type ExtPillarModule, foldersOrNone } from "../ext-source.js";
 import { type Choice, everyConfigFile, readStackConfig } from "./config.js";
+import { pathsOfItem } from "./paths.js";
 import { hasMarkers, mergeStack } from "./merge.js";
 
 /** PillarStack: each config file lists YAML templates, which see the data of those before them. */
@@ -79,7 +79,7 @@ class StackBuilder {
     const list = this.read(file, configPath, site, undefined, listDraft, interpretList);
     for (const [index, item] of list?.content.entries() ?? []) {
       const origin = { span: () => list?.locate([index]) ?? file.start, space, parent: undefined };
-      for (const path of this.matches(item.trim() && item, configPath, site, origin)) {
+      for (const path of pathsOfItem(item, configPath, site, origin)) {
         const layer = space.find(path, scope.run);
         if (layer) this.addLayer(layer, configPath, site, origin);
         else
@@ -88,20 +88,6 @@ class StackBuilder {
           );
       }
     }
-  }
-
-  private matches(
-    item: string,
-    configPath: string,
-    { space, scope }: Site,
-    origin: Origin,
-  ): readonly string[] {
-    if (item === "") return [];
-    const folder = posix.dirname(configPath);
-    const pattern = posix.relative(folder, posix.resolve(folder, item));
-    if (!leavesTree(pattern)) return space.glob(pattern, scope.run);
-    scope.run.failUnlessTolerated(diagnoseEntry(outsideTree(item), origin));
-    return [];
   }
 
   private addLayer(file: SourceFile, configPath: string, site: Site, origin: Origin): void {
