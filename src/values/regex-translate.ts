@@ -46,7 +46,7 @@ class SourceWriter {
       case "anchor":
         return anchorSource(node.name, node.flags);
       case "sequence":
-        return node.parts.map((part) => this.write(part)).join("");
+        return this.writeSequence(node.parts);
       case "choice":
         return `(?:${node.parts.map((part) => this.write(part)).join("|")})`;
       case "group":
@@ -76,6 +76,15 @@ class SourceWriter {
         return `(?:(?!${unset})${this.write(node.parts[0])}|(?=${unset})${this.write(node.parts[1])})`;
       }
     }
+  }
+
+  /**
+   * V8 compiles a row of branching parts in exponential time, and no time-out can stop that. An empty look-ahead
+   * between two of them changes no match, and ends the analysis there.
+   */
+  private writeSequence(parts: readonly RegexNode[]): string {
+    let branching = 0;
+    return parts.map((part) => (!("flags" in part) && branching++ > 0 ? "(?=)" : "") + this.write(part)).join("");
   }
 
   /** In JavaScript a group that is unset matches nothing, and only nothing fits at the end of the text. */

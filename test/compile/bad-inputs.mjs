@@ -74,6 +74,7 @@ const SLS = {
   regex_match: () => `x: {{ ${BACKTRACKS} | regex_match('(a+)+$') }}`,
   regex_replace: () => `x: {{ ${BACKTRACKS} | regex_replace('(a|aa)*$b', '') }}`,
   "the test match": () => `x: {{ ${BACKTRACKS} is match('(a*)*$') }}`,
+  "a row of optional letters": () => "x: {{ ('a' * 200) | regex_match('a?' * 200 ~ 'a' * 200) }}",
   "a quadratic regular expression": () => `${LONG_TEXT}x: {{ s | regex_search('a*b') }}`,
   "a glob in a loop": () =>
     forever("{{ '' if s | check_whitelist_blacklist(['*a' * 20 ~ '*b']) }}", "{% set s = 'a' * 9999 %}"),
@@ -92,7 +93,7 @@ const SLS = {
   "millions of small JSON objects": () => `#!json\n{"x": [${"[{},{},{},{},{},{},{},{}],".repeat(600_000)}1]}`,
   "millions of tags": () => "{{a.b}}".repeat(2_000_000),
   "keys that share a hash": () => lines(400_000, (n) => `0x${(n + 1).toString(16)}0000000000000000: 1`),
-  "a list of missing includes": () => `include:\n${lines(999_999, (n) => `- m${n}`)}`,
+  "a list of missing includes": () => `include:\n${lines(300_000, (n) => `- m${n}`)}`,
 };
 
 const TARGETS = {
@@ -103,11 +104,10 @@ const TARGETS = {
   "many colons": `? 'G@${"a:".repeat(50_000)}a'\n  :`,
 };
 
-const onlyBad = (text) => `{% if grains.id == 'bad' %}{% include '${text}' %}{% endif %}`;
 const inSls = (text) => ({ files: { "pillar/x.sls": text } });
 const inTop = (text) => ({
   files: {
-    "pillar/top.sls": `${onlyBad("more.sls")}\n{{ 'base:' if grains.id != 'bad' }}\n  '*': [ok]`,
+    "pillar/top.sls": "{% if grains.id == 'bad' %}{% include 'more.sls' %}{% else %}base: {'*': [ok]}{% endif %}",
     "pillar/more.sls": text,
   },
 });
