@@ -107,7 +107,8 @@ const TARGETS = {
 const inSls = (text) => ({ files: { "pillar/x.sls": text } });
 const inTop = (text) => ({
   files: {
-    "pillar/top.sls": "{% if grains.id == 'bad' %}{% include 'more.sls' %}{% else %}base: {'*': [ok]}{% endif %}",
+    "pillar/top.sls":
+      "{% if grains.id == 'bad' %}{% include 'more.sls' %}{% else %}base: {'*': [ok]}{% endif %}",
     "pillar/more.sls": text,
   },
 });

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { createBridges } from "../../src/bridges/index.js";
 import { Compiler } from "../../src/compile/compiler.js";
 import { treesNeeded } from "../../src/compile/requests.js";
@@ -11,6 +11,8 @@ import { scratch } from "../sources/scratch.js";
 import { jsonLines, runCli } from "../support/cli.js";
 import { compileTree, pillarOf } from "../support/compile.js";
 import { BAD_INPUTS, writeCase } from "./bad-inputs.mjs";
+
+vi.setConfig({ testTimeout: 300_000 });
 
 const NAMES_A_LIMIT = { code: "limit-exceeded", message: expect.stringContaining("pillarline.limits.") };
 

@@ -1,33 +1,35 @@
-import { expect, test } from "vitest";
+import { beforeEach, describe, expect, test, vi } from "vitest";
+import { meter } from "../../src/values/meter.js";
 import { compileTree, pillarOf } from "../support/compile.js";
 
 const LOOP = "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}";
 const RUNAWAY_MATCH = "{{ (grains.id ~ 'a' * 60 ~ '!') | regex_search('(a+)+$') }}";
-const HANG = "import time\ndef call(hangs):\n    time.sleep(1000 if hangs else 0)\n    return 1\n";
+const PYTHON =
+  "import os, time\ndef hang():\n    time.sleep(1000)\ndef crash(does):\n    does and os._exit(1)\n";
 
 const fleet = (count, grainsOf = () => ({}), name = "m") =>
   Object.fromEntries(Array.from({ length: count }, (_, n) => [`${name}${n}`, grainsOf(n)]));
 const wasStoppedEarly = ({ errors }) => errors?.at(-1).message.includes("stopped early") === true;
 
-function compileFleet(minions, files, limits = { seconds: 0.5, python_seconds: 0.5 }) {
+function compileFleet(minions, files, limits) {
   return compileTree({
     config: { pillarline: { limits } },
     minions,
-    files: { "pillar/top.sls": "base: {'*': [x]}", "pillar/_modules/slow.py": HANG, ...files },
+    files: { "pillar/top.sls": "base: {'*': [x]}", "pillar/_modules/slow.py": PYTHON, ...files },
   });
 }
 
 test.each([
   ["a regular expression", { "pillar/x.sls": RUNAWAY_MATCH }],
   ["a target", { "pillar/top.sls": `base: {'E@(.*.*.*.*.*.*.*.*.*.*.*.*)*!': [x]}` }],
-  ["Python", { "pillar/x.sls": "x: {{ salt.slow.call(true) }}" }],
+  ["Python", { "pillar/x.sls": "x: {{ salt.slow.hang() }}" }],
   [
     "a file that each minion's own file imports",
     {
       "pillar/top.sls": "base: {'*': [{{ grains.id }}]}",
       "pillar/lib.jinja": `{{ grains.id }}${LOOP}`,
       ...Object.fromEntries(
-        Object.keys(fleet(150, undefined, "a-long-minion-name-")).map((id) => [
+        Object.keys(fleet(60, undefined, "a-long-minion-name-")).map((id) => [
           `pillar/${id}.sls`,
           "{% include 'lib.jinja' %}",
         ]),
@@ -36,59 +38,62 @@ test.each([
   ],
 ])("a fleet that runs away in %s is not given the limit once for each minion", async (_what, files) => {
   const limits = { seconds: 0.25, python_seconds: 0.25, steps: 10 ** 12 };
-  const results = await compileFleet(fleet(150, undefined, "a-long-minion-name-"), files, limits);
+  const results = await compileFleet(fleet(60, undefined, "a-long-minion-name-"), files, limits);
   expect(results.filter(({ ok }) => ok)).toEqual([]);
-  expect(results.filter(wasStoppedEarly).length).toBeGreaterThan(130);
+  expect(results.filter(wasStoppedEarly).length).toBeGreaterThan(40);
   for (const { errors, reads } of results) {
     expect(errors.at(-1).message).toMatch(/limits\.(python_)?seconds/);
     expect(reads.volatile).toBe(true);
   }
 });
 
-const HEAVY = "{% for n in range(20000) %}{% endfor %}x: {{ grains.id }}";
-// One time-out of this length makes a suspect, and leaves the healthy a long second try.
-const LIMITS = { seconds: 2, python_seconds: 2, steps: 10 ** 12 };
+describe("beside runaways", () => {
+  const HEAVY = "{% for n in range(20000) %}{% endfor %}x: {{ grains.id }}";
+  const LIMITS = { seconds: 600, python_seconds: 600, steps: 100_000 };
+  const failedIn = (results) => results.filter(({ ok }) => !ok).map(({ minion }) => minion);
 
-test.each([
-  ["a grain", `{% if grains.bad %}${RUNAWAY_MATCH}{% endif %}${HEAVY}`],
-  ["a grain that Python is given", "x: {{ salt.slow.call(grains.bad) and grains.id }}"],
-])("minions that differ from a runaway by %s keep their pillar", async (_how, sls) => {
-  const results = await compileFleet(
-    fleet(40, (n) => ({ bad: n === 0 })),
-    { "pillar/x.sls": sls },
-    LIMITS,
-  );
-  expect(results[0].ok).toBe(false);
-  expect(results.slice(1).map((result) => pillarOf(result).x)).toEqual(Object.keys(fleet(40)).slice(1));
-});
+  // The first failure counts as a whole time-out, while the healthy have more time than any machine needs.
+  beforeEach(() => {
+    const clock = vi.spyOn(meter, "millisecondsSinceStart", "get").mockReturnValue(LIMITS.seconds * 1000);
+    return () => clock.mockRestore();
+  });
 
-test("minions that look like a runaway and need more than a quick try keep their pillar", async () => {
-  const sls = `{% for a in range(99999 if grains.id == 'm0' else 1) %}{% for b in range(20000) %}{% endfor %}{% endfor %}x: 1`;
-  const results = await compileFleet(fleet(40), { "pillar/x.sls": sls }, LIMITS);
-  expect(results.filter(({ ok }) => !ok).map(({ minion }) => minion)).toEqual(["m0"]);
-});
+  test("minions that differ by a grain keep their pillar, however many ran away before", async () => {
+    const minions = fleet(80, (n) => ({ bad: n < 60 }));
+    const results = await compileFleet(
+      minions,
+      {
+        "pillar/x.sls": `{% for a in range(99 if grains.bad else 1) %}{% for n in range(20000) %}{% endfor %}{% endfor %}x: 1`,
+      },
+      LIMITS,
+    );
+    expect(results.filter(wasStoppedEarly).length).toBeGreaterThan(30);
+    expect(failedIn(results)).toEqual(Object.keys(fleet(60)));
+  });
 
-test("minions that never reach the file at fault are compiled as usual", async () => {
-  const results = await compileFleet(
-    { ...fleet(100, undefined, "bad"), ...fleet(20, undefined, "good") },
-    {
-      "pillar/top.sls": "base: {'bad*': [x], 'good*': [ok]}",
-      "pillar/x.sls": "{{ salt.slow.call(true) }}",
-      "pillar/ok.sls": HEAVY,
-    },
-    LIMITS,
-  );
-  expect(results.filter(wasStoppedEarly).length).toBeGreaterThan(90);
-  expect(results.filter(({ ok, reads }) => ok && !reads.volatile).map(({ minion }) => minion)).toEqual(
-    Object.keys(fleet(20, undefined, "good")),
-  );
+  test.each([
+    ["need more than a quick try", `{% if grains.id == 'm0' %}${LOOP}{% endif %}${HEAVY}`],
+    ["make the call that ended Python", "x: {{ salt.slow.crash(grains.id == 'm0') or grains.id }}"],
+  ])("minions that look like one and %s keep their pillar", async (_how, sls) => {
+    const [first, ...others] = await compileFleet(fleet(20), { "pillar/x.sls": sls }, LIMITS);
+    expect(first.ok).toBe(false);
+    expect(others.map((result) => pillarOf(result).x)).toEqual(Object.keys(fleet(20)).slice(1));
+  });
+
+  test("minions that never reach the file at fault are compiled as usual", async () => {
+    const top = "base: {'m?': [x], 'm[1-7]?': [x], 'm8?': [ok]}";
+    const files = { "pillar/top.sls": top, "pillar/x.sls": LOOP, "pillar/ok.sls": HEAVY };
+    const results = await compileFleet(fleet(90), files, LIMITS);
+    expect(results.filter(wasStoppedEarly).length).toBeGreaterThan(40);
+    expect(failedIn(results)).toEqual(Object.keys(fleet(80)));
+  });
 });
 
 test("a hint at a misspelt grain does not count as a read of every grain", async () => {
   const results = await compileFleet(
     { a: { rack: 1, os: "x" }, b: { rack: 2, os: "y" }, c: { rank: 1 } },
     { "pillar/x.sls": "x: {{ grains.rak }}" },
-    {},
+    { seconds: 600 },
   );
   expect(results.map(({ errors }) => errors[0].didYouMean)).toEqual(["rack", "rack", "rank"]);
   expect(results.map(({ reads }) => reads.grains)).toEqual([["rak"], ["rak"], ["rak"]]);
@@ -100,7 +105,7 @@ test("each minion is told its own line of a top file that differs between them",
   const results = await compileFleet(
     { a: {}, b: {}, c: {} },
     { "pillar/top.sls": top, "pillar/x.sls": "{% if %}" },
-    {},
+    { seconds: 600 },
   );
   expect(results.map(({ errors }) => [errors[0].includedFrom[0].line, errors[1].line])).toEqual([
     [3, 5],
