@@ -12,7 +12,7 @@ const chain = (length) =>
 /** Compiles `bad` between two healthy minions. */
 async function besideHealthy(files, limits = {}) {
   const [before, bad, after] = await compileTree({
-    config: { pillarline: { limits } },
+    config: { pillarline: { limits: { seconds: 600, ...limits } } },
     minions: { a: {}, bad: {}, b: {} },
     files: { "pillar/top.sls": "base: {'*': [ok], bad: [x]}", "pillar/ok.sls": "ok: 1", ...files },
   });

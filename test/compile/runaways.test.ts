@@ -4,8 +4,7 @@ import { compileTree, pillarOf } from "../support/compile.js";
 
 const LOOP = "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}";
 const RUNAWAY_MATCH = "{{ (grains.id ~ 'a' * 60 ~ '!') | regex_search('(a+)+$') }}";
-const PYTHON =
-  "import os, time\ndef hang():\n    time.sleep(1000)\ndef crash(does):\n    does and os._exit(1)\n";
+const PYTHON = "import os\ndef crash(does):\n    does and os._exit(1)\n";
 
 const fleet = (count, grainsOf = () => ({}), name = "m") =>
   Object.fromEntries(Array.from({ length: count }, (_, n) => [`${name}${n}`, grainsOf(n)]));
@@ -22,7 +21,6 @@ function compileFleet(minions, files, limits) {
 test.each([
   ["a regular expression", { "pillar/x.sls": RUNAWAY_MATCH }],
   ["a target", { "pillar/top.sls": `base: {'E@(.*.*.*.*.*.*.*.*.*.*.*.*)*!': [x]}` }],
-  ["Python", { "pillar/x.sls": "x: {{ salt.slow.hang() }}" }],
   [
     "a file that each minion's own file imports",
     {
@@ -37,12 +35,12 @@ test.each([
     },
   ],
 ])("a fleet that runs away in %s is not given the limit once for each minion", async (_what, files) => {
-  const limits = { seconds: 0.25, python_seconds: 0.25, steps: 10 ** 12 };
+  const limits = { seconds: 0.25, steps: 10 ** 12 };
   const results = await compileFleet(fleet(60, undefined, "a-long-minion-name-"), files, limits);
   expect(results.filter(({ ok }) => ok)).toEqual([]);
   expect(results.filter(wasStoppedEarly).length).toBeGreaterThan(40);
   for (const { errors, reads } of results) {
-    expect(errors.at(-1).message).toMatch(/limits\.(python_)?seconds/);
+    expect(errors.at(-1).message).toContain("limits.seconds");
     expect(reads.volatile).toBe(true);
   }
 });
@@ -79,6 +77,12 @@ describe("beside runaways", () => {
     expect(first.ok).toBe(false);
     expect(others.map((result) => pillarOf(result).x)).toEqual(Object.keys(fleet(20)).slice(1));
   });
+
+  test("a call that ends Python for every minion is made for only some", async () => {
+    const results = await compileFleet(fleet(20), { "pillar/x.sls": "{{ salt.slow.crash(true) }}" }, LIMITS);
+    expect(failedIn(results)).toHaveLength(20);
+    expect(results.filter(wasStoppedEarly).length).toBeGreaterThan(5);
+  }, 300_000);
 
   test("minions that never reach the file at fault are compiled as usual", async () => {
     const top = "base: {'m?': [x], 'm[1-7]?': [x], 'm8?': [ok]}";

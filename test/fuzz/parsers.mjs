@@ -19,7 +19,14 @@ const RECORDS = [
   '{"a": [1, -1.0e+3, 12345678901234567890, NaN, null, "\\u00e9\\n"], "b": {"$pillarline:bytes": "aGk="}}',
   '{"$pillarline:dict": [[1, {"$pillarline:float": "inf"}], [[1, 2], {"$pillarline:set": [{"$pillarline:tuple": [true]}]}]]}',
 ];
-const STRAYS = [..."\0\t\n\r \"'\\#%&*-:<>[]{}()|!?,.0_é\ufeff\u2028\ud800😀", "{{", "{%", "%}", ": ", "- "];
+const STRAYS = [
+  ...Array.from("\0\t\n\r \"'\\#%&*-:<>[]{}()|!?,.0_é\ufeff\u2028\ud800😀"),
+  "{{",
+  "{%",
+  "%}",
+  ": ",
+  "- ",
+];
 
 /** Xorshift, so that a seed gives the same texts everywhere. */
 export function randomFrom(seed) {
