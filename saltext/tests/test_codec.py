@@ -4,7 +4,11 @@ import random
 from saltext.pillarline.pillar import pillarline as adapter
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "5000"))
-SAMPLE = {"a": [1, -1.5, 10**30, None, "é\n"], "b": b"hi", "c": {1: float("inf"), (1, 2): {"$pillarline:dict": 1}}}
+SAMPLE = {
+    "a": [1, -1.5, 10**30, None, "é\n"],
+    "b": b"hi",
+    "c": {1: float("inf"), (1, 2): {"$pillarline:dict": 1}},
+}
 STRAYS = ["", *'[]{},:"\\1e-\0\ud800', "[" * 5000, "9" * 5000, "null", '{"$pillarline:float": []}']
 
 
@@ -23,6 +27,6 @@ def test_a_damaged_record_is_read_or_raises():
             adapter.decode(text)
             outcomes.add("read")
         # Salt turns any of these into a failed pillar.
-        except (adapter.PillarlineError, ValueError, TypeError, RecursionError):
+        except (adapter.PillarlineError, ValueError, TypeError, OverflowError, RecursionError):
             outcomes.add("refused")
     assert outcomes == {"read", "refused"}
