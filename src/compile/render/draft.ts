@@ -1,4 +1,5 @@
 import { DataError, type ErrorCode, RenderError, type Span } from "../../values/errors.js";
+import { typeName } from "../../values/inspect.js";
 import type { Value } from "../../values/value.js";
 import { loadYaml } from "../../yaml/load.js";
 import type { TextSeries } from "../../yaml/outline.js";
@@ -30,6 +31,14 @@ export class FaultAtPath extends RenderError {
   ) {
     super(code, message);
   }
+}
+
+export function notAMapping(data: Value, hint = ""): FaultAtPath {
+  return new FaultAtPath(
+    "invalid-sls",
+    `the file gives a ${typeName(data)}, where a mapping is needed${hint}`,
+    [0],
+  );
 }
 
 export type Parser = (text: string, series: TextSeries | undefined) => Value;

@@ -4,7 +4,7 @@ import { Dict } from "../../values/dict.js";
 import { isTruthy, typeName } from "../../values/inspect.js";
 import type { Value } from "../../values/value.js";
 import { Layer } from "../merge.js";
-import { FaultAtPath } from "../render/draft.js";
+import { FaultAtPath, notAMapping } from "../render/draft.js";
 
 /** The variables that an include hands to a file. */
 export interface Defaults {
@@ -53,11 +53,7 @@ export function interpretSls(data: Value): SlsContent {
   if (!isTruthy(data)) return EMPTY;
   if (!(data instanceof Dict)) {
     const hint = typeof data === "string" ? "; a key needs a space after its colon" : "";
-    throw new FaultAtPath(
-      "invalid-sls",
-      `the file gives a ${typeName(data)}, where a mapping is needed${hint}`,
-      [0],
-    );
+    throw notAMapping(data, hint);
   }
   const entries = data.get("include");
   if (entries === undefined) return { own: new Layer(data), includes: [] };

@@ -3,13 +3,13 @@ import { freeze } from "../../../values/copy.js";
 import { Dict } from "../../../values/dict.js";
 import { RenderError } from "../../../values/errors.js";
 import { hasWildcard } from "../../../values/fnmatch.js";
-import { isTruthy, typeName } from "../../../values/inspect.js";
+import { isTruthy } from "../../../values/inspect.js";
 import { LimitError, meter } from "../../../values/meter.js";
 import { withSuggestion } from "../../../values/suggest.js";
 import type { Value } from "../../../values/value.js";
 import { diagnoseEntry, type Origin } from "../../diagnostics.js";
 import type { Document } from "../../render/documents.js";
-import { FaultAtPath, plainYaml, textDraft } from "../../render/draft.js";
+import { FaultAtPath, notAMapping, plainYaml, textDraft } from "../../render/draft.js";
 import type { PlainJinja } from "../../render/plain-jinja.js";
 import type { Site } from "../../site.js";
 import type { SourceFile } from "../../source-file.js";
@@ -136,13 +136,7 @@ function interpretNode(data: Value): Definition {
 
 function interpretClass(data: Value): Definition {
   const definition = data ?? new Dict();
-  if (!(definition instanceof Dict)) {
-    throw new FaultAtPath(
-      "invalid-sls",
-      `the file gives a ${typeName(data)}, where a mapping is needed`,
-      [0],
-    );
-  }
+  if (!(definition instanceof Dict)) throw notAMapping(data);
   const field = <T extends Value>(
     key: string,
     empty: T,

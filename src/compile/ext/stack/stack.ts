@@ -9,15 +9,22 @@ import type { Value } from "../../../values/value.js";
 import { loadYaml } from "../../../yaml/load.js";
 import { diagnose, diagnoseEntry, type Origin, reachedThrough } from "../../diagnostics.js";
 import { Layer } from "../../merge.js";
-import { type Draft, FaultAtPath, plainYaml, type SourcedText, textDraft } from "../../render/draft.js";
+import {
+  type Draft,
+  FaultAtPath,
+  notAMapping,
+  plainYaml,
+  type SourcedText,
+  textDraft,
+} from "../../render/draft.js";
 import { PlainJinja } from "../../render/plain-jinja.js";
 import type { Site } from "../../site.js";
 import type { SourceFile } from "../../source-file.js";
 import type { Workshop } from "../../workshop.js";
 import { type ExtPillarModule, foldersOrNone } from "../ext-source.js";
 import { type Choice, everyConfigFile, readStackConfig } from "./config.js";
-import { pathsOfItem } from "./paths.js";
 import { hasMarkers, mergeStack } from "./merge.js";
+import { pathsOfItem } from "./paths.js";
 
 /** PillarStack: each config file lists YAML templates, which see the data of those before them. */
 export const stack: ExtPillarModule = {
@@ -171,13 +178,7 @@ function interpretList(items: Value): readonly string[] {
 /** Gives a way to get the file's data for one minion. */
 function interpretLayer(data: Value): () => Dict {
   if (!isTruthy(data)) return () => new Dict();
-  if (!(data instanceof Dict)) {
-    throw new FaultAtPath(
-      "invalid-sls",
-      `the file gives a ${typeName(data)}, where a mapping is needed`,
-      [0],
-    );
-  }
+  if (!(data instanceof Dict)) throw notAMapping(data);
   if (hasMarkers(data)) return () => deepCopy(data);
   const layer = new Layer(data);
   return () => layer.forMinion();
