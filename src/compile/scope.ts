@@ -1,4 +1,4 @@
-import { freeze } from "../values/copy.js";
+import { freeze, withEntries } from "../values/copy.js";
 import { Dict } from "../values/dict.js";
 import type { MinionRun } from "./minion-run.js";
 import { type Fingerprint, type Key, NAMES, WatchedDict, WHOLE } from "./watched-dict.js";
@@ -114,10 +114,4 @@ const MOST_PROBES = 200;
 function holdsId(view: ViewName, key: Key): boolean {
   if (view === "opts") return key === WHOLE || key === "id" || key === "minion_id" || key === "grains";
   return (view === "grains" || view === "functionGrains") && (key === WHOLE || key === "id");
-}
-
-export function withEntries(dict: Dict, entries: Parameters<typeof Dict.of>[0]): Dict {
-  const copy = dict.copy();
-  for (const [key, value] of Object.entries(entries)) copy.set(key, value);
-  return copy;
 }

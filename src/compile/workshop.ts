@@ -1,11 +1,12 @@
 import { cached } from "../values/cache.js";
 import type { Dict } from "../values/dict.js";
+import { Exhausted } from "./allowance.js";
 import type { Bridges } from "./bridges.js";
 import { DecryptFaults } from "./decrypt-faults.js";
 import { type Origin, reachedThrough } from "./diagnostics.js";
 import { Folders } from "./folders.js";
 import { Merger } from "./merge.js";
-import { type Document, Documents, Exhausted, type Interpreter } from "./render/documents.js";
+import { type Document, Documents, type Interpreter } from "./render/documents.js";
 import type { Draft } from "./render/draft.js";
 import { Functions } from "./render/functions.js";
 import { Renderers } from "./render/renderers.js";

@@ -66,3 +66,10 @@ function freezeAt(value: Value, depth: number): void {
     for (const item of Array.isArray(value) ? value : value.items) freezeAt(item, depth + 1);
   }
 }
+
+/** A shallow copy with these keys set. */
+export function withEntries(dict: Dict, entries: Parameters<typeof Dict.of>[0]): Dict {
+  const copy = dict.copy();
+  for (const [key, value] of Object.entries(entries)) copy.set(key, value);
+  return copy;
+}

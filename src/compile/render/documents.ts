@@ -1,8 +1,9 @@
 import { freeze } from "../../values/copy.js";
 import type { Span } from "../../values/errors.js";
-import { LimitError, type Limits, meter } from "../../values/meter.js";
+import { meter } from "../../values/meter.js";
 import type { Value } from "../../values/value.js";
 import { TextSeries } from "../../yaml/outline.js";
+import { Exhausted, isOutOfAllowance } from "../allowance.js";
 import { asRenderError, diagnose } from "../diagnostics.js";
 import { Admission, RenderMemo } from "../memo.js";
 import type { Diagnostic } from "../result.js";
@@ -144,20 +145,4 @@ export class Documents {
 
 function spanOf(error: unknown, draft: Draft | undefined): Span | undefined {
   return error instanceof FaultAtPath ? draft?.locate(error.path) : undefined;
-}
-
-const ALLOWANCES: readonly (keyof Limits)[] = ["steps", "seconds", "memory_bytes"];
-
-export function isOutOfAllowance(error: unknown): error is LimitError {
-  return error instanceof LimitError && ALLOWANCES.includes(error.limit);
-}
-
-/** The minion has used up its steps, time or memory, so no more of its files are tried. */
-export class Exhausted extends Error {
-  constructor(
-    public diagnostic: Diagnostic,
-    readonly limit: keyof Limits,
-  ) {
-    super(diagnostic.message);
-  }
 }

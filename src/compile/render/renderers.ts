@@ -1,3 +1,4 @@
+import { withEntries } from "../../values/copy.js";
 import { Dict } from "../../values/dict.js";
 import { DataError, RenderError } from "../../values/errors.js";
 import { isTruthy } from "../../values/inspect.js";
@@ -8,7 +9,6 @@ import { loadYamlex } from "../../yaml/yamlex.js";
 import type { Bridges } from "../bridges.js";
 import { type DecryptError, decryptValue } from "../gpg.js";
 import type { Options } from "../options.js";
-import { withEntries } from "../scope.js";
 import { type Site, warnOrThrow } from "../site.js";
 import { INLINE, type SourceFile } from "../source-file.js";
 import { type Draft, dataDraft, type Parser, type SourcedText, textDraft, textOf } from "./draft.js";

@@ -1,3 +1,4 @@
+import { withEntries } from "../../values/copy.js";
 import { Dict } from "../../values/dict.js";
 import { RenderError } from "../../values/errors.js";
 import { hasWildcard } from "../../values/fnmatch.js";
@@ -6,7 +7,7 @@ import { diagnoseEntry, type Origin } from "../diagnostics.js";
 import { FileSpace, type Root } from "../file-space.js";
 import type { MinionRun } from "../minion-run.js";
 import type { PythonSession } from "../python/session.js";
-import { Scope, withEntries } from "../scope.js";
+import { Scope } from "../scope.js";
 import type { Site } from "../site.js";
 import type { Workshop } from "../workshop.js";
 import { SlsNames } from "./names.js";
