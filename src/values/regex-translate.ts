@@ -5,8 +5,8 @@ import { type CharacterSet, type CodeRange, REGEX_FLAGS, type RegexNode, widthOf
 
 const { IGNORECASE, MULTILINE, ASCII } = REGEX_FLAGS;
 
-/** Where a match may lie: anywhere, at the start, over the whole text, or at the start and not empty. */
-export type Placement = "search" | "match" | "full" | "advancing";
+/** Where a match may lie: anywhere, at the start, or at the start and not empty. */
+export type Placement = "search" | "match" | "advancing";
 
 export interface Translation {
   readonly regex: RegExp;
@@ -20,8 +20,7 @@ export function translateRegex(root: RegexNode, placement: Placement): Translati
   const writer = new SourceWriter(foldAll, placement === "advancing" ? 1 : 0);
   const body = `(?:${writer.write(root)})`;
   // All of the remaining text can follow the match only if the match was empty.
-  const source =
-    placement === "advancing" ? `(?=([^]*))${body}(?!\\1)` : placement === "full" ? `${body}$` : body;
+  const source = placement === "advancing" ? `(?=([^]*))${body}(?!\\1)` : body;
   const regex = new RegExp(source, `u${placement === "search" ? "g" : "y"}${foldAll ? "i" : ""}`);
   return { regex, groupSlots: writer.groupSlots };
 }
@@ -84,7 +83,9 @@ class SourceWriter {
    */
   private writeSequence(parts: readonly RegexNode[]): string {
     let branching = 0;
-    return parts.map((part) => (!("flags" in part) && branching++ > 0 ? "(?=)" : "") + this.write(part)).join("");
+    return parts
+      .map((part) => (!("flags" in part) && branching++ > 0 ? "(?=)" : "") + this.write(part))
+      .join("");
   }
 
   /** In JavaScript a group that is unset matches nothing, and only nothing fits at the end of the text. */

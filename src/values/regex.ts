@@ -1,5 +1,5 @@
 import { cached } from "./cache.js";
-import { joinText, textLength } from "./code-points.js";
+import { joinText } from "./code-points.js";
 import { PyError } from "./errors.js";
 import { escape, Markup } from "./markup.js";
 import { guardMatch } from "./match-guard.js";
@@ -8,7 +8,6 @@ import { CONTROL_ESCAPES, type ParsedRegex, parseRegex } from "./regex-parse.js"
 import { type Placement, type Translation, translateRegex } from "./regex-translate.js";
 import { isAnchored, pathCount, regexError } from "./regex-tree.js";
 import { escapeMatches, toText } from "./text.js";
-import { Tuple, type Value } from "./value.js";
 
 export { REGEX_FLAGS } from "./regex-tree.js";
 
@@ -48,14 +47,6 @@ export class RegexMatch {
   groups(): (string | null)[] {
     return this.groupSlots.slice(1).map((slot) => this.found[slot] ?? null);
   }
-
-  start(): number {
-    return textLength(this.found.input.slice(0, this.startOffset));
-  }
-
-  end(): number {
-    return textLength(this.found.input.slice(0, this.endOffset));
-  }
 }
 
 const TEMPLATE_PART = /[^\\]+|\\(?:g<([^>]*)>|(0[0-7]{0,2}|[0-7]{3})|(\d\d?)|([^]?))/g;
@@ -80,29 +71,8 @@ export class Regex {
     return this.guarded(text, 1, () => this.exec("match", text, 0));
   }
 
-  fullMatch(text: string): RegexMatch | undefined {
-    return this.guarded(text, 1, () => this.exec("full", text, 0));
-  }
-
   search(text: string): RegexMatch | undefined {
     return this.matches(text, 1)[0];
-  }
-
-  findAll(text: string): Value[] {
-    return this.matches(text).map((match) => {
-      const groups = match.groups().map((group) => group ?? "");
-      return groups.length > 1 ? new Tuple(groups) : (groups[0] ?? match.group());
-    });
-  }
-
-  split(text: string, limit = 0): (string | null)[] {
-    const parts: (string | null)[] = [];
-    let done = 0;
-    for (const match of this.matches(text, limit)) {
-      meter.checkList(parts.push(text.slice(done, match.startOffset), ...match.groups()));
-      done = match.endOffset;
-    }
-    return [...parts, text.slice(done)];
   }
 
   sub(replacement: string | ((match: RegexMatch) => string), subject: string | Markup, limit = 0): string {

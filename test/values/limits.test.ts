@@ -73,7 +73,7 @@ describe("a limit stops", () => {
     expect(() => meter.run({ ...LIMITS, seconds: 0.05 }, () => regex.search(`${"a".repeat(60)}!`))).toThrow(
       expect.objectContaining({ limit: "seconds" }),
     );
-    expect(regex.search("a".repeat(60)).end()).toBe(60);
+    expect(regex.search("a".repeat(60)).endOffset).toBe(60);
   });
 });
 

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { textLength } from "../../src/values/code-points.js";
 import { globMatcher } from "../../src/values/fnmatch.js";
 import { compileRegex, escapeRegex, REGEX_FLAGS } from "../../src/values/regex.js";
 import { expectSameAsPython, joined, letters, oneOf, source, texts, words } from "./python.js";
@@ -25,25 +26,32 @@ const groups = fc
   .map((parts) => parts.join(""));
 const patterns = joined(fc.oneof(runs, groups, words("(a|b)+ (?:ab)* (\\w\\d?){2}")), 3);
 
-const describeMatch = (match) => (match ? [match.start(), match.end(), match.groups()] : null);
+const describeMatch = (match, text) =>
+  match
+    ? [
+        textLength(text.slice(0, match.startOffset)),
+        textLength(text.slice(0, match.endOffset)),
+        match.groups(),
+      ]
+    : null;
 const compiled = (pattern, flag) => `re.compile(${source(pattern)}, ${flag})`;
 
 describe("regular expressions agree with Python", () => {
   const firstMatch = (pattern, flag, text, method) => [
-    `(m := ${compiled(pattern, flag)}.${method.toLowerCase()}(${source(text)})) and [m.start(), m.end(), list(m.groups())]`,
-    () => describeMatch(compileRegex(pattern, flag)[method](text)),
+    `(m := ${compiled(pattern, flag)}.${method}(${source(text)})) and [m.start(), m.end(), list(m.groups())]`,
+    () => describeMatch(compileRegex(pattern, flag)[method](text), text),
   ];
 
   it("in the first match", () => {
-    expectSameAsPython([patterns, flags, subjects, words("match search fullMatch")], 1500, firstMatch);
+    expectSameAsPython([patterns, flags, subjects, words("match search")], 1500, firstMatch);
   });
 
   it("in all matches", () => {
     expectSameAsPython([patterns, flags, subjects], 1000, (pattern, flag, text) => [
-      `[(r := ${compiled(pattern, flag)}).findall(t := ${source(text)}), r.split(t), r.sub("-", t, 2)]`,
+      `(lambda r, t: [[[m.start(), m.end(), list(m.groups())] for m in r.finditer(t)], r.sub("-", t, 2)])(${compiled(pattern, flag)}, ${source(text)})`,
       () => {
         const regex = compileRegex(pattern, flag);
-        return [regex.findAll(text), regex.split(text), regex.sub("-", text, 2)];
+        return [regex.matches(text).map((match) => describeMatch(match, text)), regex.sub("-", text, 2)];
       },
     ]);
   });
