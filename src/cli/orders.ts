@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import { ORDERS, type OrderName } from "../pipeline/orders.js";
-import { milliseconds } from "../store/connection.js";
 import { type Event, readEvents } from "../store/events.js";
 import { describeScope, type Scope, scopeFilter, scopeName } from "../store/keys.js";
+import { milliseconds } from "../store/redis/commands.js";
 import { viewScope } from "../store/scopes.js";
 import { hasFetcher, readLocation, wakeFetchers } from "../store/signals.js";
 import { type EnvironmentStatus, readStatus } from "../store/status.js";

@@ -1,8 +1,10 @@
 import type { Redis } from "ioredis";
 import { checkDataDir } from "../sources/data-folder.js";
-import { checkServer, connect, explainRedisError } from "../store/connection.js";
+import { connect } from "../store/connection.js";
 import { checkReadable, checkStoreKey } from "../store/key-in-force.js";
 import { findPrivateRedis, startPrivateRedis } from "../store/private-redis.js";
+import { explainRedisError } from "../store/redis/errors.js";
+import { checkServer } from "../store/redis/server.js";
 import { UsageError } from "../values/usage-error.js";
 import { DEFAULT_DATA_DIR, type StoreFlags } from "./service-options.js";
 

@@ -9,7 +9,7 @@ import { keepCurrent } from "../pipeline/reload.js";
 import { startService } from "../pipeline/service.js";
 import { loadSetup } from "../pipeline/setup.js";
 import { prepareDataDir } from "../sources/data-folder.js";
-import { explainRedisError } from "../store/connection.js";
+import { explainRedisError } from "../store/redis/errors.js";
 import { newToken } from "../store/tokens.js";
 import { UsageError } from "../values/usage-error.js";
 import { createLog, defaultJobs, parseAddress } from "./daemon.js";

@@ -5,7 +5,7 @@ import { loadSetup } from "../pipeline/setup.js";
 import { syncOnce } from "../pipeline/sync.js";
 import { prepareDataDir } from "../sources/data-folder.js";
 import { readInventory } from "../sources/inventory.js";
-import { explainRedisError } from "../store/connection.js";
+import { explainRedisError } from "../store/redis/errors.js";
 import { readReports } from "../store/reports.js";
 import { readStatus } from "../store/status.js";
 import { paintFor } from "./colour.js";

@@ -2,7 +2,7 @@ import Fastify, { type FastifyError, type FastifyInstance } from "fastify";
 import { whyUnready } from "../pipeline/readiness.js";
 import { Refusal } from "../pipeline/refusal.js";
 import type { Service } from "../pipeline/service.js";
-import { isOutage } from "../store/connection.js";
+import { isOutage } from "../store/redis/errors.js";
 import { addApiRoutes } from "./api.js";
 import { Auth, type FixedTokens } from "./auth.js";
 import { HttpError } from "./http-error.js";

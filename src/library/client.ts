@@ -1,8 +1,9 @@
 import { z } from "zod";
-import { connect as connectToRedis, explainRedisError } from "../store/connection.js";
+import { connect as connectToRedis } from "../store/connection.js";
 import { checkReadable } from "../store/key-in-force.js";
 import { describeScope, scopeName } from "../store/keys.js";
 import { readPublication } from "../store/published.js";
+import { explainRedisError } from "../store/redis/errors.js";
 import { Vault, vault } from "../store/vault.js";
 import { checkArgument, getOptions } from "./options.js";
 import { publicResult } from "./result.js";

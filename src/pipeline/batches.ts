@@ -1,5 +1,5 @@
 import type { Redis } from "ioredis";
-import { chunks } from "../store/connection.js";
+import { chunks } from "../store/redis/commands.js";
 import { isRunLive, noteBatchDone, type Run } from "../store/runs.js";
 import { RenderCrash, type RenderPool } from "./render-pool.js";
 import type { BatchTask, SingleTask, TaskResult } from "./render-task.js";

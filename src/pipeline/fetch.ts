@@ -4,7 +4,7 @@ import type { Bridges } from "../compile/bridges.js";
 import { isFault, type TreeRequest } from "../compile/worktree.js";
 import { Fetcher } from "../sources/fetcher.js";
 import { noteCommit } from "../store/commits.js";
-import { isFull, reasonFor } from "../store/connection.js";
+import { isFull, reasonFor } from "../store/redis/errors.js";
 import { listScopes, noteKeyring } from "../store/scopes.js";
 import { type FetchStart, type StoredSnapshot, setHead, startFetch } from "../store/trees.js";
 import { collectUnused, toStoredTree, uploadManifest } from "./manifests.js";

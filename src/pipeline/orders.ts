@@ -10,7 +10,7 @@ import type { StoredSnapshot } from "../store/trees.js";
 import { readVersions, type Version } from "../store/versions.js";
 import { Archive, type Clones } from "./archive.js";
 import { type PublishedView, Refusal, viewPublished } from "./refusal.js";
-import { isSame } from "./target.js";
+import { haveSameTrees } from "./target.js";
 
 export interface Order {
   readonly scope: string;
@@ -34,7 +34,7 @@ async function rollback(redis: Redis, order: Order): Promise<Event> {
 
   const { run = Number.POSITIVE_INFINITY, snapshot } = view.pins.get(order.scope) ?? view.published;
   const versions = await readVersions(redis, order.scope);
-  const earlier = versions.find((version) => version.run < run && !isSame(version.snapshot, snapshot));
+  const earlier = versions.find((version) => version.run < run && !haveSameTrees(version.snapshot, snapshot));
   if (!earlier) throw new Refusal("conflict", `${nameOf(order)} has no earlier version to go back to`);
   return pinTo(redis, order, "rollback", earlier);
 }

@@ -3,12 +3,12 @@ import { exactReadsOf, type FileChange, readsAffectedBy } from "../compile/reads
 import { changesBetween } from "../sources/manifest.js";
 import { keys } from "../store/keys.js";
 import { readListings } from "../store/results.js";
-import { findReaders, readPending, type Run } from "../store/runs.js";
+import { findReaders, type Run, readPending } from "../store/runs.js";
 import type { ScopeView } from "../store/scopes.js";
 import { isStoredTree, type StoredSnapshot } from "../store/trees.js";
 import { downloadManifest } from "./manifests.js";
 import { ANY_CHANGE } from "./stored-result.js";
-import { isSame } from "./target.js";
+import { haveSameTrees } from "./target.js";
 
 export interface Plan {
   readonly minions: readonly string[];
@@ -52,7 +52,7 @@ export async function changesIn(
   const changes: FileChange[][] = [];
   for (const tree of Object.keys({ ...older, ...newer })) {
     const [before, after] = [older[tree], newer[tree]];
-    if (isSame(before, after)) continue;
+    if (haveSameTrees(before, after)) continue;
     if (!isStoredTree(before) || !isStoredTree(after)) return "all";
     const files = changesBetween(
       ...(await Promise.all([downloadManifest(redis, before), downloadManifest(redis, after)])),

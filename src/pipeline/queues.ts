@@ -1,6 +1,7 @@
 import { type Processor, Queue, type QueueOptions, Worker } from "bullmq";
-import { KEEP_ALIVE_MS, redisOptions } from "../store/connection.js";
+import { KEEP_ALIVE_MS } from "../store/connection.js";
 import { keys } from "../store/keys.js";
+import { redisOptions } from "../store/redis/url.js";
 import { identityInForce, wakeFetchers } from "../store/signals.js";
 import type { Batch } from "./batches.js";
 import { inTime } from "./lifecycle.js";

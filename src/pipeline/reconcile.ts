@@ -4,7 +4,7 @@ import { markFresh, markStale, viewScope } from "../store/scopes.js";
 import { wakeFetchers } from "../store/signals.js";
 import { executeRun, type RunOptions } from "./run.js";
 import type { Context } from "./setup.js";
-import { isSame, targetOf } from "./target.js";
+import { haveSameTrees, targetOf } from "./target.js";
 
 /**
  * Brings a scope up to the latest fetches, or marks it stale. It works only from what is in Redis, so it
@@ -34,7 +34,8 @@ export async function reconcile(
     const { snapshot, checkedAt, behind } = target;
     const isDue = view.now - view.refreshedAt >= config.settings.volatile_refresh_seconds * 1000;
     const refreshVolatile = view.volatile > 0 && mayRefresh && (mustRefresh || isDue);
-    const isCurrent = view.published?.identity === identity && isSame(view.published.snapshot, snapshot);
+    const isCurrent =
+      view.published?.identity === identity && haveSameTrees(view.published.snapshot, snapshot);
     if (isCurrent && view.pending === 0 && !refreshVolatile) {
       const marking =
         behind === undefined

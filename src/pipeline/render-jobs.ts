@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { isFull, reasonFor } from "../store/connection.js";
+import { isFull, reasonFor } from "../store/redis/errors.js";
 import { forgetRenderer, noteRenderer } from "../store/renderers.js";
 import { noteBatchLost } from "../store/runs.js";
 import { identityInForce } from "../store/signals.js";

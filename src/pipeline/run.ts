@@ -1,7 +1,7 @@
-import { reasonFor } from "../store/connection.js";
 import { lostReason, type RunSummary, recordRun } from "../store/history.js";
 import { holdRun } from "../store/holds.js";
 import { keys, scopeNamed } from "../store/keys.js";
+import { reasonFor } from "../store/redis/errors.js";
 import { keepReports } from "../store/reports.js";
 import {
   commitsOf,

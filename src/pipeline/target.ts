@@ -80,7 +80,7 @@ function restrain(latest: Reachable, { leader, hold, ...view }: ScopeView, hasBr
     const snapshot = Object.fromEntries(
       trees.map((tree) => [tree, (tree in kept ? kept : latest.snapshot)[tree] ?? null]),
     );
-    return isSame(snapshot, latest.snapshot)
+    return haveSameTrees(snapshot, latest.snapshot)
       ? latest
       : { ...latest, snapshot, checkedAt: Number(checked_at), behind };
   };
@@ -90,13 +90,18 @@ function restrain(latest: Reachable, { leader, hold, ...view }: ScopeView, hasBr
     return stayWith(led, leader.environment, leader.environment.stale);
   const published = view.published?.snapshot;
   if (!published || !hasBrake) return latest;
-  if (hold?.identity === view.identityInForce && isSame(hold.snapshot, latest.snapshot)) {
+  if (hold?.identity === view.identityInForce && haveSameTrees(hold.snapshot, latest.snapshot)) {
     return hold.released ? latest : stayWith(published, view.environment, hold.reason);
   }
-  const isPush = trees.some((tree) => tree in published && !isSame(published[tree], latest.snapshot[tree]));
+  const isPush = trees.some(
+    (tree) => tree in published && !haveSameTrees(published[tree], latest.snapshot[tree]),
+  );
   return { ...latest, mayBrake: isPush };
 }
 
-export function isSame(one: StoredSnapshot | StoredSnapshot[string] | undefined, other: typeof one): boolean {
+export function haveSameTrees(
+  one: StoredSnapshot | StoredSnapshot[string] | undefined,
+  other: typeof one,
+): boolean {
   return JSON.stringify(one) === JSON.stringify(other);
 }

@@ -1,10 +1,12 @@
 import { resolve } from "node:path";
 import { pruneClones } from "../sources/git/prune.js";
-import { checkStoredFormat, evictionRisk, isOutage, readServerInfo } from "../store/connection.js";
+import { checkStoredFormat } from "../store/format.js";
 import { seedInventory } from "../store/inventory.js";
 import { startKeyChange } from "../store/key-change.js";
 import { checkStoreKey } from "../store/key-in-force.js";
 import { restoreMinionUsers } from "../store/minion-users.js";
+import { isOutage } from "../store/redis/errors.js";
+import { evictionRisk, readServerInfo } from "../store/redis/server.js";
 import { adoptConfig } from "../store/scopes.js";
 import { noteLocation, readEpoch } from "../store/signals.js";
 import { UsageError } from "../values/usage-error.js";

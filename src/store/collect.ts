@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
-import { readAtOneMoment } from "./connection.js";
 import { keys } from "./keys.js";
+import { readAtOneMoment } from "./redis/commands.js";
 import { discardRun } from "./runs.js";
 import { counted, runScript } from "./script.js";
 import { manifestIdsOf, parseHeads, readManifestText, type StoredSnapshot } from "./trees.js";

@@ -1,9 +1,9 @@
 import type { Redis } from "ioredis";
 import type { Diagnostic } from "../compile/result.js";
-import { readAtOneMoment } from "./connection.js";
 import { type Hold, parseHold } from "./holds.js";
 import { keys, scopeNamed } from "./keys.js";
 import { restoreDiagnostic, type StoredDiagnostic, type StoredEnvironment } from "./record.js";
+import { type Hash, readAtOneMoment } from "./redis/commands.js";
 import { commitsOf, treeCommitsOf } from "./runs.js";
 import { listScopes } from "./scopes.js";
 import { vault } from "./vault.js";
@@ -36,7 +36,6 @@ export interface FailureQuery {
 }
 
 const MOST_OTHER_MESSAGES = 5;
-type Hash = Record<string, string>;
 
 /** Within an environment, held errors come first and warnings last, and the cause with the most minions first. */
 export async function readFailures(redis: Redis, query: FailureQuery = {}): Promise<Failure[]> {

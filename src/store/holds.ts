@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
-import { execute } from "./connection.js";
 import { keys } from "./keys.js";
+import { execute } from "./redis/commands.js";
 import type { Run } from "./runs.js";
 import { runScript } from "./script.js";
 import { openRecord, type RecordHash } from "./sealed-record.js";

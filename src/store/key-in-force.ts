@@ -1,7 +1,9 @@
 import type { Redis } from "ioredis";
 import { UsageError } from "../values/usage-error.js";
-import { checkStoredFormat, execute, isRefusal } from "./connection.js";
+import { checkStoredFormat } from "./format.js";
 import { keys } from "./keys.js";
+import { execute } from "./redis/commands.js";
+import { isForbidden } from "./redis/errors.js";
 import { NO_KEY, vault } from "./vault.js";
 
 /** Key ids. Nothing has been stored while `inForce` is null. */
@@ -30,7 +32,7 @@ export async function checkReadable(redis: Redis, sealer = vault()): Promise<voi
     await checkStoredFormat(redis);
     await checkStoreKey(redis, sealer);
   } catch (error) {
-    if (!isRefusal(error)) throw error;
+    if (!isForbidden(error)) throw error;
   }
 }
 

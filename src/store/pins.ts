@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
-import { readAtOneMoment } from "./connection.js";
 import { keys, scopeName, scopeNamed } from "./keys.js";
+import { readAtOneMoment } from "./redis/commands.js";
 import { counted, runScript } from "./script.js";
 import { manifestIdsOf, type StoredSnapshot } from "./trees.js";
 

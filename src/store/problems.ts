@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
-import { milliseconds } from "./connection.js";
 import { keys } from "./keys.js";
+import { milliseconds } from "./redis/commands.js";
 import { runScript } from "./script.js";
 
 /** Something wrong with a process, which belongs to no run and no minion. */

@@ -4,7 +4,6 @@ import type { Diagnostic } from "../compile/result.js";
 import { decodeValue } from "../values/codec.js";
 import type { Dict } from "../values/dict.js";
 import { globMatcher, hasWildcard } from "../values/fnmatch.js";
-import { isRefusal } from "./connection.js";
 import { keys } from "./keys.js";
 import { readRecords } from "./read.js";
 import {
@@ -15,6 +14,7 @@ import {
   type StoredEnvironment,
   type StoredRecord,
 } from "./record.js";
+import { isForbidden } from "./redis/errors.js";
 import type { Vault } from "./vault.js";
 import { type Staleness, stalenessOf } from "./watch.js";
 
@@ -59,7 +59,7 @@ export async function readPublication(
     } else if ((await redis.zscore(waiting, name)) !== null) pending.add(name);
   } catch (error) {
     // A minion's own user cannot list anything, so for it the name is an id, whatever it looks like.
-    if (!isRefusal(error)) throw error;
+    if (!isForbidden(error)) throw error;
   }
   const { records, environment, now } = await readRecords(redis, scope, minions, sealer);
   return {

@@ -1,7 +1,8 @@
 import type { Redis } from "ioredis";
-import { checkFormat, chunks, readAtOneMoment } from "./connection.js";
+import { checkFormat } from "./format.js";
 import { keys } from "./keys.js";
 import type { StoredEnvironment, StoredRecord } from "./record.js";
+import { chunks, readAtOneMoment } from "./redis/commands.js";
 import { openRecord, type RecordHash } from "./sealed-record.js";
 import { type Vault, vault } from "./vault.js";
 

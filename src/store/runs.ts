@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
-import { execute } from "./connection.js";
 import { hashRead } from "./index-entry.js";
 import { keys, scopeNamed } from "./keys.js";
+import { execute } from "./redis/commands.js";
 import { type ScopeView, viewGuard } from "./scopes.js";
 import { runScript } from "./script.js";
 import { isStoredTree, type StoredSnapshot } from "./trees.js";
@@ -120,7 +120,7 @@ export function commitsOf(snapshot: StoredSnapshot): string[] {
   return [...new Set(treeCommitsOf(snapshot))].filter((commit) => commit !== null);
 }
 
-export interface Publication {
+export interface PublishPlan {
   /** The name of every batch of the run. */
   readonly batches: readonly string[];
   /** Minions that became pending after this tick are late: what was staged for them is not used. */
@@ -142,7 +142,7 @@ export type PublishOutcome =
   | { readonly outcome: "superseded" }
   | { readonly outcome: "late" };
 
-export async function publishRun(redis: Redis, run: Run, publication: Publication): Promise<PublishOutcome> {
+export async function publishRun(redis: Redis, run: Run, publication: PublishPlan): Promise<PublishOutcome> {
   const { pillarenv = "", saltenv = "" } = scopeNamed(run.scope);
   const plan = {
     ...publication,

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
-import { readAtOneMoment } from "./connection.js";
 import { type Hold, parseHold } from "./holds.js";
 import { keys } from "./keys.js";
 import { leaderOf, type Pins, parsePins } from "./pins.js";
 import type { StoredEnvironment } from "./record.js";
+import { type Hash, readAtOneMoment } from "./redis/commands.js";
 import { runScript } from "./script.js";
 import { fetchersChannel } from "./signals.js";
 import { type Head, parseHeads, type StoredSnapshot } from "./trees.js";
@@ -72,7 +72,6 @@ export interface ScopeView {
   readonly leader: ScopeView | undefined;
 }
 
-type Hash = Record<string, string>;
 type Fields = Record<string, string | undefined>;
 
 export async function viewScope(redis: Redis, scope: string): Promise<ScopeView> {

@@ -1,8 +1,8 @@
 // The store's logs: lists of JSON under the store key, newest first. `place` is as `Vault.seal` takes it.
 
 import type { Redis } from "ioredis";
-import { execute } from "./connection.js";
 import { requireKeyInForce } from "./key-in-force.js";
+import { execute } from "./redis/commands.js";
 import { vault } from "./vault.js";
 
 /** Puts `items` first, in their order, and drops what is then past `most`. */

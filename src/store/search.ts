@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import { globMatcher, hasWildcard } from "../values/fnmatch.js";
-import { execute } from "./connection.js";
 import { keys } from "./keys.js";
+import { execute } from "./redis/commands.js";
 
 type Status = "ok" | "failed";
 

@@ -1,17 +1,15 @@
 import type { Redis } from "ioredis";
 import { type Commit, readCommits } from "./commits.js";
-import { readAtOneMoment } from "./connection.js";
 import { type Hold, parseHold } from "./holds.js";
 import { keys, scopeNamed } from "./keys.js";
 import { type Pin, parsePins, pinFor } from "./pins.js";
 import { type Problem, readProblems } from "./problems.js";
 import { parseList, type StoredEnvironment } from "./record.js";
+import { type Hash, readAtOneMoment } from "./redis/commands.js";
 import { commitsOf, readProgress } from "./runs.js";
 import { listScopes } from "./scopes.js";
 import type { StoredSnapshot } from "./trees.js";
 import { stalenessOf } from "./watch.js";
-
-type Hash = Record<string, string>;
 
 export interface EnvironmentStatus {
   readonly pillarenv: string | null;

@@ -1,8 +1,8 @@
 import type { Redis } from "ioredis";
 import type { Fault } from "../compile/worktree.js";
-import { chunks } from "./connection.js";
 import { requireKeyInForce } from "./key-in-force.js";
 import { keys } from "./keys.js";
+import { chunks } from "./redis/commands.js";
 import { counted, runScript } from "./script.js";
 import { keyIdOf, vault } from "./vault.js";
 

@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
-import { milliseconds } from "./connection.js";
 import { keys } from "./keys.js";
+import { milliseconds } from "./redis/commands.js";
 import { counted, runScript } from "./script.js";
 import { manifestIdsOf, type StoredSnapshot } from "./trees.js";
 

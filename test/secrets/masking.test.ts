@@ -4,7 +4,7 @@ import { jinjaFilters } from "../../src/jinja/builtins/filters.js";
 import { jinjaTests } from "../../src/jinja/builtins/tests.js";
 import { saltFilters, saltTests, serializerFilters } from "../../src/salt/filters/index.js";
 import { saltFunctions } from "../../src/salt/functions/index.js";
-import { chunks } from "../../src/store/connection.js";
+import { chunks } from "../../src/store/redis/commands.js";
 import { attributeNames } from "../../src/values/attributes.js";
 import { Dict } from "../../src/values/dict.js";
 import { compileTree } from "../support/compile.js";

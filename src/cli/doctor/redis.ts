@@ -1,15 +1,11 @@
 import type { Redis } from "ioredis";
 import { loadSetup } from "../../pipeline/setup.js";
-import {
-  checkServer,
-  checkStoredFormat,
-  connect,
-  explainRedisError,
-  readServerInfo,
-  type ServerInfo,
-} from "../../store/connection.js";
+import { connect } from "../../store/connection.js";
+import { checkStoredFormat } from "../../store/format.js";
 import { checkStoreKey } from "../../store/key-in-force.js";
 import { findPrivateRedis } from "../../store/private-redis.js";
+import { explainRedisError } from "../../store/redis/errors.js";
+import { checkServer, readServerInfo, type ServerInfo } from "../../store/redis/server.js";
 import { findRedisProgram } from "../../store/redis-program.js";
 import { hasFetcher, identityInForce } from "../../store/signals.js";
 import { NO_KEY, vault } from "../../store/vault.js";

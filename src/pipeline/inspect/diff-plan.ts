@@ -7,7 +7,7 @@ import { readVersions } from "../../store/versions.js";
 import { Archive, type Clones } from "../archive.js";
 import { changesIn, readsTouched } from "../plan.js";
 import { type PublishedView, Refusal, viewPublished } from "../refusal.js";
-import { isSame } from "../target.js";
+import { haveSameTrees } from "../target.js";
 import type { Questions } from "./questions.js";
 
 export interface DiffRequest {
@@ -93,7 +93,7 @@ async function plan(
     changes === "all" ? fleet : await findReaders(redis, scope, await readsTouched(redis, scope, changes)),
   );
   // What minions read is known only for the published files. Between two others, anyone may have changed.
-  const areReadersAll = isSame(from, published.snapshot) || isSame(to, published.snapshot);
+  const areReadersAll = haveSameTrees(from, published.snapshot) || haveSameTrees(to, published.snapshot);
   const likely = open.filter((minion) => readers.has(minion));
   const unlikely = areReadersAll ? [] : open.filter((minion) => !readers.has(minion));
   const minions = [...spread(likely, limit), ...spread(unlikely, limit - likely.length)].sort();
