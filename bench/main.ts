@@ -5,6 +5,7 @@ import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { oneCore, oneMinion, realTrees, scaling, twoCores } from "./compile.js";
 import { SCRATCH, type Settings } from "./measure.js";
+import { runaways } from "./runaways.js";
 import { pipeline } from "./service.js";
 
 const PARTS = new Map<string, (settings: Settings) => Promise<void> | void>([
@@ -13,6 +14,7 @@ const PARTS = new Map<string, (settings: Settings) => Promise<void> | void>([
   ["saltclass", (settings) => oneCore("saltclass", settings)],
   ["cores", twoCores],
   ["service", pipeline],
+  ["runaways", runaways],
   ["scale", scaling],
   ["start", oneMinion],
   ["trees", realTrees],

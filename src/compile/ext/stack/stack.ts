@@ -138,14 +138,9 @@ class StackBuilder {
       const variables = { stack: scope.view("stack"), ...(!isConfig && { ymlpath: file.fullPath }) };
       return draft(this.jinja.render(file, site, "", globals, variables));
     };
-    const document = this.workshop.read(
-      file,
-      `stack\0${isConfig}\0${configPath}`,
-      site,
-      render,
-      interpret,
-      origin,
-    );
+    // A string made afresh for each layer would be hashed afresh by the memo.
+    const variant = isConfig ? `config\0${configPath}` : configPath;
+    const document = this.workshop.read(file, variant, site, render, interpret, origin);
     this.data = scope.changedContent("stack") ?? this.data;
     return document;
   }
