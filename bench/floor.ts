@@ -10,7 +10,7 @@ const pillar = "x".repeat(Number(bytes) / ids.length);
 
 if (redisUrl === undefined) for (const _id of ids) writeSync(1, pillar);
 else {
-  const redis = await (await import("../src/store/connection.js")).connect(redisUrl);
+  const redis = await (await import("../src/store/redis/connection.js")).connect(redisUrl);
   for (let start = 0; start < ids.length; start += BATCH) {
     await Promise.all(
       ids.slice(start, start + BATCH).map((id) => redis.hset(`floor:${id}`, "pillar", pillar)),

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { connect } from "../src/store/connection.js";
+import { connect } from "../src/store/redis/connection.js";
 import { sample } from "./compile.js";
 import {
   atLeast,
@@ -14,8 +14,8 @@ import {
   report,
   requireEqual,
   type Settings,
-  time,
   TWO_CORES,
+  time,
 } from "./measure.js";
 import { type Service, withService } from "./served-fleet.js";
 

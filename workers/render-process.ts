@@ -1,6 +1,6 @@
 // A child process that compiles minions. `RenderPool` starts it.
-import { serveParent } from "../src/pipeline/render-child.js";
-import { tuneForCompiling } from "../src/pipeline/runtime-flags.js";
+import { serveParent } from "../src/pipeline/render/child.js";
+import { tuneForCompiling } from "../src/pipeline/render/runtime-flags.js";
 
 tuneForCompiling();
 serveParent();

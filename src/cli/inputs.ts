@@ -1,10 +1,10 @@
 // What `compile`, `diff` and `explain` make of the flags that they share.
 
 import { type InventoryEntry, readInventory } from "../sources/inventory.js";
-import { encodeExactly } from "../values/codec.js";
 import { Dict } from "../values/dict.js";
 import { RenderError } from "../values/errors.js";
 import { globMatcher } from "../values/fnmatch.js";
+import { encodeExactly } from "../values/json/codec.js";
 import { nearestName } from "../values/suggest.js";
 import { UsageError } from "../values/usage-error.js";
 import { loadYaml } from "../yaml/load.js";

@@ -1,12 +1,12 @@
 import type { Redis } from "ioredis";
 import { checkDataDir } from "../sources/data-folder.js";
-import { connect } from "../store/connection.js";
-import { checkReadable, checkStoreKey } from "../store/key-in-force.js";
-import { findPrivateRedis, startPrivateRedis } from "../store/private-redis.js";
+import { checkReadable, checkStoreKey } from "../store/encryption/key-in-force.js";
+import { connect } from "../store/redis/connection.js";
 import { explainRedisError } from "../store/redis/errors.js";
+import { findPrivateRedis, startPrivateRedis } from "../store/redis/private-redis.js";
 import { checkServer } from "../store/redis/server.js";
 import { UsageError } from "../values/usage-error.js";
-import { DEFAULT_DATA_DIR, type StoreFlags } from "./service-options.js";
+import { DEFAULT_DATA_DIR, type StoreFlags } from "./commands/options.js";
 
 export interface OpenStore {
   readonly redis: Redis;

@@ -1,8 +1,8 @@
 // A file has three names: the one that templates use, its path in a tree, and its path in a repository.
 import { basename, join, posix, relative } from "node:path";
+import { SourceFile } from "../compile/files/source-file.js";
+import { isFault, type Snapshot, type TreeRequest } from "../compile/files/worktree.js";
 import type { Diagnostic } from "../compile/result.js";
-import { SourceFile } from "../compile/source-file.js";
-import { isFault, type Snapshot, type TreeRequest } from "../compile/worktree.js";
 import { checkoutTopOf, realPathOf } from "../sources/checkout/top.js";
 
 /** Every file that templates, and so reports, would call by this name. */

@@ -5,11 +5,11 @@ import { isTruthy } from "../values/inspect.js";
 import { withSuggestion } from "../values/suggest.js";
 import { toText } from "../values/text.js";
 import type { Value } from "../values/value.js";
+import { PGP_BEGIN } from "./decrypt/messages.js";
 import { diagnose } from "./diagnostics.js";
-import { PGP_BEGIN } from "./gpg.js";
+import { folderRequest, isFault, type Snapshot } from "./files/worktree.js";
 import type { MinionRun } from "./minion-run.js";
-import { namedEnvironments, type Selection } from "./requests.js";
-import { folderRequest, isFault, type Snapshot } from "./worktree.js";
+import { namedEnvironments, type Selection } from "./selection.js";
 
 /** Says whether to go on. */
 export function checkEnvironment(selection: Selection, snapshot: Snapshot, run: MinionRun): boolean {

@@ -1,28 +1,28 @@
-import { encodeValue } from "../values/codec.js";
 import { deepCopy, withEntries } from "../values/copy.js";
 import { Dict } from "../values/dict.js";
+import { encodeValue } from "../values/json/codec.js";
 import { meter } from "../values/meter.js";
 import { Exhausted, isOutOfAllowance } from "./allowance.js";
 import type { Bridges } from "./bridges.js";
 import { checkEnvironment, checkPillar, warnOfAbsentRoots } from "./checks.js";
 import type { CompileConfig } from "./config.js";
-import { decryptPillar } from "./decrypt-pillar.js";
+import { decryptPillar } from "./decrypt/decrypt-pillar.js";
 import { asRenderError, diagnose } from "./diagnostics.js";
 import type { ExtCall, ExtSource } from "./ext/ext-source.js";
 import { extSources } from "./ext/sources.js";
-import { rootOf } from "./file-space.js";
-import { ADAPTER_SECRETS, maskCredentials } from "./mask-credentials.js";
+import { rootOf } from "./files/file-space.js";
+import { folderRequest, type Snapshot } from "./files/worktree.js";
+import { ADAPTER_SECRETS, maskCredentials } from "./mask/credentials.js";
 import { processMemory } from "./memory.js";
 import { MinionRun } from "./minion-run.js";
 import { PythonSession } from "./python/session.js";
 import { checkGrains } from "./refused-grains.js";
-import { type EnvironmentRequest, Selection } from "./requests.js";
 import type { CompileResult, Diagnostic, Minion } from "./result.js";
 import { type Attempt, Runaways, type Trial, WHOLE_COMPILE } from "./runaways.js";
+import { type EnvironmentRequest, Selection } from "./selection.js";
 import { SlsSource } from "./sls/source.js";
 import type { Tracer } from "./tracer.js";
 import { Workshop } from "./workshop.js";
-import { folderRequest, type Snapshot } from "./worktree.js";
 
 export interface CompilerInputs extends EnvironmentRequest {
   readonly config: CompileConfig;

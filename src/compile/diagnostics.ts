@@ -1,6 +1,6 @@
 import { RenderError, type Span } from "../values/errors.js";
 import { meter } from "../values/meter.js";
-import type { FileSpace } from "./file-space.js";
+import type { FileSpace } from "./files/file-space.js";
 import type { Diagnostic } from "./result.js";
 
 const LONGEST_SOURCE_LINE = 1000;

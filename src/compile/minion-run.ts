@@ -1,6 +1,6 @@
 import type { Dict } from "../values/dict.js";
 import type { ErrorCode } from "../values/errors.js";
-import type { ReadLog } from "./file-space.js";
+import type { ReadLog } from "./files/file-space.js";
 import type { Diagnostic, Minion, ReadRecord } from "./result.js";
 import { type Attempt, type Trial, WHOLE_COMPILE } from "./runaways.js";
 import type { Tracer } from "./tracer.js";

@@ -1,5 +1,5 @@
-import { printValue } from "../values/print.js";
 import type { Dict } from "../values/dict.js";
+import { printValue } from "../values/json/print.js";
 import type { Diagnostic } from "./result.js";
 
 /** The public part of a result, whether it was just compiled or read back from the store. */

@@ -1,5 +1,5 @@
 // One mistake can make a whole fleet run into a limit, at seconds for each minion. docs/limits.md has the rules.
-import { encodeExactly } from "../values/codec.js";
+import { encodeExactly } from "../values/json/codec.js";
 import { type Allowance, LimitError, meter } from "../values/meter.js";
 import type { CompileResult, Diagnostic, Minion } from "./result.js";
 

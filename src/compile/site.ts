@@ -1,8 +1,8 @@
 import type { RenderError } from "../values/errors.js";
 import { diagnose } from "./diagnostics.js";
-import type { FileSpace } from "./file-space.js";
+import type { FileSpace } from "./files/file-space.js";
+import type { Scope } from "./memo/scope.js";
 import type { PythonSession } from "./python/session.js";
-import type { Scope } from "./scope.js";
 
 /** Where a file is being rendered: for which minion, and among which other files. */
 export interface Site {

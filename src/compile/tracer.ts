@@ -2,11 +2,11 @@ import type { Dict } from "../values/dict.js";
 import type { Value } from "../values/value.js";
 import type { Origin } from "./diagnostics.js";
 import type { Member } from "./ext/saltclass/hierarchy.js";
+import type { SourceFile } from "./files/source-file.js";
 import type { ExtPillarResult } from "./python/code.js";
 import type { Document } from "./render/documents.js";
 import type { Site } from "./site.js";
 import type { PlacedEntry } from "./sls/top.js";
-import type { SourceFile } from "./source-file.js";
 
 /** Data from a file, on its way into the pillar. */
 export interface MergedFile {

@@ -2,20 +2,20 @@ import { cached } from "../values/cache.js";
 import type { Dict } from "../values/dict.js";
 import { Exhausted } from "./allowance.js";
 import type { Bridges } from "./bridges.js";
-import { DecryptFaults } from "./decrypt-faults.js";
+import { DecryptFaults } from "./decrypt/faults.js";
 import { type Origin, reachedThrough } from "./diagnostics.js";
-import { Folders } from "./folders.js";
+import { Folders } from "./files/folders.js";
+import type { SourceFile } from "./files/source-file.js";
+import { distinctRequests, folderRequest, type Snapshot } from "./files/worktree.js";
 import { Merger } from "./merge.js";
 import { type Document, Documents, type Interpreter } from "./render/documents.js";
 import type { Draft } from "./render/draft.js";
 import { Functions } from "./render/functions.js";
 import { Renderers } from "./render/renderers.js";
 import { SaltJinja, type TemplateJob } from "./render/salt-jinja.js";
-import type { Selection } from "./requests.js";
+import type { Selection } from "./selection.js";
 import type { Site } from "./site.js";
 import { Targets } from "./sls/targets.js";
-import type { SourceFile } from "./source-file.js";
-import { distinctRequests, folderRequest, type Snapshot } from "./worktree.js";
 
 /** Gives the same string each time, which the memo then finds without hashing the defaults again. */
 const variantWith = cached((defaultsKey) => cached((sls) => `${sls}\0${defaultsKey}`));

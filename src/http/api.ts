@@ -1,7 +1,7 @@
 import type { FastifyInstance } from "fastify";
 import { TooManyScopes, Unavailable } from "../pipeline/on-demand.js";
 import type { Service } from "../pipeline/service.js";
-import { readStatus } from "../store/status.js";
+import { readStatus } from "../store/reporting/status.js";
 import type { Auth } from "./auth.js";
 import { HttpError } from "./http-error.js";
 import { compileBody, parse } from "./schemas.js";

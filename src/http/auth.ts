@@ -1,7 +1,14 @@
 import { timingSafeEqual } from "node:crypto";
 import type { FastifyRequest } from "fastify";
 import type { Redis } from "ioredis";
-import { findGrant, type Grant, hashToken, type IssuedToken, type Role, tokenId } from "../store/tokens.js";
+import {
+  findGrant,
+  type Grant,
+  hashToken,
+  type IssuedToken,
+  type Role,
+  tokenId,
+} from "../store/access/tokens.js";
 import { HttpError } from "./http-error.js";
 
 /** Tokens from the environment. Unlike issued ones, they outlive an emptied Redis. */

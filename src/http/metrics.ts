@@ -1,10 +1,10 @@
 import type { FastifyInstance } from "fastify";
 import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
 import type { Service } from "../pipeline/service.js";
-import { readHistory } from "../store/history.js";
 import { scopeName } from "../store/keys.js";
 import { countRenderers } from "../store/renderers.js";
-import { type EnvironmentStatus, readStatus } from "../store/status.js";
+import { readHistory } from "../store/reporting/history.js";
+import { type EnvironmentStatus, readStatus } from "../store/reporting/status.js";
 
 type Facts = EnvironmentStatus & { readonly lastRunMs: number | undefined };
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { FastifyInstance } from "fastify";
-import { printValue } from "../values/print.js";
+import { printValue } from "../values/json/print.js";
 import { loadYaml } from "../yaml/load.js";
 
 export function addOpenApiRoute(app: FastifyInstance): void {

@@ -1,8 +1,8 @@
 import type { FastifyInstance } from "fastify";
 import { ORDERS } from "../pipeline/orders.js";
 import type { Service } from "../pipeline/service.js";
-import { readEvents } from "../store/events.js";
 import { scopeFilter, scopeName } from "../store/keys.js";
+import { readEvents } from "../store/reporting/events.js";
 import type { Auth } from "./auth.js";
 import { orderBody, parse, scopeQuery } from "./schemas.js";
 

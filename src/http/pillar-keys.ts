@@ -1,6 +1,6 @@
 import { Dict } from "../values/dict.js";
 import { typeName } from "../values/inspect.js";
-import { printValue } from "../values/print.js";
+import { printValue } from "../values/json/print.js";
 import { toText } from "../values/text.js";
 import type { Value } from "../values/value.js";
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { isValidName, NO_EXTRA } from "../store/inventory.js";
-import { decodeValue, encodeValue } from "../values/codec.js";
 import { Dict } from "../values/dict.js";
 import { RenderError } from "../values/errors.js";
+import { decodeValue, encodeValue } from "../values/json/codec.js";
 import { HttpError } from "./http-error.js";
 
 const name = z.string().refine(isValidName, "must be text of 1 to 1024 characters");

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { connect as connectToRedis } from "../store/connection.js";
-import { checkReadable } from "../store/key-in-force.js";
+import { checkReadable } from "../store/encryption/key-in-force.js";
+import { Vault, vault } from "../store/encryption/vault.js";
 import { describeScope, scopeName } from "../store/keys.js";
 import { readPublication } from "../store/published.js";
+import { connect as connectToRedis } from "../store/redis/connection.js";
 import { explainRedisError } from "../store/redis/errors.js";
-import { Vault, vault } from "../store/vault.js";
 import { checkArgument, getOptions } from "./options.js";
 import { publicResult } from "./result.js";
 import type { Client, ConnectOptions, ExactPillar, GetOptions, Pillar, PublishedResult } from "./types.js";

@@ -1,6 +1,6 @@
 import type { PrintableResult } from "../compile/print.js";
 import { Dict } from "../values/dict.js";
-import { printValue } from "../values/print.js";
+import { printValue } from "../values/json/print.js";
 import { Bytes, Float, type Value as PythonValue, Tuple } from "../values/value.js";
 import type { Diagnostic, ExactPillar, ExactValue, Pillar, Result, Value } from "./types.js";
 

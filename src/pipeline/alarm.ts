@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
-import { noteProblem, type StoredProblem } from "../store/problems.js";
+import { noteProblem, type StoredProblem } from "../store/reporting/problems.js";
 import { wakeFetchers } from "../store/signals.js";
 import type { Context } from "./setup.js";
 

@@ -1,15 +1,15 @@
 import type { Redis } from "ioredis";
-import { isFault } from "../compile/worktree.js";
+import { isFault } from "../compile/files/worktree.js";
 import type { Config } from "../sources/config/load.js";
 import { Fetcher } from "../sources/fetcher.js";
 import type { GitRequest } from "../sources/git/source.js";
 import { SourceError } from "../sources/source-error.js";
-import { noteCommit } from "../store/commits.js";
+import { noteCommit } from "../store/reporting/commits.js";
 import { hasManifest, isStoredTree, type StoredSnapshot, type StoredTree } from "../store/trees.js";
 import { borrowSnapshot } from "../store/versions.js";
 import { toStoredTree, uploadManifest } from "./manifests.js";
 import { Refusal } from "./refusal.js";
-import { requestsOf } from "./target.js";
+import { requestsOf } from "./run/target.js";
 
 const ATTEMPTS = 3;
 

@@ -1,7 +1,8 @@
 import type { Redis } from "ioredis";
+import type { Fault } from "../compile/files/worktree.js";
 import { blobsOf, type Manifest } from "../sources/manifest.js";
 import { collectGarbage } from "../store/collect.js";
-import type { Fault } from "../compile/worktree.js";
+import { vault } from "../store/encryption/vault.js";
 import {
   hasManifest,
   isStoredTree,
@@ -10,7 +11,6 @@ import {
   type StoredSnapshot,
   type StoredTree,
 } from "../store/trees.js";
-import { vault } from "../store/vault.js";
 import type { Context } from "./setup.js";
 
 export function toStoredTree({ digest, commit }: Manifest): StoredTree {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type StoredMinion, storeMinions } from "../store/inventory.js";
-import { describeScope, FORMAT, scopeName, type Scope } from "../store/keys.js";
+import { describeScope, FORMAT, type Scope, scopeName } from "../store/keys.js";
 import {
   parseList,
   type StoredDiagnostic,
@@ -12,10 +12,10 @@ import { commitsOf } from "../store/runs.js";
 import { leaseScope, type ScopeView, viewScope } from "../store/scopes.js";
 import { identityInForce, wakeFetchers } from "../store/signals.js";
 import type { StoredSnapshot } from "../store/trees.js";
-import { renderAlone } from "./batches.js";
-import { RenderPool } from "./render-pool.js";
+import { RenderPool } from "./render/pool.js";
+import { renderAlone } from "./run/batches.js";
+import { sourcesOf, targetOf } from "./run/target.js";
 import type { Context } from "./setup.js";
-import { sourcesOf, targetOf } from "./target.js";
 
 export interface CompileRequest extends Scope {
   readonly minion: StoredMinion;

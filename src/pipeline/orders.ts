@@ -1,16 +1,16 @@
 // What an operator can tell an environment to do. Each is only recorded in Redis: the next reconcile acts on it.
 import type { Redis } from "ioredis";
-import { type Event, recordEvent } from "../store/events.js";
 import { releaseHold } from "../store/holds.js";
 import { describeScope, scopeNamed } from "../store/keys.js";
 import { type Pin, removePin, setPin } from "../store/pins.js";
+import { type Event, recordEvent } from "../store/reporting/events.js";
 import { commitsOf } from "../store/runs.js";
 import { wakeFetchers } from "../store/signals.js";
 import type { StoredSnapshot } from "../store/trees.js";
 import { readVersions, type Version } from "../store/versions.js";
 import { Archive, type Clones } from "./archive.js";
 import { type PublishedView, Refusal, viewPublished } from "./refusal.js";
-import { haveSameTrees } from "./target.js";
+import { haveSameTrees } from "./run/target.js";
 
 export interface Order {
   readonly scope: string;

@@ -1,10 +1,10 @@
 import { type Processor, Queue, type QueueOptions, Worker } from "bullmq";
-import { KEEP_ALIVE_MS } from "../store/connection.js";
 import { keys } from "../store/keys.js";
+import { KEEP_ALIVE_MS } from "../store/redis/connection.js";
 import { redisOptions } from "../store/redis/url.js";
 import { identityInForce, wakeFetchers } from "../store/signals.js";
-import type { Batch } from "./batches.js";
 import { inTime } from "./lifecycle.js";
+import type { Batch } from "./run/batches.js";
 import type { Context } from "./setup.js";
 
 const QUEUEING_MS = 3000;

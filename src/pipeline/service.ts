@@ -1,13 +1,13 @@
 import { listScopes } from "../store/scopes.js";
 import type { Clones } from "./archive.js";
-import { type FetchWorkerOptions, startFetchWorker } from "./fetch-worker.js";
+import { type FetchWorkerOptions, startFetchWorker } from "./fetch/worker.js";
 import { Inspector } from "./inspect/inspector.js";
 import { type Role, within } from "./lifecycle.js";
 import { OnDemand } from "./on-demand.js";
 import { openQueue, requestFetches } from "./queues.js";
-import { startRenderWorker } from "./render-jobs.js";
+import { startRenderWorker } from "./render/worker.js";
+import { sourcesOf } from "./run/target.js";
 import type { Context } from "./setup.js";
-import { sourcesOf } from "./target.js";
 
 export interface ServiceOptions extends FetchWorkerOptions {
   /** Zero leaves runs to `worker render` processes elsewhere. */

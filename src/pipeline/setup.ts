@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
-import { namedEnvironments } from "../compile/requests.js";
+import { namedEnvironments } from "../compile/selection.js";
 import { type Config, loadConfig } from "../sources/config/load.js";
 import type { ConfigSources } from "../sources/config/master-file.js";
 import { packageVersion } from "../sources/version.js";
+import { vault } from "../store/encryption/vault.js";
 import { scopeName } from "../store/keys.js";
-import { vault } from "../store/vault.js";
 
 const VERSION = packageVersion();
 

@@ -1,22 +1,22 @@
 import { pruneClones } from "../sources/git/prune.js";
-import { connect } from "../store/connection.js";
+import { finishKeyChange, startKeyChange } from "../store/encryption/key-change.js";
 import { type StoredMinion, seedInventory } from "../store/inventory.js";
-import { finishKeyChange, startKeyChange } from "../store/key-change.js";
+import { connect } from "../store/redis/connection.js";
 import { adoptConfig, expireScopes, listScopes } from "../store/scopes.js";
 import { fetchersChannel, noteLocation, readEpoch } from "../store/signals.js";
 import { Watch } from "../store/watch.js";
 import { UsageError } from "../values/usage-error.js";
 import { LearnedBackup } from "./backup/learned.js";
 import { PinBackup } from "./backup/pins.js";
-import { dispatchToPool, type OnProgress } from "./batches.js";
-import { SourceFetcher } from "./fetch.js";
+import { Notifier } from "./fetch/notify.js";
+import { SourceFetcher } from "./fetch/source-fetcher.js";
 import { repeat } from "./lifecycle.js";
 import { collectUnused } from "./manifests.js";
-import { Notifier } from "./notify.js";
-import { reconcile } from "./reconcile.js";
-import { RenderPool } from "./render-pool.js";
+import { RenderPool } from "./render/pool.js";
+import { dispatchToPool, type OnProgress } from "./run/batches.js";
+import { reconcile } from "./run/reconcile.js";
+import { sourcesOf } from "./run/target.js";
 import type { Context } from "./setup.js";
-import { sourcesOf } from "./target.js";
 
 const CHECK_IN_MS = 1000;
 

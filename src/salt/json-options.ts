@@ -2,7 +2,7 @@ import type { Dict } from "../values/dict.js";
 import { typeError, valueError } from "../values/errors.js";
 import { Signature } from "../values/function.js";
 import { asText, expectInt, expectText, isTruthy, typeName } from "../values/inspect.js";
-import type { JsonOptions } from "../values/json-write.js";
+import type { JsonOptions } from "../values/json/write.js";
 import { toList } from "../values/sequence.js";
 import { type Keywords, NO_KEYWORDS, PyObject, type Value } from "../values/value.js";
 

@@ -1,5 +1,5 @@
 import type { GitRemote } from "../compile/config.js";
-import type { Fault, TreeRequest } from "../compile/worktree.js";
+import type { Fault, TreeRequest } from "../compile/files/worktree.js";
 import type { Config } from "./config/load.js";
 import { FolderSource } from "./folder-source.js";
 import type { FetchOptions } from "./git/repository.js";

@@ -1,7 +1,7 @@
 import { type Stats, statSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { type Fault, isFault } from "../compile/worktree.js";
+import { type Fault, isFault } from "../compile/files/worktree.js";
 import { type FolderConfig, listFolder, readFile, unreadable } from "./folder.js";
 import { blobIdOf, type Manifest, makeManifest } from "./manifest.js";
 import { SourceError } from "./source-error.js";

@@ -9,7 +9,7 @@ import {
 } from "node:fs";
 import { dirname } from "node:path";
 import type { CompileConfig } from "../compile/config.js";
-import { type Fault, isFault, type Worktree } from "../compile/worktree.js";
+import { type Fault, isFault, type Worktree } from "../compile/files/worktree.js";
 import { brokenLink, type Entry, type Listing, listFiles } from "./listing.js";
 import { BROKEN_LINK, blobIdOf, faultIdOf, notListed, pathFinder, tooLarge } from "./manifest.js";
 import { isAbsent, reasonOf } from "./user-file.js";

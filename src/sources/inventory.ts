@@ -1,8 +1,8 @@
 import { refusedGrains } from "../compile/refused-grains.js";
-import { encodeValue } from "../values/codec.js";
 import { Dict } from "../values/dict.js";
 import { typeName } from "../values/inspect.js";
-import { parseJson } from "../values/json-read.js";
+import { encodeValue } from "../values/json/codec.js";
+import { parseJson } from "../values/json/read.js";
 import { DEFAULT_LIMITS, LimitError, meter } from "../values/meter.js";
 import { toText } from "../values/text.js";
 import { UsageError } from "../values/usage-error.js";

@@ -1,4 +1,4 @@
-import { CLOSED_FOLDER, type Fault } from "../compile/worktree.js";
+import { CLOSED_FOLDER, type Fault } from "../compile/files/worktree.js";
 import { BROKEN_LINK } from "./manifest.js";
 
 /** One name in a folder, with any symbolic link followed. A `target` means something only to its source. */

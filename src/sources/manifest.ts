@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { CLOSED_FOLDER, type Fault, firstAtLeast, type Worktree } from "../compile/worktree.js";
+import { CLOSED_FOLDER, type Fault, firstAtLeast, type Worktree } from "../compile/files/worktree.js";
 
 /** What a tree holds, without the content. Plain data that survives JSON, and never changes. */
 export interface Manifest {

@@ -2,7 +2,13 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { GitRemote } from "../compile/config.js";
-import { type Fault, isFault, type Snapshot, type TreeRequest, type Worktree } from "../compile/worktree.js";
+import {
+  type Fault,
+  isFault,
+  type Snapshot,
+  type TreeRequest,
+  type Worktree,
+} from "../compile/files/worktree.js";
 import type { Config } from "./config/load.js";
 import { prepareDataDir } from "./data-folder.js";
 import { byRemote, Fetcher } from "./fetcher.js";

@@ -1,5 +1,5 @@
 import { Volume } from "memfs";
-import { type Fault, isFault, type Snapshot, type Worktree } from "../compile/worktree.js";
+import { type Fault, isFault, type Snapshot, type Worktree } from "../compile/files/worktree.js";
 import { blobIdOf, blobsOf, type Manifest, manifestWorktree } from "./manifest.js";
 import { SourceError } from "./source-error.js";
 

@@ -1,10 +1,10 @@
 import type { Redis } from "ioredis";
+import { vault } from "./encryption/vault.js";
 import { keys } from "./keys.js";
 import { readAtOneMoment } from "./redis/commands.js";
 import { discardRun } from "./runs.js";
 import { counted, runScript } from "./script.js";
 import { manifestIdsOf, parseHeads, readManifestText, type StoredSnapshot } from "./trees.js";
-import { vault } from "./vault.js";
 import { readKeptSnapshots } from "./versions.js";
 
 /**

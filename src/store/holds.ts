@@ -1,9 +1,9 @@
 import type { Redis } from "ioredis";
+import { openRecord, type RecordHash } from "./encryption/sealed-record.js";
 import { keys } from "./keys.js";
 import { execute } from "./redis/commands.js";
 import type { Run } from "./runs.js";
 import { runScript } from "./script.js";
-import { openRecord, type RecordHash } from "./sealed-record.js";
 import type { StoredSnapshot } from "./trees.js";
 
 /** A push that the brake keeps from being published. It ends when the scope is next fresh. */

@@ -1,5 +1,5 @@
 import { digest } from "./digest.js";
-import { vault } from "./vault.js";
+import { vault } from "./encryption/vault.js";
 
 /**
  * What the service knows of a published minion without opening its record. It is stored as one line of

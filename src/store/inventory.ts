@@ -1,17 +1,17 @@
 import type { Redis } from "ioredis";
 import type { Minion } from "../compile/result.js";
-import { decodeValue } from "../values/codec.js";
 import type { Dict } from "../values/dict.js";
-import { decodeLazily } from "../values/lazy-dict.js";
+import { decodeValue } from "../values/json/codec.js";
+import { decodeLazily } from "../values/json/lazy-dict.js";
 import { UsageError } from "../values/usage-error.js";
+import { revokeMinions } from "./access/tokens.js";
 import { digest } from "./digest.js";
-import { requireKeyInForce } from "./key-in-force.js";
+import { requireKeyInForce } from "./encryption/key-in-force.js";
+import { vault } from "./encryption/vault.js";
 import { keys } from "./keys.js";
 import { chunks, execute } from "./redis/commands.js";
 import { runScript } from "./script.js";
 import { wakeFetchers } from "./signals.js";
-import { revokeMinions } from "./tokens.js";
-import { vault } from "./vault.js";
 
 export interface StoredMinion {
   readonly id: string;

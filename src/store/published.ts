@@ -1,11 +1,12 @@
 import type { Redis } from "ioredis";
 import type { PrintableResult } from "../compile/print.js";
 import type { Diagnostic } from "../compile/result.js";
-import { decodeValue } from "../values/codec.js";
 import type { Dict } from "../values/dict.js";
 import { globMatcher, hasWildcard } from "../values/fnmatch.js";
+import { decodeValue } from "../values/json/codec.js";
+import type { Vault } from "./encryption/vault.js";
 import { keys } from "./keys.js";
-import { readRecords } from "./read.js";
+import { readRecords } from "./read-records.js";
 import {
   type LastGood,
   parseList,
@@ -15,7 +16,6 @@ import {
   type StoredRecord,
 } from "./record.js";
 import { isForbidden } from "./redis/errors.js";
-import type { Vault } from "./vault.js";
 import { type Staleness, stalenessOf } from "./watch.js";
 
 export interface PublishedResult {

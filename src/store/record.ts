@@ -1,6 +1,6 @@
 import type { Diagnostic, ReadRecord } from "../compile/result.js";
-import { decodeValue, encodeValue } from "../values/codec.js";
 import { Dict } from "../values/dict.js";
+import { decodeValue, encodeValue } from "../values/json/codec.js";
 
 /** A minion's hash, field for field as docs/record-format.md gives it. */
 export interface StoredRecord {

@@ -1,12 +1,12 @@
 import type { Redis } from "ioredis";
+import { sealRecord } from "./encryption/sealed-record.js";
+import { vault } from "./encryption/vault.js";
 import { haveSameRecord } from "./index-entry.js";
-import { NO_EXTRA, sealMinion, type StoredMinion } from "./inventory.js";
+import { NO_EXTRA, type StoredMinion, sealMinion } from "./inventory.js";
 import { keys } from "./keys.js";
 import type { StoredRecord } from "./record.js";
 import type { Run } from "./runs.js";
 import { counted, runScript } from "./script.js";
-import { sealRecord } from "./sealed-record.js";
-import { vault } from "./vault.js";
 
 /** Everything that is stored about one compile. */
 export interface StoredResult {

@@ -1,10 +1,10 @@
 import type { Redis } from "ioredis";
-import type { Fault } from "../compile/worktree.js";
-import { requireKeyInForce } from "./key-in-force.js";
+import type { Fault } from "../compile/files/worktree.js";
+import { requireKeyInForce } from "./encryption/key-in-force.js";
+import { keyIdOf, vault } from "./encryption/vault.js";
 import { keys } from "./keys.js";
 import { chunks } from "./redis/commands.js";
 import { counted, runScript } from "./script.js";
-import { keyIdOf, vault } from "./vault.js";
 
 export interface StoredTree {
   /** The manifest's digest, as `Vault.nameOf` gives it. Commits with the same files share one. */

@@ -2,7 +2,7 @@ import { joinText, repeatText } from "./code-points.js";
 import { PyError, typeError, unsupported } from "./errors.js";
 import { abs, bitLength, isNegative, ratioToFloat } from "./float.js";
 import { floatPower } from "./float-power.js";
-import { formatPercent } from "./format-percent.js";
+import { formatPercent } from "./format/percent.js";
 import { asInt, asItems, asNumber, asText, expectInt, typeName } from "./inspect.js";
 import { boundedInt, checkDigits, intToFloat } from "./integer.js";
 import { escape, Markup } from "./markup.js";

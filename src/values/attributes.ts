@@ -1,21 +1,21 @@
-import { BYTES_METHODS } from "./bytes-methods.js";
 import { Dict } from "./dict.js";
-import { DICT_METHODS, ORDERED_DICT_METHODS } from "./dict-methods.js";
 import { DictView } from "./dict-views.js";
 import { typeError } from "./errors.js";
-import { formatFields } from "./format.js";
+import { formatFields } from "./format/fields.js";
 import { PyFunction } from "./function.js";
 import { asInt, typeName } from "./inspect.js";
-import { LIST_METHODS, SEQUENCE_METHODS } from "./list-methods.js";
 import { Markup } from "./markup.js";
-import { MARKUP_METHODS } from "./markup-methods.js";
-import { defineMethods, type Method, type Methods } from "./methods.js";
-import { FLOAT_METHODS, INT_METHODS } from "./number-methods.js";
+import { BYTES_METHODS } from "./methods/bytes.js";
+import { defineMethods, type Method, type Methods } from "./methods/define.js";
+import { DICT_METHODS, ORDERED_DICT_METHODS } from "./methods/dict.js";
+import { LIST_METHODS, SEQUENCE_METHODS } from "./methods/list.js";
+import { MARKUP_METHODS } from "./methods/markup.js";
+import { FLOAT_METHODS, INT_METHODS } from "./methods/number.js";
+import { SET_METHODS, VIEW_METHODS } from "./methods/set.js";
+import { TEXT_METHODS } from "./methods/text.js";
 import { Range } from "./range.js";
 import { getItem } from "./sequence.js";
 import { PySet } from "./set.js";
-import { SET_METHODS, VIEW_METHODS } from "./set-methods.js";
-import { TEXT_METHODS } from "./text-methods.js";
 import { Bytes, Float, type Int, type Keywords, PyObject, Tuple, type Value } from "./value.js";
 
 /** Python's `getattr` for the names that Jinja's sandbox allows. Never a JavaScript property. */

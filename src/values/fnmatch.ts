@@ -1,7 +1,7 @@
 import { cached } from "./cache.js";
-import { guardMatch } from "./match-guard.js";
 import { meter } from "./meter.js";
-import { characterSource } from "./regex-translate.js";
+import { guardMatch } from "./regex/guard.js";
+import { characterSource } from "./regex/translate.js";
 
 const WILDCARD = /[*?[]/;
 

@@ -1,5 +1,5 @@
 import { Dict } from "./dict.js";
-import { printValue } from "./print.js";
+import { printValue } from "./json/print.js";
 import { toText } from "./text.js";
 import type { Value } from "./value.js";
 

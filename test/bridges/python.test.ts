@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { readsAffectedBy } from "../../src/compile/reads.js";
+import { readsAffectedBy } from "../../src/compile/files/reads.js";
+import { folderRequest } from "../../src/compile/files/worktree.js";
 import type { CompileResult } from "../../src/compile/result.js";
-import { folderRequest } from "../../src/compile/worktree.js";
 import { lacks } from "../support/programs.js";
 import { dictOf, errorOf, pillarOf, Site } from "./site.js";
 

@@ -5,13 +5,13 @@ import { onTestFinished } from "vitest";
 import { createBridges } from "../../src/bridges/index.js";
 import type { Bridges } from "../../src/compile/bridges.js";
 import { Compiler } from "../../src/compile/compiler.js";
-import { treesNeeded } from "../../src/compile/requests.js";
 import type { CompileResult, Minion } from "../../src/compile/result.js";
+import { treesNeeded } from "../../src/compile/selection.js";
 import { loadConfig } from "../../src/sources/config/load.js";
 import { openSnapshot } from "../../src/sources/snapshot.js";
-import { decodeValue } from "../../src/values/codec.js";
 import type { Dict } from "../../src/values/dict.js";
-import { printValue } from "../../src/values/print.js";
+import { decodeValue } from "../../src/values/json/codec.js";
+import { printValue } from "../../src/values/json/print.js";
 import { type Files, writeFiles } from "../support/git.js";
 
 export function dictOf(data: object): Dict {

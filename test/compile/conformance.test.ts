@@ -2,8 +2,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { Dict } from "../../src/values/dict.js";
-import { parseJson } from "../../src/values/json-read.js";
-import { printValue } from "../../src/values/print.js";
+import { printValue } from "../../src/values/json/print.js";
+import { parseJson } from "../../src/values/json/read.js";
 import { loadYaml } from "../../src/yaml/load.js";
 import { compileTree } from "../support/compile.js";
 

@@ -4,8 +4,8 @@ import { afterEach, describe, expect, test, vi } from "vitest";
 import { printResult } from "../../src/compile/print.js";
 import { loadConfig } from "../../src/sources/config/load.js";
 import { readInventory } from "../../src/sources/inventory.js";
-import { decodeLazily } from "../../src/values/lazy-dict.js";
-import { printValue } from "../../src/values/print.js";
+import { decodeLazily } from "../../src/values/json/lazy-dict.js";
+import { printValue } from "../../src/values/json/print.js";
 import { compileFolder, compileTree, pillarOf, writeTree } from "../support/compile.js";
 import { GitRepo, writeFiles } from "../support/git.js";
 

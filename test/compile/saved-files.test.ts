@@ -2,8 +2,8 @@ import { describe, expect, test } from "vitest";
 import { printResult } from "../../src/compile/print.js";
 import { loadConfig } from "../../src/sources/config/load.js";
 import { readInventory } from "../../src/sources/inventory.js";
-import { decodeValue } from "../../src/values/codec.js";
-import { printValue } from "../../src/values/print.js";
+import { decodeValue } from "../../src/values/json/codec.js";
+import { printValue } from "../../src/values/json/print.js";
 import { scratch } from "../sources/scratch.js";
 import { compileTree, pillarOf } from "../support/compile.js";
 

@@ -4,7 +4,7 @@ import { readdirSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { newStoreKey } from "../../src/store/store-key.js";
+import { newStoreKey } from "../../src/store/encryption/store-key.js";
 import { Keyring } from "../bridges/keyring.js";
 import { Site } from "../pipeline/site.js";
 import { scratch } from "../sources/scratch.js";

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
-import { connect } from "../../src/store/connection.js";
-import { readRecords } from "../../src/store/read.js";
-import { vault } from "../../src/store/vault.js";
-import { encodeValue } from "../../src/values/codec.js";
+import { vault } from "../../src/store/encryption/vault.js";
+import { readRecords } from "../../src/store/read-records.js";
+import { connect } from "../../src/store/redis/connection.js";
+import { encodeValue } from "../../src/values/json/codec.js";
 import { compileTree } from "../support/compile.js";
 import { MINIONS, type Remote } from "./remote.js";
 

@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { type Change, changeBetween, printChange } from "../../src/compile/diff/change.js";
 import { differencesBetween } from "../../src/compile/diff/differences.js";
 import { ChangeGroups } from "../../src/compile/diff/groups.js";
-import { decodeValue, encodeValue } from "../../src/values/codec.js";
 import type { Dict } from "../../src/values/dict.js";
+import { decodeValue, encodeValue } from "../../src/values/json/codec.js";
 import { keyText } from "../../src/values/key-path.js";
 
 const compiled = (json: string) => ({

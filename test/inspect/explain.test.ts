@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { createBridges } from "../../src/bridges/index.js";
 import { Explainer, printExplanation } from "../../src/compile/explain/explain.js";
-import { treesNeeded } from "../../src/compile/requests.js";
+import { treesNeeded } from "../../src/compile/selection.js";
 import { loadConfig } from "../../src/sources/config/load.js";
 import { openSnapshot } from "../../src/sources/snapshot.js";
 import type { Dict } from "../../src/values/dict.js";
-import { parseJson } from "../../src/values/json-read.js";
+import { parseJson } from "../../src/values/json/read.js";
 import { type Tree, writeTree } from "../support/compile.js";
 
 const asDict = (value?: object) => value && (parseJson(JSON.stringify(value)) as Dict);

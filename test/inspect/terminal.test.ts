@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { afterEach, expect, test, vi } from "vitest";
-import { paintFor } from "../../src/cli/colour.js";
-import { Progress } from "../../src/cli/progress.js";
-import { formatDiagnostic } from "../../src/cli/report.js";
+import { paintFor } from "../../src/cli/terminal/colour.js";
+import { Progress } from "../../src/cli/terminal/progress.js";
+import { formatDiagnostic } from "../../src/cli/terminal/report.js";
 import { ERROR_CODES } from "../../src/values/errors.js";
 
 afterEach(() => {

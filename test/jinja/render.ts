@@ -1,7 +1,7 @@
 import { Environment, type EnvironmentOptions, type Rendered } from "../../src/jinja/environment.js";
 import { RenderError } from "../../src/values/errors.js";
 import { pyFunction } from "../../src/values/function.js";
-import { parseJson } from "../../src/values/json-read.js";
+import { parseJson } from "../../src/values/json/read.js";
 import { DEFAULT_LIMITS, type Limits, meter } from "../../src/values/meter.js";
 import type { Value } from "../../src/values/value.js";
 

@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { prepareDemo } from "../../dist/src/cli/demo/repository.js";
 import * as library from "../../src/library/index.js";
-import { newStoreKey } from "../../src/store/store-key.js";
+import { newStoreKey } from "../../src/store/encryption/store-key.js";
 import { Site } from "../pipeline/site.js";
 import { scratch } from "../sources/scratch.js";
 import { runCli, start } from "../support/cli.js";

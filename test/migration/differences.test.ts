@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { differencesFromSalt } from "../../src/cli/migration/differences.js";
-import { decodeValue } from "../../src/values/codec.js";
+import { decodeValue } from "../../src/values/json/codec.js";
 
 const intKey = (key: string) => `{"$pillarline:dict": [[${key}, "x"]]}`;
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { planMigration } from "../../src/cli/migration/plan.js";
 import { loadConfig } from "../../src/sources/config/load.js";
-import { printValue } from "../../src/values/print.js";
+import { printValue } from "../../src/values/json/print.js";
 import { runCli } from "../support/cli.js";
 import { writeFiles } from "../support/git.js";
 

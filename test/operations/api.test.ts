@@ -1,6 +1,6 @@
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { issueToken } from "../../src/store/tokens.js";
+import { issueToken } from "../../src/store/access/tokens.js";
 import { MINIONS, Site, TREE } from "../pipeline/site.js";
 import { CLI, start, startServe } from "../support/cli.js";
 import { useRedis } from "../support/redis.js";

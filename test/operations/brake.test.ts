@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { countIfOver } from "../../src/pipeline/brake.js";
-import { readFailures } from "../../src/store/failures.js";
-import { readHistory } from "../../src/store/history.js";
-import { readStatus } from "../../src/store/status.js";
+import { countIfOver } from "../../src/pipeline/run/brake.js";
+import { readFailures } from "../../src/store/reporting/failures.js";
+import { readHistory } from "../../src/store/reporting/history.js";
+import { readStatus } from "../../src/store/reporting/status.js";
 import { Site } from "../pipeline/site.js";
 import { useRedis } from "../support/redis.js";
 import { waitFor } from "../support/wait.js";

@@ -1,7 +1,7 @@
 import { renameSync } from "node:fs";
 import { afterAll, beforeAll, expect, it } from "vitest";
+import { issueToken } from "../../src/store/access/tokens.js";
 import { keys } from "../../src/store/keys.js";
-import { issueToken } from "../../src/store/tokens.js";
 import { Site } from "../pipeline/site.js";
 import { jsonLines } from "../support/cli.js";
 import { useRedis } from "../support/redis.js";

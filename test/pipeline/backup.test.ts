@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, it } from "vitest";
-import { readStatus } from "../../src/store/status.js";
+import { readStatus } from "../../src/store/reporting/status.js";
 import { writeFiles } from "../support/git.js";
 import { useRedis } from "../support/redis.js";
 import { waitFor } from "../support/wait.js";

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
-import { renderBatch } from "../../src/pipeline/batches.js";
-import { Coalescer } from "../../src/pipeline/coalesce.js";
-import { RenderCrash } from "../../src/pipeline/render-pool.js";
+import { Coalescer } from "../../src/pipeline/fetch/coalesce.js";
+import { RenderCrash } from "../../src/pipeline/render/pool.js";
+import { renderBatch } from "../../src/pipeline/run/batches.js";
 import { claimRun, readProgress } from "../../src/store/runs.js";
 import { adoptConfig, viewScope } from "../../src/store/scopes.js";
 import { useRedis } from "../support/redis.js";

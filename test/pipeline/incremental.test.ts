@@ -4,22 +4,22 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
 import { afterEach, expect, test, vi } from "vitest";
-import { FileSpace } from "../../src/compile/file-space.js";
+import { FileSpace } from "../../src/compile/files/file-space.js";
+import { Scope } from "../../src/compile/memo/scope.js";
 import { MinionRun } from "../../src/compile/minion-run.js";
-import { Scope } from "../../src/compile/scope.js";
 import { loadSetup } from "../../src/pipeline/setup.js";
 import { syncOnce } from "../../src/pipeline/sync.js";
-import { readRecords } from "../../src/store/read.js";
+import { readRecords } from "../../src/store/read-records.js";
 import { matchesGrains } from "../../src/store/record.js";
-import { decodeValue, encodeValue } from "../../src/values/codec.js";
+import { decodeValue, encodeValue } from "../../src/values/json/codec.js";
 import { compileFolder } from "../support/compile.js";
 import { writeFiles } from "../support/git.js";
 import { useRedis } from "../support/redis.js";
 import { RandomSite } from "./random-site.js";
 
 // The real renderer, in this process: hundreds of runs stay quick, and a read can be taken out of it.
-vi.mock("../../src/pipeline/render-pool.js", async (original) => {
-  const { Renderer } = await import("../../src/pipeline/renderer.js");
+vi.mock("../../src/pipeline/render/pool.js", async (original) => {
+  const { Renderer } = await import("../../src/pipeline/render/renderer.js");
   class RenderPool {
     renderer;
     constructor({ redis, config }) {

@@ -1,8 +1,8 @@
 import { renameSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { connect } from "../../src/store/connection.js";
-import { readFailures } from "../../src/store/failures.js";
 import { keys } from "../../src/store/keys.js";
+import { connect } from "../../src/store/redis/connection.js";
+import { readFailures } from "../../src/store/reporting/failures.js";
 import { jsonLines, runCli } from "../support/cli.js";
 import { useRedis } from "../support/redis.js";
 import { waitFor } from "../support/wait.js";

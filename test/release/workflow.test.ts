@@ -2,7 +2,7 @@
 import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { printValue } from "../../src/values/print.js";
+import { printValue } from "../../src/values/json/print.js";
 import { loadYaml } from "../../src/yaml/load.js";
 import { scratch } from "../sources/scratch.js";
 import { CLI } from "../support/cli.js";

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { merge, updateInPlace } from "../../src/salt/merge.js";
 import { freeze } from "../../src/values/copy.js";
 import type { Dict } from "../../src/values/dict.js";
-import { dumpJson } from "../../src/values/json-write.js";
+import { dumpJson } from "../../src/values/json/write.js";
 import { loadYaml } from "../../src/yaml/load.js";
 import { loadYamlex } from "../../src/yaml/yamlex.js";
 

@@ -2,7 +2,7 @@ import { Environment } from "../../src/jinja/environment.js";
 import { saltFilters, saltGlobals, saltTests } from "../../src/salt/filters/index.js";
 import { saltFunctions } from "../../src/salt/functions/index.js";
 import { Dict } from "../../src/values/dict.js";
-import { parseJson } from "../../src/values/json-read.js";
+import { parseJson } from "../../src/values/json/read.js";
 import { DEFAULT_LIMITS, meter } from "../../src/values/meter.js";
 
 export const dict = (data: unknown) => parseJson(JSON.stringify(data)) as Dict;

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { newStoreKey } from "../../src/store/store-key.js";
+import { newStoreKey } from "../../src/store/encryption/store-key.js";
 import { Keyring } from "../bridges/keyring.js";
 import { Site } from "../pipeline/site.js";
 import { jsonLines, runCli, startServe } from "../support/cli.js";

@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { gitRequest } from "../../src/compile/git-plan.js";
+import { gitRequest } from "../../src/compile/files/git-plan.js";
 import { Fetcher } from "../../src/sources/fetcher.js";
 import { blobsOf, changesBetween } from "../../src/sources/manifest.js";
 import { fetchGitTrees } from "../../src/sources/snapshot.js";

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { folderRequest } from "../../src/compile/worktree.js";
+import { folderRequest } from "../../src/compile/files/worktree.js";
 import { Fetcher } from "../../src/sources/fetcher.js";
 import { blobsOf, changesBetween } from "../../src/sources/manifest.js";
 import { openSnapshot } from "../../src/sources/snapshot.js";

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { Redis } from "ioredis";
 import { afterEach, beforeEach, expect, test } from "vitest";
-import { findPrivateRedis, startPrivateRedis } from "../../src/store/private-redis.js";
+import { findPrivateRedis, startPrivateRedis } from "../../src/store/redis/private-redis.js";
 import { CLI, start } from "../support/cli.js";
 import { waitFor } from "../support/wait.js";
 

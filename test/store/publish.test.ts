@@ -1,10 +1,10 @@
 import { beforeEach, describe, expect, it } from "vitest";
 import { collectGarbage } from "../../src/store/collect.js";
-import { connect } from "../../src/store/connection.js";
 import { formatEntry } from "../../src/store/index-entry.js";
 import { removeMinions, storeMinions } from "../../src/store/inventory.js";
 import { keys } from "../../src/store/keys.js";
-import { readRecords } from "../../src/store/read.js";
+import { readRecords } from "../../src/store/read-records.js";
+import { connect } from "../../src/store/redis/connection.js";
 import { readEntries, stageResults, writeResult } from "../../src/store/results.js";
 import { claimRun, findReaders, noteBatchDone, publishRun, readPending } from "../../src/store/runs.js";
 import { adoptConfig, markFresh, viewScope } from "../../src/store/scopes.js";

@@ -1,9 +1,9 @@
 import { beforeEach, describe, expect, it } from "vitest";
-import { maskDetail, maskSource } from "../../src/compile/mask.js";
-import { connect } from "../../src/store/connection.js";
+import { maskDetail, maskSource } from "../../src/compile/mask/mask.js";
+import { createMinionUser, restoreMinionUsers } from "../../src/store/access/minion-users.js";
 import { listMinions, putMinions, readMinions, seedInventory } from "../../src/store/inventory.js";
 import { keys } from "../../src/store/keys.js";
-import { createMinionUser, restoreMinionUsers } from "../../src/store/minion-users.js";
+import { connect } from "../../src/store/redis/connection.js";
 import { checkServer } from "../../src/store/redis/server.js";
 import { redisOptions } from "../../src/store/redis/url.js";
 import { useRedis } from "../support/redis.js";

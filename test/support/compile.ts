@@ -3,13 +3,13 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { createBridges } from "../../src/bridges/index.js";
 import { Compiler } from "../../src/compile/compiler.js";
-import { treesNeeded } from "../../src/compile/requests.js";
 import type { CompileResult } from "../../src/compile/result.js";
+import { treesNeeded } from "../../src/compile/selection.js";
 import { loadConfig } from "../../src/sources/config/load.js";
 import { openSnapshot } from "../../src/sources/snapshot.js";
 import { Dict } from "../../src/values/dict.js";
-import { parseJson } from "../../src/values/json-read.js";
-import { printValue } from "../../src/values/print.js";
+import { printValue } from "../../src/values/json/print.js";
+import { parseJson } from "../../src/values/json/read.js";
 import { dumpYaml } from "../../src/yaml/dump.js";
 
 /** `config` and `minions` are plain objects, or Dicts where types and key order matter. `$CASE` is the folder. */

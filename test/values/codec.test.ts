@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { decodeValue, encodeExactly, encodeValue } from "../../src/values/codec.js";
 import { freeze } from "../../src/values/copy.js";
 import { Dict } from "../../src/values/dict.js";
 import { RenderError } from "../../src/values/errors.js";
-import { printValue } from "../../src/values/print.js";
+import { decodeValue, encodeExactly, encodeValue } from "../../src/values/json/codec.js";
+import { printValue } from "../../src/values/json/print.js";
 import { toRepr } from "../../src/values/text.js";
 import { Bytes, Float, intFrom, Tuple } from "../../src/values/value.js";
 

@@ -4,9 +4,9 @@ import { modulo } from "../../src/values/arithmetic.js";
 import { callMethod } from "../../src/values/attributes.js";
 import { PyDateTime } from "../../src/values/datetime.js";
 import { Dict } from "../../src/values/dict.js";
-import { formatValue } from "../../src/values/format-spec.js";
-import { parseJson } from "../../src/values/json-read.js";
-import { dumpJson } from "../../src/values/json-write.js";
+import { formatValue } from "../../src/values/format/spec.js";
+import { parseJson } from "../../src/values/json/read.js";
+import { dumpJson } from "../../src/values/json/write.js";
 import { Float, Tuple } from "../../src/values/value.js";
 import {
   expectSameAsPython,

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { decodeValue, encodeValue } from "../../src/values/codec.js";
-import { decodeLazily } from "../../src/values/lazy-dict.js";
+import { decodeValue, encodeValue } from "../../src/values/json/codec.js";
+import { decodeLazily } from "../../src/values/json/lazy-dict.js";
 
 test("a mapping reads the same lazily, key by key and then whole", () => {
   const tricky = fc.string({ unit: fc.constantFrom(...'ab{}[]:, é"'.split("")) });

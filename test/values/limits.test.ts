@@ -5,12 +5,12 @@ import { compare, equals } from "../../src/values/compare.js";
 import { toInt } from "../../src/values/convert.js";
 import { deepCopy, freeze } from "../../src/values/copy.js";
 import { Dict } from "../../src/values/dict.js";
-import { formatValue } from "../../src/values/format-spec.js";
-import { parseJson } from "../../src/values/json-read.js";
-import { dumpJson } from "../../src/values/json-write.js";
+import { formatValue } from "../../src/values/format/spec.js";
+import { parseJson } from "../../src/values/json/read.js";
+import { dumpJson } from "../../src/values/json/write.js";
 import { DEFAULT_LIMITS, meter } from "../../src/values/meter.js";
 import { Range } from "../../src/values/range.js";
-import { compileRegex } from "../../src/values/regex.js";
+import { compileRegex } from "../../src/values/regex/regex.js";
 import { toRepr } from "../../src/values/text.js";
 import { Float, NO_KEYWORDS, Tuple } from "../../src/values/value.js";
 

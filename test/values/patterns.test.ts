@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { textLength } from "../../src/values/code-points.js";
 import { globMatcher } from "../../src/values/fnmatch.js";
-import { compileRegex, escapeRegex, REGEX_FLAGS } from "../../src/values/regex.js";
+import { compileRegex, escapeRegex, REGEX_FLAGS } from "../../src/values/regex/regex.js";
 import { expectSameAsPython, joined, letters, oneOf, source, texts, words } from "./python.js";
 
 const subjects = joined(letters("aaabbAB1 _-\né٣😀"), 7);

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { CompileFlags } from "../compile/run.js";
-import { configOption, examples, formatOption, inventoryOption } from "../service-options.js";
+import { configOption, examples, formatOption, inventoryOption } from "./options.js";
 
 export function addCompileCommand(program: Command): void {
   program

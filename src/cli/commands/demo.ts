@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { DemoFlags } from "../demo/run.js";
-import { DEFAULT_DATA_DIR, DEFAULT_LISTEN, examples } from "../service-options.js";
+import { DEFAULT_DATA_DIR, DEFAULT_LISTEN, examples } from "./options.js";
 
 export function addDemoCommand(program: Command): void {
   program

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { DiffFlags } from "../diff/run.js";
-import { configOption, examples, formatOption, inventoryOption } from "../service-options.js";
+import { configOption, examples, formatOption, inventoryOption } from "./options.js";
 
 export function addDiffCommand(program: Command): void {
   program

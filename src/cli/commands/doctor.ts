@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { DoctorFlags } from "../doctor/run.js";
-import { DEFAULT_DATA_DIR, examples, formatOption } from "../service-options.js";
+import { DEFAULT_DATA_DIR, examples, formatOption } from "./options.js";
 
 export function addDoctorCommand(program: Command): void {
   program

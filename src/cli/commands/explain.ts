@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { ExplainFlags } from "../explain/run.js";
-import { configOption, examples, formatOption, inventoryOption } from "../service-options.js";
+import { configOption, examples, formatOption, inventoryOption } from "./options.js";
 
 export function addExplainCommand(program: Command): void {
   program

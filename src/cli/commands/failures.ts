@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { FailuresFlags } from "../failures.js";
-import { examples, formatOption, storeOption } from "../service-options.js";
+import type { FailuresFlags } from "../operate/failures.js";
+import { examples, formatOption, storeOption } from "./options.js";
 
 export function addFailuresCommand(program: Command): void {
   program
@@ -17,5 +17,5 @@ export function addFailuresCommand(program: Command): void {
       "after",
       examples("pillarline failures", "pillarline failures --minion web1 --warnings --format jsonl"),
     )
-    .action(async (flags: FailuresFlags) => (await import("../failures.js")).failures(flags));
+    .action(async (flags: FailuresFlags) => (await import("../operate/failures.js")).failures(flags));
 }

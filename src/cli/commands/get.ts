@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { GetFlags } from "../get.js";
-import { examples, formatOption, storeOption } from "../service-options.js";
+import type { GetFlags } from "../operate/get.js";
+import { examples, formatOption, storeOption } from "./options.js";
 
 export function addGetCommand(program: Command): void {
   program
@@ -15,5 +15,5 @@ export function addGetCommand(program: Command): void {
       "after",
       examples("pillarline get web1", "pillarline get 'db*' --pillarenv dev --format jsonl"),
     )
-    .action(async (glob: string, flags: GetFlags) => (await import("../get.js")).get(glob, flags));
+    .action(async (glob: string, flags: GetFlags) => (await import("../operate/get.js")).get(glob, flags));
 }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { InitFlags } from "../migration/init.js";
-import { DEFAULT_LISTEN, examples, formatOption } from "../service-options.js";
+import { DEFAULT_LISTEN, examples, formatOption } from "./options.js";
 
 export function addInitCommand(program: Command): void {
   program

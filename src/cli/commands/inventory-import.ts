@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { ImportFlags } from "../migration/import.js";
-import { examples, storeOption } from "../service-options.js";
+import { examples, storeOption } from "./options.js";
 
 export function addImportCommand(inventory: Command): void {
   inventory

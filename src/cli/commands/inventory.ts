@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import type { AddFlags } from "../inventory.js";
-import { examples, formatOption, type PrintFlags, type StoreFlags, storeOption } from "../service-options.js";
+import type { AddFlags } from "../operate/inventory.js";
+import { examples, formatOption, type PrintFlags, type StoreFlags, storeOption } from "./options.js";
 
 export function addInventoryCommand(program: Command): Command {
   const inventory = program.command("inventory").description("Manage the minions that are compiled ahead.");
@@ -19,7 +19,7 @@ export function addInventoryCommand(program: Command): Command {
       ),
     )
     .action(async (id: string | undefined, flags: AddFlags) =>
-      (await import("../inventory.js")).add(id, flags),
+      (await import("../operate/inventory.js")).add(id, flags),
     );
   inventory
     .command("list")
@@ -31,13 +31,17 @@ export function addInventoryCommand(program: Command): Command {
       "after",
       examples("pillarline inventory list 'web*'", "pillarline inventory list --format json > minions.json"),
     )
-    .action(async (glob: string, flags: PrintFlags) => (await import("../inventory.js")).list(glob, flags));
+    .action(async (glob: string, flags: PrintFlags) =>
+      (await import("../operate/inventory.js")).list(glob, flags),
+    );
   inventory
     .command("remove")
     .description("Remove minions, with their records, tokens and Redis users.")
     .argument("<ids...>", "exact ids, never patterns")
     .addOption(storeOption())
     .addHelpText("after", examples("pillarline inventory remove web1 web2"))
-    .action(async (ids: string[], flags: StoreFlags) => (await import("../inventory.js")).remove(ids, flags));
+    .action(async (ids: string[], flags: StoreFlags) =>
+      (await import("../operate/inventory.js")).remove(ids, flags),
+    );
   return inventory;
 }

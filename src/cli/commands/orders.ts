@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { OrderName } from "../../pipeline/orders.js";
-import type { EventsFlags, OrderFlags } from "../orders.js";
-import { examples, formatOption, runOption, storeOption } from "../service-options.js";
+import type { EventsFlags, OrderFlags } from "../operate/orders.js";
+import { examples, formatOption, runOption, storeOption } from "./options.js";
 
 export function addOrderCommands(program: Command): void {
   const order = (name: OrderName, description: string, ...lines: string[]) =>
@@ -16,7 +16,7 @@ export function addOrderCommands(program: Command): void {
       .addOption(storeOption())
       .addHelpText("after", examples(...lines))
       .action(async function (this: Command) {
-        await (await import("../orders.js")).giveOrder(name, this.args[0], this.opts<OrderFlags>());
+        await (await import("../operate/orders.js")).giveOrder(name, this.args[0], this.opts<OrderFlags>());
       });
 
   const movers = [
@@ -56,5 +56,5 @@ export function addOrderCommands(program: Command): void {
     .addOption(formatOption("jsonl"))
     .addOption(storeOption())
     .addHelpText("after", examples("pillarline events --pillarenv prod"))
-    .action(async (flags: EventsFlags) => (await import("../orders.js")).events(flags));
+    .action(async (flags: EventsFlags) => (await import("../operate/orders.js")).events(flags));
 }

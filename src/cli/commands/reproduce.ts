@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { ReproduceFlags } from "../reproduce.js";
-import { configOption, examples, runOption, storeOption } from "../service-options.js";
+import type { ReproduceFlags } from "../operate/reproduce.js";
+import { configOption, examples, runOption, storeOption } from "./options.js";
 
 export function addReproduceCommand(program: Command): void {
   program
@@ -15,5 +15,5 @@ export function addReproduceCommand(program: Command): void {
     .addOption(configOption())
     .addOption(storeOption())
     .addHelpText("after", examples("pillarline reproduce --minion web1 --run 42 --config master.yml"))
-    .action(async (flags: ReproduceFlags) => (await import("../reproduce.js")).reproduce(flags));
+    .action(async (flags: ReproduceFlags) => (await import("../operate/reproduce.js")).reproduce(flags));
 }

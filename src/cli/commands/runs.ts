@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { RunsFlags } from "../runs.js";
-import { examples, formatOption, runOption, storeOption } from "../service-options.js";
+import type { RunsFlags } from "../operate/runs.js";
+import { examples, formatOption, runOption, storeOption } from "./options.js";
 
 export function addRunsCommand(program: Command): void {
   program
@@ -14,5 +14,5 @@ export function addRunsCommand(program: Command): void {
     .addOption(formatOption("json"))
     .addOption(storeOption())
     .addHelpText("after", examples("pillarline runs", "pillarline runs --run 42"))
-    .action(async (flags: RunsFlags) => (await import("../runs.js")).runs(flags));
+    .action(async (flags: RunsFlags) => (await import("../operate/runs.js")).runs(flags));
 }

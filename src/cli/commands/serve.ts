@@ -1,6 +1,6 @@
 import { isIP } from "node:net";
 import { type Command, InvalidArgumentError } from "commander";
-import type { ServeOptions } from "../serve.js";
+import type { ServeOptions } from "../service/serve.js";
 import {
   configOption,
   DEFAULT_DATA_DIR,
@@ -8,7 +8,7 @@ import {
   examples,
   jobsOption,
   seedOption,
-} from "../service-options.js";
+} from "./options.js";
 
 function parseProxies(text: string): string {
   const isRange = (entry: string) => {
@@ -46,9 +46,9 @@ export function addServeCommand(program: Command): void {
       ),
     )
     .action(async (options: ServeOptions) => {
-      const { runUntilStopped } = await import("../daemon.js");
+      const { runUntilStopped } = await import("../service/daemon.js");
       await runUntilStopped(async () => {
-        const serving = await (await import("../serve.js")).serve(options);
+        const serving = await (await import("../service/serve.js")).serve(options);
         // On stdout, apart from the logs. A browser never sends the fragment, so no proxy sees the token.
         if (!process.env.PILLARLINE_API_TOKEN)
           console.log(`Sign in at ${serving.url}/#token=${serving.adminToken}`);

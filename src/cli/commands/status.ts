@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { examples, formatOption, type PrintFlags, storeOption } from "../service-options.js";
+import { examples, formatOption, type PrintFlags, storeOption } from "./options.js";
 
 export function addStatusCommand(program: Command): void {
   program
@@ -8,5 +8,5 @@ export function addStatusCommand(program: Command): void {
     .addOption(formatOption("json"))
     .addOption(storeOption())
     .addHelpText("after", examples("pillarline status", "pillarline status --format json"))
-    .action(async (flags: PrintFlags) => (await import("../status.js")).status(flags));
+    .action(async (flags: PrintFlags) => (await import("../operate/status.js")).status(flags));
 }

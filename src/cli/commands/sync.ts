@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { configOption, examples, formatOption, jobsOption, seedOption } from "../service-options.js";
-import type { SyncFlags } from "../sync.js";
+import type { SyncFlags } from "../service/sync.js";
+import { configOption, examples, formatOption, jobsOption, seedOption } from "./options.js";
 
 export function addSyncCommand(program: Command): void {
   program
@@ -18,5 +18,5 @@ export function addSyncCommand(program: Command): void {
       "after",
       examples("REDIS_URL=redis://127.0.0.1 pillarline sync --config master.yml --inventory minions.json"),
     )
-    .action(async (flags: SyncFlags) => (await import("../sync.js")).sync(flags));
+    .action(async (flags: SyncFlags) => (await import("../service/sync.js")).sync(flags));
 }

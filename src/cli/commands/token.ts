@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { examples, formatOption, type PrintFlags, type StoreFlags, storeOption } from "../service-options.js";
-import type { IssueFlags } from "../token.js";
+import type { IssueFlags } from "../operate/token.js";
+import { examples, formatOption, type PrintFlags, type StoreFlags, storeOption } from "./options.js";
 
 export function addTokenCommand(program: Command): void {
   const token = program.command("token").description("Manage API tokens and minions' Redis users.");
@@ -21,19 +21,19 @@ export function addTokenCommand(program: Command): void {
       "after",
       examples("pillarline token issue --minion web1", "pillarline token issue --role adapter"),
     )
-    .action(async (flags: IssueFlags) => (await import("../token.js")).issue(flags));
+    .action(async (flags: IssueFlags) => (await import("../operate/token.js")).issue(flags));
   token
     .command("list")
     .description("List the ids and roles of issued tokens.")
     .addOption(formatOption("json"))
     .addOption(storeOption())
     .addHelpText("after", examples("pillarline token list"))
-    .action(async (flags: PrintFlags) => (await import("../token.js")).list(flags));
+    .action(async (flags: PrintFlags) => (await import("../operate/token.js")).list(flags));
   token
     .command("revoke")
     .description("Revoke a token, and a minion's Redis user with it.")
     .argument("<id>", "as listed")
     .addOption(storeOption())
     .addHelpText("after", examples("pillarline token revoke 4f1c9e2a07b3"))
-    .action(async (id: string, flags: StoreFlags) => (await import("../token.js")).revoke(id, flags));
+    .action(async (id: string, flags: StoreFlags) => (await import("../operate/token.js")).revoke(id, flags));
 }

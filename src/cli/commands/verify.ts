@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { VerifyFlags } from "../migration/verify.js";
-import { configOption, examples, formatOption, jobsOption } from "../service-options.js";
+import { configOption, examples, formatOption, jobsOption } from "./options.js";
 
 export function addVerifyCommand(program: Command): void {
   program

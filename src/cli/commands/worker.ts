@@ -1,13 +1,6 @@
 import { type Command, Option } from "commander";
-import {
-  configOption,
-  DEFAULT_DATA_DIR,
-  examples,
-  jobsOption,
-  seedOption,
-  storeOption,
-} from "../service-options.js";
-import type { WorkerFlags } from "../worker.js";
+import type { WorkerFlags } from "../service/worker.js";
+import { configOption, DEFAULT_DATA_DIR, examples, jobsOption, seedOption, storeOption } from "./options.js";
 
 export function addWorkerCommand(program: Command): void {
   const worker = program
@@ -24,7 +17,7 @@ export function addWorkerCommand(program: Command): void {
       "after",
       examples("REDIS_URL=redis://redis.example.com pillarline worker fetch --config master.yml"),
     )
-    .action(async (flags: WorkerFlags) => (await import("../worker.js")).runFetchWorker(flags));
+    .action(async (flags: WorkerFlags) => (await import("../service/worker.js")).runFetchWorker(flags));
   worker
     .command("render")
     .description("Compile minions. Files come through Redis, so it needs no clone and no shared disk.")
@@ -36,7 +29,7 @@ export function addWorkerCommand(program: Command): void {
       "after",
       examples("REDIS_URL=redis://redis.example.com pillarline worker render --config master.yml --jobs 4"),
     )
-    .action(async (flags: WorkerFlags) => (await import("../worker.js")).runRenderWorker(flags));
+    .action(async (flags: WorkerFlags) => (await import("../service/worker.js")).runRenderWorker(flags));
 }
 
 function healthOption(): Option {

@@ -1,18 +1,18 @@
 import { createBridges } from "../../bridges/index.js";
 import { Compiler } from "../../compile/compiler.js";
+import { commitsAmong } from "../../compile/files/worktree.js";
 import { type PrintableResult, printInParts } from "../../compile/print.js";
-import { type EnvironmentRequest, treesNeeded } from "../../compile/requests.js";
-import { commitsAmong } from "../../compile/worktree.js";
-import { tuneForCompiling } from "../../pipeline/runtime-flags.js";
+import { type EnvironmentRequest, treesNeeded } from "../../compile/selection.js";
+import { tuneForCompiling } from "../../pipeline/render/runtime-flags.js";
 import type { Config } from "../../sources/config/load.js";
 import type { InventoryEntry } from "../../sources/inventory.js";
 import { type GitTrees, openSnapshot } from "../../sources/snapshot.js";
-import { decodeValue } from "../../values/codec.js";
 import type { Dict } from "../../values/dict.js";
-import { decodeLazily } from "../../values/lazy-dict.js";
-import { printFindings } from "../annotations.js";
-import { COLOURED, PLAIN } from "../colour.js";
-import { formatResult } from "../report.js";
+import { decodeValue } from "../../values/json/codec.js";
+import { decodeLazily } from "../../values/json/lazy-dict.js";
+import { printFindings } from "../terminal/annotations.js";
+import { COLOURED, PLAIN } from "../terminal/colour.js";
+import { formatResult } from "../terminal/report.js";
 
 /** What every process of one `compile` shares. It survives a structured clone. */
 export interface CompileJob extends EnvironmentRequest {

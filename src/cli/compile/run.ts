@@ -1,14 +1,14 @@
 import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
-import { type EnvironmentRequest, treesNeeded } from "../../compile/requests.js";
+import { type EnvironmentRequest, treesNeeded } from "../../compile/selection.js";
 import { type Config, loadConfig } from "../../sources/config/load.js";
 import type { InventoryEntry } from "../../sources/inventory.js";
 import { fetchGitTrees, openSnapshot } from "../../sources/snapshot.js";
-import { Annotations } from "../annotations.js";
-import { wantsColour } from "../colour.js";
 import { chosenMinions, mappingFlag } from "../inputs.js";
-import { write } from "../output.js";
-import { Progress } from "../progress.js";
+import { Annotations } from "../terminal/annotations.js";
+import { wantsColour } from "../terminal/colour.js";
+import { write } from "../terminal/output.js";
+import { Progress } from "../terminal/progress.js";
 import { type CompileJob, openBatchCompiler, type Printed } from "./batch.js";
 import { BATCHES_PER_CHILD, Pool } from "./pool.js";
 

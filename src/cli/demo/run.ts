@@ -3,11 +3,11 @@ import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { prepareDataDir } from "../../sources/data-folder.js";
-import { freePort } from "../../store/free-port.js";
-import { newToken } from "../../store/tokens.js";
-import { runUntilStopped } from "../daemon.js";
-import { type Serving, serve } from "../serve.js";
-import { DEFAULT_DATA_DIR, DEFAULT_LISTEN } from "../service-options.js";
+import { newToken } from "../../store/access/tokens.js";
+import { freePort } from "../../store/redis/free-port.js";
+import { DEFAULT_DATA_DIR, DEFAULT_LISTEN } from "../commands/options.js";
+import { runUntilStopped } from "../service/daemon.js";
+import { type Serving, serve } from "../service/serve.js";
 import { installWebhook, prepareDemo, shellWord } from "./repository.js";
 
 export interface DemoFlags {

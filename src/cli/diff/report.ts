@@ -1,12 +1,12 @@
 import { printChange, STATUSES, type Status } from "../../compile/diff/change.js";
 import type { Difference } from "../../compile/diff/differences.js";
 import type { ChangeGroup } from "../../compile/diff/groups.js";
-import { maskDiagnostic, maskValue } from "../../compile/mask.js";
+import { maskDiagnostic, maskValue } from "../../compile/mask/mask.js";
 import type { Diagnostic } from "../../compile/result.js";
 import { keyText } from "../../values/key-path.js";
 import type { Value } from "../../values/value.js";
-import { type Colour, type Paint, PLAIN } from "../colour.js";
-import { counted, describeMinions, formatDiagnostic, formatValue, harmless } from "../report.js";
+import { type Colour, type Paint, PLAIN } from "../terminal/colour.js";
+import { counted, describeMinions, formatDiagnostic, formatValue, harmless } from "../terminal/report.js";
 import type { Compared } from "./sides.js";
 
 export interface Report {

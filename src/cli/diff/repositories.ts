@@ -7,7 +7,7 @@ import {
   type Snapshot,
   type TreeRequest,
   type Worktree,
-} from "../../compile/worktree.js";
+} from "../../compile/files/worktree.js";
 import { Checkout } from "../../sources/checkout/checkout.js";
 import { checkoutTopOf, realPathOf } from "../../sources/checkout/top.js";
 import type { Config } from "../../sources/config/load.js";

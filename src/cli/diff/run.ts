@@ -2,19 +2,19 @@ import { createBridges } from "../../bridges/index.js";
 import { type Change, printChange } from "../../compile/diff/change.js";
 import { Comparison } from "../../compile/diff/comparison.js";
 import { ChangeGroups } from "../../compile/diff/groups.js";
-import { type EnvironmentRequest, treesNeeded } from "../../compile/requests.js";
+import { type EnvironmentRequest, treesNeeded } from "../../compile/selection.js";
 import { loadConfig } from "../../sources/config/load.js";
 import type { InventoryEntry } from "../../sources/inventory.js";
 import { SourceError } from "../../sources/source-error.js";
-import { decodeValue } from "../../values/codec.js";
 import type { Dict } from "../../values/dict.js";
-import { printValue } from "../../values/print.js";
-import { Annotations, annotation } from "../annotations.js";
-import { paintFor } from "../colour.js";
+import { decodeValue } from "../../values/json/codec.js";
+import { printValue } from "../../values/json/print.js";
 import { chosenMinions } from "../inputs.js";
-import { write } from "../output.js";
-import { Progress } from "../progress.js";
-import { counted, harmless } from "../report.js";
+import { Annotations, annotation } from "../terminal/annotations.js";
+import { paintFor } from "../terminal/colour.js";
+import { write } from "../terminal/output.js";
+import { Progress } from "../terminal/progress.js";
+import { counted, harmless } from "../terminal/report.js";
 import {
   describeCompared,
   formatJson,

@@ -1,14 +1,14 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import type { FileChange } from "../../compile/reads.js";
+import type { FileChange } from "../../compile/files/reads.js";
 import {
   type Fault,
   isFault,
   type Snapshot,
   type TreeRequest,
   type Worktree,
-} from "../../compile/worktree.js";
+} from "../../compile/files/worktree.js";
 import { Checkout } from "../../sources/checkout/checkout.js";
 import { checkoutTopOf } from "../../sources/checkout/top.js";
 import type { Config } from "../../sources/config/load.js";

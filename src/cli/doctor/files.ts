@@ -4,7 +4,7 @@ import { type Config, loadConfig } from "../../sources/config/load.js";
 import { checkDataDir } from "../../sources/data-folder.js";
 import { readInventory } from "../../sources/inventory.js";
 import { reasonOf } from "../../sources/user-file.js";
-import { counted } from "../report.js";
+import { counted } from "../terminal/report.js";
 import { type Finding, failed, ok, refused, skipped } from "./finding.js";
 
 export function examineConfig(path: string | undefined): { finding: Finding; config?: Config } {

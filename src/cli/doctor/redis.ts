@@ -1,14 +1,14 @@
 import type { Redis } from "ioredis";
 import { loadSetup } from "../../pipeline/setup.js";
-import { connect } from "../../store/connection.js";
+import { checkStoreKey } from "../../store/encryption/key-in-force.js";
+import { NO_KEY, vault } from "../../store/encryption/vault.js";
 import { checkStoredFormat } from "../../store/format.js";
-import { checkStoreKey } from "../../store/key-in-force.js";
-import { findPrivateRedis } from "../../store/private-redis.js";
+import { connect } from "../../store/redis/connection.js";
 import { explainRedisError } from "../../store/redis/errors.js";
+import { findPrivateRedis } from "../../store/redis/private-redis.js";
+import { findRedisProgram } from "../../store/redis/program.js";
 import { checkServer, readServerInfo, type ServerInfo } from "../../store/redis/server.js";
-import { findRedisProgram } from "../../store/redis-program.js";
 import { hasFetcher, identityInForce } from "../../store/signals.js";
-import { NO_KEY, vault } from "../../store/vault.js";
 import { type Finding, failed, ok, refused, warning } from "./finding.js";
 
 const FIXES = {

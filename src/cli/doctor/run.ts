@@ -1,5 +1,5 @@
-import { type Colour, paintFor } from "../colour.js";
-import { harmless } from "../report.js";
+import { type Colour, paintFor } from "../terminal/colour.js";
+import { harmless } from "../terminal/report.js";
 import { examineCertificate } from "./certificate.js";
 import { examineConfig, examineDataDir, examineInventory } from "./files.js";
 import { type Finding, skipped } from "./finding.js";

@@ -1,16 +1,16 @@
 import type { GitRemote } from "../../compile/config.js";
-import { namedEnvironments, Selection, treesNeeded } from "../../compile/requests.js";
 import {
   distinctRequests,
   type Fault,
   isFault,
   type TreeRequest,
   type Worktree,
-} from "../../compile/worktree.js";
+} from "../../compile/files/worktree.js";
+import { namedEnvironments, Selection, treesNeeded } from "../../compile/selection.js";
 import type { Config } from "../../sources/config/load.js";
 import type { Address } from "../../sources/git/address.js";
 import { openSnapshot } from "../../sources/snapshot.js";
-import { counted } from "../report.js";
+import { counted } from "../terminal/report.js";
 import { type Finding, failed, ok, warning } from "./finding.js";
 
 export interface SourceFile {

@@ -2,8 +2,8 @@ import type { Effect } from "../../compile/explain/attribution.js";
 import type { Explanation, Source, Target } from "../../compile/explain/explain.js";
 import type { SourceKind } from "../../compile/explain/trace.js";
 import { toText } from "../../values/text.js";
-import type { Colour, Paint } from "../colour.js";
-import { formatDiagnostic, formatValue, harmless, placeOf } from "../report.js";
+import type { Colour, Paint } from "../terminal/colour.js";
+import { formatDiagnostic, formatValue, harmless, placeOf } from "../terminal/report.js";
 
 const COLOURS: Record<Effect, Colour> = { overridden: "dim", merged: "green", removes: "red", wins: "green" };
 

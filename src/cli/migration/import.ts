@@ -2,10 +2,10 @@ import { writeFileSync } from "node:fs";
 import { importGrains } from "../../sources/grains/import.js";
 import { reasonOf } from "../../sources/user-file.js";
 import { putMinions, type StoredMinion } from "../../store/inventory.js";
-import { encodeValue } from "../../values/codec.js";
+import { encodeValue } from "../../values/json/codec.js";
 import { UsageError } from "../../values/usage-error.js";
+import type { StoreFlags } from "../commands/options.js";
 import { withStore } from "../redis.js";
-import type { StoreFlags } from "../service-options.js";
 
 export interface ImportFlags extends StoreFlags {
   readonly output?: string;

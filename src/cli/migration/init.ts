@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { maskCredentials } from "../../compile/mask-credentials.js";
+import { maskCredentials } from "../../compile/mask/credentials.js";
 import { reasonOf } from "../../sources/user-file.js";
 import { Dict } from "../../values/dict.js";
-import { printValue } from "../../values/print.js";
+import { printValue } from "../../values/json/print.js";
 import { UsageError } from "../../values/usage-error.js";
 import { dumpYaml } from "../../yaml/dump.js";
 import { type MigrationChoices, planMigration } from "./plan.js";

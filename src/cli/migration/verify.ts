@@ -1,17 +1,17 @@
 import { createBridges } from "../../bridges/index.js";
 import { Compiler } from "../../compile/compiler.js";
-import { maskUrls } from "../../compile/mask-credentials.js";
-import { treesNeeded } from "../../compile/requests.js";
+import { maskUrls } from "../../compile/mask/credentials.js";
 import type { CompileResult, Diagnostic } from "../../compile/result.js";
+import { treesNeeded } from "../../compile/selection.js";
 import { loadConfig } from "../../sources/config/load.js";
 import { readInventory } from "../../sources/inventory.js";
 import { openSnapshot } from "../../sources/snapshot.js";
-import { decodeValue, encodeValue } from "../../values/codec.js";
 import type { Dict } from "../../values/dict.js";
 import type { ErrorCode } from "../../values/errors.js";
 import { globMatcher } from "../../values/fnmatch.js";
+import { decodeValue, encodeValue } from "../../values/json/codec.js";
 import { UsageError } from "../../values/usage-error.js";
-import { defaultJobs } from "../daemon.js";
+import { defaultJobs } from "../service/daemon.js";
 import { type Difference, differencesFromSalt } from "./differences.js";
 import { compileWithSalt, type SaltResult } from "./salt-compile.js";
 

@@ -1,7 +1,7 @@
+import { printValue } from "../../values/json/print.js";
 import { keyText } from "../../values/key-path.js";
-import { printValue } from "../../values/print.js";
 import type { Value } from "../../values/value.js";
-import { maskDiagnostic, maskValue, pillarType } from "../mask.js";
+import { maskDiagnostic, maskValue, pillarType } from "../mask/mask.js";
 import type { PrintableResult } from "../print.js";
 import type { Diagnostic } from "../result.js";
 import { type Difference, differencesBetween } from "./differences.js";

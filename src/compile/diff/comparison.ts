@@ -1,10 +1,10 @@
 import type { Bridges } from "../bridges.js";
 import { Compiler } from "../compiler.js";
 import type { CompileConfig } from "../config.js";
-import { type FileChange, readsAffectedBy } from "../reads.js";
-import type { EnvironmentRequest } from "../requests.js";
+import { type FileChange, readsAffectedBy } from "../files/reads.js";
+import type { Snapshot } from "../files/worktree.js";
 import type { CompileResult, Diagnostic, Minion } from "../result.js";
-import type { Snapshot } from "../worktree.js";
+import type { EnvironmentRequest } from "../selection.js";
 import { type Change, changeBetween, newAmong } from "./change.js";
 import { isWithheld, withoutChangedCode, withoutDecryption } from "./stand-ins.js";
 

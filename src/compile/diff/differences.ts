@@ -1,5 +1,5 @@
-import { encodeValue } from "../../values/codec.js";
 import { Dict } from "../../values/dict.js";
+import { encodeValue } from "../../values/json/codec.js";
 import { type KeyPath } from "../../values/key-path.js";
 import type { Value } from "../../values/value.js";
 

@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { RenderError } from "../../values/errors.js";
 import type { Bridges } from "../bridges.js";
+import { isFault, type Snapshot } from "../files/worktree.js";
 import type { Diagnostic } from "../result.js";
-import { isFault, type Snapshot } from "../worktree.js";
 
 /** Gives each PGP message a name made from its ciphertext, so a changed one still shows. `seen` collects them. */
 export function withoutDecryption(bridges: Bridges, seen: Set<string>): Bridges {

@@ -1,11 +1,12 @@
 // Works out which sources are behind a value by comparing what each gave with what the minion got. That
 // holds for every merge strategy, and keeps the merges themselves free of bookkeeping.
-import { encodeValue } from "../../values/codec.js";
+
 import { Dict } from "../../values/dict.js";
+import { encodeValue } from "../../values/json/codec.js";
 import { childOf, type KeyPath, valueAt } from "../../values/key-path.js";
 import { Bytes, type Value } from "../../values/value.js";
+import { PGP_BEGIN } from "../decrypt/messages.js";
 import { isSame } from "../diff/differences.js";
-import { PGP_BEGIN } from "../gpg.js";
 import { aliasesOf } from "./aliases.js";
 import type { Contribution } from "./trace.js";
 

@@ -1,13 +1,13 @@
 import { Dict } from "../../values/dict.js";
 import type { Span } from "../../values/errors.js";
+import { printValue } from "../../values/json/print.js";
 import { findPath, type KeyPath, keyText, valueAt } from "../../values/key-path.js";
-import { printValue } from "../../values/print.js";
 import { nearestName } from "../../values/suggest.js";
 import { toText } from "../../values/text.js";
 import type { Value } from "../../values/value.js";
 import { Compiler, type CompilerInputs } from "../compiler.js";
 import type { Origin } from "../diagnostics.js";
-import { maskDiagnostic, maskSource, maskValue, pillarType } from "../mask.js";
+import { maskDiagnostic, maskSource, maskValue, pillarType } from "../mask/mask.js";
 import type { CompileResult, Diagnostic, Minion } from "../result.js";
 import { type Attribution, attribute, type Effect } from "./attribution.js";
 import { type Location, type SourceKind, Trace } from "./trace.js";

@@ -1,5 +1,5 @@
 import { Compiler, type CompilerInputs } from "../compiler.js";
-import { fileRead } from "../reads.js";
+import { fileRead } from "../files/reads.js";
 import type { Minion } from "../result.js";
 
 export interface TreeFile {

@@ -5,15 +5,15 @@ import type { Value } from "../../values/value.js";
 import type { Origin } from "../diagnostics.js";
 import { differencesBetween } from "../diff/differences.js";
 import type { Member } from "../ext/saltclass/hierarchy.js";
-import type { FileSpace } from "../file-space.js";
+import type { FileSpace } from "../files/file-space.js";
+import { SourceFile, spanInText } from "../files/source-file.js";
+import type { Snapshot, Worktree } from "../files/worktree.js";
 import type { ExtPillarResult } from "../python/code.js";
 import { shownPath } from "../python/code-folders.js";
 import type { Document } from "../render/documents.js";
 import type { Site } from "../site.js";
 import type { PlacedEntry } from "../sls/top.js";
-import { SourceFile, spanInText } from "../source-file.js";
 import type { MergedFile, Tracer } from "../tracer.js";
-import type { Snapshot, Worktree } from "../worktree.js";
 
 export type SourceKind =
   MergedFile["kind"] | Parameters<Tracer["mergedOther"]>[0] | "saltclass" | "python" | "override" | "unknown";

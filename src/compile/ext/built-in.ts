@@ -1,8 +1,8 @@
 import type { ExtPillarModule } from "./ext-source.js";
 import { fileTree } from "./file-tree.js";
 import { saltclass } from "./saltclass/saltclass.js";
-import { extraMinionData, gpg, nodegroups } from "./small.js";
 import { stack } from "./stack/stack.js";
+import { extraMinionData, gpg, nodegroups } from "./without-files.js";
 
 /** Every ext_pillar that is written natively, other than `git`. */
 export const BUILT_IN_EXT_PILLARS: ReadonlyMap<string, ExtPillarModule> = new Map([

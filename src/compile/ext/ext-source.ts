@@ -5,7 +5,7 @@ import { toText } from "../../values/text.js";
 import { NO_KEYWORDS, type Value } from "../../values/value.js";
 import type { MinionRun } from "../minion-run.js";
 import type { PythonSession } from "../python/session.js";
-import type { Selection } from "../requests.js";
+import type { Selection } from "../selection.js";
 import type { Site } from "../site.js";
 import type { Workshop } from "../workshop.js";
 

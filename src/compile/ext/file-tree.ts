@@ -5,15 +5,15 @@ import { globMatcher } from "../../values/fnmatch.js";
 import { isTruthy } from "../../values/inspect.js";
 import { toText } from "../../values/text.js";
 import { Bytes, type Value } from "../../values/value.js";
+import { inlineFile, type SourceFile } from "../files/source-file.js";
 import { Merger } from "../merge.js";
 import { dataDraft } from "../render/draft.js";
 import { parsePipe, type RendererPolicy, shebangOf } from "../render/pipe.js";
-import type { Selection } from "../requests.js";
+import type { Selection } from "../selection.js";
 import type { Site } from "../site.js";
-import { inlineFile, type SourceFile } from "../source-file.js";
 import type { Workshop } from "../workshop.js";
 import { badConfig, bindConfig, type ExtPillarModule, foldersOrNone } from "./ext-source.js";
-import { groupsOf } from "./small.js";
+import { groupsOf } from "./without-files.js";
 
 const PARAMETERS =
   "root_dir?, follow_dir_links?, debug?, keep_newline?, render_default?, renderer_blacklist?, renderer_whitelist?, template?";

@@ -1,13 +1,13 @@
 import { Dict } from "../../values/dict.js";
 import type { GitRemote } from "../config.js";
-import { decryptPillar } from "../decrypt-pillar.js";
-import { rootOf } from "../file-space.js";
-import { type GitCompile, planGitBlock } from "../git-plan.js";
+import { decryptPillar } from "../decrypt/decrypt-pillar.js";
+import { rootOf } from "../files/file-space.js";
+import { type GitCompile, planGitBlock } from "../files/git-plan.js";
+import { type Fault, isFault } from "../files/worktree.js";
 import { Merger } from "../merge.js";
 import type { MinionRun } from "../minion-run.js";
 import { SlsSource } from "../sls/source.js";
 import type { Workshop } from "../workshop.js";
-import { type Fault, isFault } from "../worktree.js";
 import type { ExtSource } from "./ext-source.js";
 
 interface Remote {

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { RenderError } from "../../values/errors.js";
 import type { CompileConfig } from "../config.js";
-import { folderRequest, type TreeRequest } from "../worktree.js";
+import { folderRequest, type TreeRequest } from "../files/worktree.js";
 import type { PythonHost, RecordedFiles } from "./host.js";
 
 const CODE_KINDS = ["modules", "pillar", "utils"] as const;

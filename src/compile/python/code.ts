@@ -1,14 +1,14 @@
 import { posix } from "node:path";
-import { decodeValue, encodeExactly } from "../../values/codec.js";
 import { Dict } from "../../values/dict.js";
 import { RenderError } from "../../values/errors.js";
 import { globMatcher } from "../../values/fnmatch.js";
 import { PyFunction } from "../../values/function.js";
-import { typeName, isTruthy } from "../../values/inspect.js";
+import { isTruthy, typeName } from "../../values/inspect.js";
+import { decodeValue, encodeExactly } from "../../values/json/codec.js";
 import { withSuggestion } from "../../values/suggest.js";
 import { Bytes, type Value } from "../../values/value.js";
 import type { CompileConfig } from "../config.js";
-import type { TreeRequest } from "../worktree.js";
+import type { TreeRequest } from "../files/worktree.js";
 import { type Arguments, applyChanges, keywordsOf, packArguments } from "./arguments.js";
 import {
   type CodeFile,

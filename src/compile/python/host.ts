@@ -1,6 +1,6 @@
 import type { Dict } from "../../values/dict.js";
 import type { PyFunction } from "../../values/function.js";
-import type { TreeRequest } from "../worktree.js";
+import type { TreeRequest } from "../files/worktree.js";
 
 /** What Python code may see of the compile that runs it. Each member is read when it is needed. */
 export interface PythonHost {

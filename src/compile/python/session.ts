@@ -1,5 +1,5 @@
-import { decodeValue, encodeExactly } from "../../values/codec.js";
 import { PyError, RenderError } from "../../values/errors.js";
+import { decodeValue, encodeExactly } from "../../values/json/codec.js";
 import { type Allowance, meter } from "../../values/meter.js";
 import type { Value } from "../../values/value.js";
 import type { Bridges, PythonChannel } from "../bridges.js";

@@ -5,10 +5,10 @@ import type { Value } from "../../values/value.js";
 import { TextSeries } from "../../yaml/outline.js";
 import { Exhausted, isOutOfAllowance } from "../allowance.js";
 import { asRenderError, diagnose } from "../diagnostics.js";
-import { Admission, RenderMemo } from "../memo.js";
+import type { SourceFile } from "../files/source-file.js";
+import { Admission, RenderMemo } from "../memo/render-memo.js";
 import type { Diagnostic } from "../result.js";
 import type { Site } from "../site.js";
-import type { SourceFile } from "../source-file.js";
 import { type Draft, FaultAtPath } from "./draft.js";
 
 /** A file's data, in the form that its reader wants. It is shared between minions and never changes. */

@@ -3,7 +3,7 @@ import { typeName } from "../../values/inspect.js";
 import type { Value } from "../../values/value.js";
 import { loadYaml } from "../../yaml/load.js";
 import type { TextSeries } from "../../yaml/outline.js";
-import { type SourceFile, spanInText } from "../source-file.js";
+import { type SourceFile, spanInText } from "../files/source-file.js";
 import { Offsets } from "./offsets.js";
 
 /** Text that remembers where each part of it was written. */

@@ -9,14 +9,14 @@ import { meter } from "../../values/meter.js";
 import { toText } from "../../values/text.js";
 import type { Value } from "../../values/value.js";
 import { diagnose } from "../diagnostics.js";
-import { FileSpace, rootOf } from "../file-space.js";
-import { type Folders, leavesTree, outsideTree } from "../folders.js";
+import { FileSpace, rootOf } from "../files/file-space.js";
+import { type Folders, leavesTree, outsideTree } from "../files/folders.js";
+import { inlineFile, type SourceFile } from "../files/source-file.js";
+import type { Snapshot, TreeRequest } from "../files/worktree.js";
 import { PythonCode } from "../python/code.js";
 import type { PythonHost, RecordedFiles } from "../python/host.js";
-import type { Selection } from "../requests.js";
+import type { Selection } from "../selection.js";
 import type { Site } from "../site.js";
-import { inlineFile, type SourceFile } from "../source-file.js";
-import type { Snapshot, TreeRequest } from "../worktree.js";
 import type { Renderers } from "./renderers.js";
 
 /**

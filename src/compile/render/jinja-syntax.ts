@@ -2,7 +2,7 @@ import { DEFAULT_SYNTAX, type Syntax } from "../../jinja/syntax.js";
 import { Dict } from "../../values/dict.js";
 import { DataError } from "../../values/errors.js";
 import { isTruthy } from "../../values/inspect.js";
-import { parseJson } from "../../values/json-read.js";
+import { parseJson } from "../../values/json/read.js";
 import { toText } from "../../values/text.js";
 import type { Options } from "../options.js";
 

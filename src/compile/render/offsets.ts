@@ -1,7 +1,7 @@
-import { encodeExactly } from "../../values/codec.js";
 import { equals } from "../../values/compare.js";
 import type { Dict } from "../../values/dict.js";
 import { RenderError } from "../../values/errors.js";
+import { encodeExactly } from "../../values/json/codec.js";
 import { meter } from "../../values/meter.js";
 import type { Value } from "../../values/value.js";
 import { loadYaml } from "../../yaml/load.js";

@@ -1,6 +1,6 @@
 import type { Environment, Template } from "../../jinja/environment.js";
 import { RenderError } from "../../values/errors.js";
-import type { SourceFile } from "../source-file.js";
+import type { SourceFile } from "../files/source-file.js";
 
 /** A tree with a file for each host would otherwise keep a template for every minion. */
 const MOST_TEMPLATES = 5000;

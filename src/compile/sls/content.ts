@@ -1,7 +1,7 @@
-import { encodeExactly } from "../../values/codec.js";
 import { freeze } from "../../values/copy.js";
 import { Dict } from "../../values/dict.js";
 import { isTruthy, typeName } from "../../values/inspect.js";
+import { encodeExactly } from "../../values/json/codec.js";
 import type { Value } from "../../values/value.js";
 import { Layer } from "../merge.js";
 import { FaultAtPath, notAMapping } from "../render/draft.js";

@@ -1,6 +1,6 @@
 import { globMatcher, hasWildcard, literalPrefix } from "../../values/fnmatch.js";
-import type { Answer, FileSpace, ReadLog } from "../file-space.js";
-import type { SourceFile } from "../source-file.js";
+import type { Answer, FileSpace, ReadLog } from "../files/file-space.js";
+import type { SourceFile } from "../files/source-file.js";
 
 const ENDING = /(\/init)?\.sls$/;
 

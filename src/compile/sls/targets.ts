@@ -7,7 +7,7 @@ import { typeName } from "../../values/inspect.js";
 import type { Value } from "../../values/value.js";
 import { Exhausted, isOutOfAllowance } from "../allowance.js";
 import { diagnoseEntry, type Origin } from "../diagnostics.js";
-import type { Scope } from "../scope.js";
+import type { Scope } from "../memo/scope.js";
 import type { PlacedEntry } from "./top.js";
 import { notAList } from "./top-content.js";
 

@@ -4,7 +4,7 @@ import { RenderError, type Span } from "../../values/errors.js";
 import { LimitError, meter } from "../../values/meter.js";
 import { withSuggestion } from "../../values/suggest.js";
 import { diagnoseEntry, type Origin } from "../diagnostics.js";
-import type { FileSpace } from "../file-space.js";
+import type { FileSpace } from "../files/file-space.js";
 import { Layer } from "../merge.js";
 import type { Document } from "../render/documents.js";
 import type { Site } from "../site.js";

@@ -1,13 +1,13 @@
 // The parts of ../openapi.yaml that the page reads.
 import type { Diagnostic } from "../../compile/result.js";
-import type { Commit } from "../../store/commits.js";
-import type { RunSummary } from "../../store/history.js";
+import type { Commit } from "../../store/reporting/commits.js";
+import type { RunSummary } from "../../store/reporting/history.js";
 import type { Span } from "../../values/errors.js";
 import type { PillarKey } from "../pillar-keys.js";
 
-export type { Event } from "../../store/events.js";
-export type { Report as Failure } from "../../store/reports.js";
-export type { EnvironmentStatus as Environment } from "../../store/status.js";
+export type { Event } from "../../store/reporting/events.js";
+export type { Report as Failure } from "../../store/reporting/reports.js";
+export type { EnvironmentStatus as Environment } from "../../store/reporting/status.js";
 export type { Commit, PillarKey };
 
 export interface Caller {

@@ -1,6 +1,6 @@
 import { Dict } from "../../values/dict.js";
-import { parseJson } from "../../values/json-read.js";
-import { dumpJson } from "../../values/json-write.js";
+import { parseJson } from "../../values/json/read.js";
+import { dumpJson } from "../../values/json/write.js";
 import type { Value } from "../../values/value.js";
 
 const VALUE_FIELDS = new Set<Value>(["value", "before", "after", "grains"]);

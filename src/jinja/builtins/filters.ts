@@ -1,7 +1,7 @@
 import { divide, multiply, negate, positive, power } from "../../values/arithmetic.js";
 import { round, toFloat, toInt } from "../../values/convert.js";
 import { PyError, valueError } from "../../values/errors.js";
-import { formatPercent } from "../../values/format-percent.js";
+import { formatPercent } from "../../values/format/percent.js";
 import { type PyFunction, pyFunction } from "../../values/function.js";
 import { asInt, asNumber, asText, expectText, isTruthy, typeName, wrongType } from "../../values/inspect.js";
 import { Undefined } from "../../values/undefined.js";

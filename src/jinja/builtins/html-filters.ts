@@ -3,7 +3,7 @@ import { Dict } from "../../values/dict.js";
 import { valueError } from "../../values/errors.js";
 import { PyFunction, pyFunction } from "../../values/function.js";
 import { asText, expectInt, expectText, isTruthy } from "../../values/inspect.js";
-import { dumpJson } from "../../values/json-write.js";
+import { dumpJson } from "../../values/json/write.js";
 import { escape, Markup } from "../../values/markup.js";
 import { isIterable, toList } from "../../values/sequence.js";
 import { escapeMatches, latin1, toText } from "../../values/text.js";

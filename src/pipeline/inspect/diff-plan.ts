@@ -1,13 +1,13 @@
 import type { Redis } from "ioredis";
-import { readHistory } from "../../store/history.js";
 import { describeScope, keys, scopeNamed } from "../../store/keys.js";
+import { readHistory } from "../../store/reporting/history.js";
 import { findReaders } from "../../store/runs.js";
 import type { StoredSnapshot } from "../../store/trees.js";
 import { readVersions } from "../../store/versions.js";
 import { Archive, type Clones } from "../archive.js";
-import { changesIn, readsTouched } from "../plan.js";
 import { type PublishedView, Refusal, viewPublished } from "../refusal.js";
-import { haveSameTrees } from "../target.js";
+import { changesIn, readsTouched } from "../run/plan.js";
+import { haveSameTrees } from "../run/target.js";
 import type { Questions } from "./questions.js";
 
 export interface DiffRequest {

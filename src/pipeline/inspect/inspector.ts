@@ -1,14 +1,14 @@
-import { fileRead } from "../../compile/reads.js";
+import { fileRead } from "../../compile/files/reads.js";
 import { describeScope, keys, scopeName, scopeNamed } from "../../store/keys.js";
-import type { Report } from "../../store/reports.js";
+import type { Report } from "../../store/reporting/reports.js";
 import { commitsOf, findReaders } from "../../store/runs.js";
 import { viewScope } from "../../store/scopes.js";
 import { isStoredTree } from "../../store/trees.js";
 import { downloadManifest } from "../manifests.js";
 import { noSuchMinion, Refusal, viewPublished } from "../refusal.js";
-import { RenderCrash, RenderPool } from "../render-pool.js";
+import { RenderCrash, RenderPool } from "../render/pool.js";
+import { requestsOf } from "../run/target.js";
 import type { Context } from "../setup.js";
-import { requestsOf } from "../target.js";
 import type { DiffPlan } from "./diff-plan.js";
 import type { Answers, Question } from "./questions.js";
 

@@ -1,4 +1,4 @@
-import type { FileChange } from "../../compile/reads.js";
+import type { FileChange } from "../../compile/files/reads.js";
 import type { Diagnostic } from "../../compile/result.js";
 import type { StoredSnapshot } from "../../store/trees.js";
 

@@ -1,7 +1,7 @@
 import { Dict } from "../../values/dict.js";
-import { updateDict } from "../../values/dict-methods.js";
 import { RenderError, typeError, unsupported } from "../../values/errors.js";
 import { PyFunction, pyFunction } from "../../values/function.js";
+import { updateDict } from "../../values/methods/dict.js";
 import { toText } from "../../values/text.js";
 import { keywordsOf } from "../json-options.js";
 

@@ -5,7 +5,7 @@ import { Dict } from "../../values/dict.js";
 import { typeError, valueError } from "../../values/errors.js";
 import { asText, isInt, typeName } from "../../values/inspect.js";
 import { floatToInt } from "../../values/integer.js";
-import { dumpJson } from "../../values/json-write.js";
+import { dumpJson } from "../../values/json/write.js";
 import { meter } from "../../values/meter.js";
 import { contains, lengthOf } from "../../values/sequence.js";
 import { withSuggestion } from "../../values/suggest.js";

@@ -1,15 +1,15 @@
 import { createRequire } from "node:module";
+import { cached } from "../../values/cache.js";
 import { compare, equals } from "../../values/compare.js";
 import { Dict } from "../../values/dict.js";
 import { valueError } from "../../values/errors.js";
 import { pyFunction } from "../../values/function.js";
 import { expectText, isTruthy } from "../../values/inspect.js";
-import { parseJson } from "../../values/json-read.js";
+import { parseJson } from "../../values/json/read.js";
 import { meter } from "../../values/meter.js";
 import { getSlice } from "../../values/sequence.js";
 import { Undefined } from "../../values/undefined.js";
 import type { Value } from "../../values/value.js";
-import { cached } from "../../values/cache.js";
 import { callQueryFunction, ExpressionReference, queryType } from "./json-query-functions.js";
 
 // The jmespath library parses. Its evaluator works on JavaScript objects, which would lose key order and

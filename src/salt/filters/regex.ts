@@ -1,7 +1,7 @@
 import { type PyFunction, pyFunction } from "../../values/function.js";
 import { expectText, isTruthy } from "../../values/inspect.js";
 import { Markup } from "../../values/markup.js";
-import { compileRegex, escapeRegex, REGEX_FLAGS } from "../../values/regex.js";
+import { compileRegex, escapeRegex, REGEX_FLAGS } from "../../values/regex/regex.js";
 import { Tuple, type Value } from "../../values/value.js";
 
 function compile(pattern: Value, ignoreCase: Value = false, multiline: Value = false) {

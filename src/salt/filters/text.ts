@@ -11,7 +11,7 @@ import { pyFunction } from "../../values/function.js";
 import { asInt, asText, expectInt, expectText, isTruthy } from "../../values/inspect.js";
 import { Markup } from "../../values/markup.js";
 import { meter } from "../../values/meter.js";
-import { compileRegex } from "../../values/regex.js";
+import { compileRegex } from "../../values/regex/regex.js";
 import { lengthOf, toList } from "../../values/sequence.js";
 import { escapeMatches, toText } from "../../values/text.js";
 import { Bytes, intFrom, NO_KEYWORDS, type Value } from "../../values/value.js";

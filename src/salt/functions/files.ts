@@ -1,7 +1,7 @@
 import { Dict } from "../../values/dict.js";
 import { DataError, RenderError, typeError, valueError } from "../../values/errors.js";
 import { expectText, isTruthy } from "../../values/inspect.js";
-import { parseJson } from "../../values/json-read.js";
+import { parseJson } from "../../values/json/read.js";
 import { toText } from "../../values/text.js";
 import type { Value } from "../../values/value.js";
 import { loadYaml } from "../../yaml/load.js";

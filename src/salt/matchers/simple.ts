@@ -1,9 +1,9 @@
+import { cached } from "../../values/cache.js";
 import { type ErrorCode, PyError, RenderError } from "../../values/errors.js";
 import { globMatcher } from "../../values/fnmatch.js";
-import { compileRegex } from "../../values/regex.js";
+import { compileRegex } from "../../values/regex/regex.js";
 import { contains } from "../../values/sequence.js";
 import { Tuple, type Value } from "../../values/value.js";
-import { cached } from "../../values/cache.js";
 import type { MatchSubject } from "../context.js";
 import { formatAddress, memberOf, parseAddress, parseNetwork } from "../network/address.js";
 import { type PatternSyntax, SubdictTarget } from "./subdict.js";

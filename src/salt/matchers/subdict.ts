@@ -2,7 +2,7 @@ import { Dict } from "../../values/dict.js";
 import { PyError } from "../../values/errors.js";
 import { globMatcher } from "../../values/fnmatch.js";
 import { meter } from "../../values/meter.js";
-import { compileRegex } from "../../values/regex.js";
+import { compileRegex } from "../../values/regex/regex.js";
 import { toText } from "../../values/text.js";
 import { Tuple, type Value } from "../../values/value.js";
 import type { MatchSubject } from "../context.js";

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { join, relative } from "node:path";
-import { CLOSED_FOLDER, type Fault, isFault, type Worktree } from "../../compile/worktree.js";
+import { CLOSED_FOLDER, type Fault, isFault, type Worktree } from "../../compile/files/worktree.js";
 import { UsageError } from "../../values/usage-error.js";
 import { type FolderConfig, listFolder, readFile } from "../folder.js";
 import { CommitLister } from "../git/commit-tree.js";

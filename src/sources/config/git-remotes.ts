@@ -1,6 +1,6 @@
 import { posix, resolve } from "node:path";
 import type { GitRemote } from "../../compile/config.js";
-import { DYNAMIC_REF } from "../../compile/git-plan.js";
+import { DYNAMIC_REF } from "../../compile/files/git-plan.js";
 import { Dict } from "../../values/dict.js";
 import { isTruthy } from "../../values/inspect.js";
 import { toText } from "../../values/text.js";

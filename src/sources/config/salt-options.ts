@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Dict } from "../../values/dict.js";
 import { RenderError } from "../../values/errors.js";
-import { compileRegex } from "../../values/regex.js";
+import { compileRegex } from "../../values/regex/regex.js";
 import type { Value } from "../../values/value.js";
 
 export const DEFAULT_REFSPECS = ["+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"];

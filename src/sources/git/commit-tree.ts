@@ -1,4 +1,4 @@
-import { type Fault, isFault } from "../../compile/worktree.js";
+import { type Fault, isFault } from "../../compile/files/worktree.js";
 import { brokenLink, type Entry, listFiles } from "../listing.js";
 import { type Manifest, makeManifest, tooLarge } from "../manifest.js";
 import type { Packs, TreeItem } from "./packs.js";

@@ -1,8 +1,8 @@
 import type { GitRemote } from "../../compile/config.js";
-import { DYNAMIC_REF } from "../../compile/git-plan.js";
+import { DYNAMIC_REF } from "../../compile/files/git-plan.js";
 import type { CommitObject } from "./commit.js";
-import { localNames } from "./refspec.js";
 import type { Packs } from "./packs.js";
+import { localNames } from "./refspec.js";
 
 /** A clone at one moment. */
 export interface View {

@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
 import type { GitRemote } from "../../compile/config.js";
-import type { Fault, TreeRequest } from "../../compile/worktree.js";
+import type { Fault, TreeRequest } from "../../compile/files/worktree.js";
 import { nearestName } from "../../values/suggest.js";
 import type { Config } from "../config/load.js";
 import type { Manifest } from "../manifest.js";

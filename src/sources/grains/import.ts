@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { Dict } from "../../values/dict.js";
-import { parseJson } from "../../values/json-read.js";
+import { parseJson } from "../../values/json/read.js";
 import { toText } from "../../values/text.js";
 import { UsageError } from "../../values/usage-error.js";
 import type { Value } from "../../values/value.js";

@@ -1,8 +1,8 @@
 import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
-import { newStoreKey } from "../../../src/store/store-key.js";
-import { NO_KEY, Vault } from "../../../src/store/vault.js";
+import { newStoreKey } from "../../../src/store/encryption/store-key.js";
+import { NO_KEY, Vault } from "../../../src/store/encryption/vault.js";
 import { CLI } from "../../support/cli.js";
 import { descendantsNamed, signal } from "../machine.js";
 import { until } from "../patience.js";

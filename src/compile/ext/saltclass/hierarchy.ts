@@ -8,11 +8,11 @@ import { LimitError, meter } from "../../../values/meter.js";
 import { withSuggestion } from "../../../values/suggest.js";
 import type { Value } from "../../../values/value.js";
 import { diagnoseEntry, type Origin } from "../../diagnostics.js";
+import type { SourceFile } from "../../files/source-file.js";
 import type { Document } from "../../render/documents.js";
 import { FaultAtPath, notAMapping, plainYaml, textDraft } from "../../render/draft.js";
 import type { PlainJinja } from "../../render/plain-jinja.js";
 import type { Site } from "../../site.js";
-import type { SourceFile } from "../../source-file.js";
 import type { Workshop } from "../../workshop.js";
 import { mergeClasses } from "./merge.js";
 

@@ -5,7 +5,7 @@ import type { Value } from "../../../values/value.js";
 import { diagnose, reachedThrough } from "../../diagnostics.js";
 import type { FaultAtPath } from "../../render/draft.js";
 import { PlainJinja } from "../../render/plain-jinja.js";
-import type { Selection } from "../../requests.js";
+import type { Selection } from "../../selection.js";
 import type { Site } from "../../site.js";
 import { badConfig, type ExtPillarModule, foldersOrNone } from "../ext-source.js";
 import { Hierarchy, type Member } from "./hierarchy.js";

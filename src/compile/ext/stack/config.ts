@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { Dict } from "../../../values/dict.js";
 import { toText } from "../../../values/text.js";
 import type { Value } from "../../../values/value.js";
-import type { Selection } from "../../requests.js";
+import type { Selection } from "../../selection.js";
 import { badConfig } from "../ext-source.js";
 
 /** Config files chosen by a value, as in `grains:site:dc: {ams: ams.cfg}`. */

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { RenderError } from "../../../values/errors.js";
 import { diagnoseEntry, type Origin } from "../../diagnostics.js";
-import { leavesTree, outsideTree } from "../../folders.js";
+import { leavesTree, outsideTree } from "../../files/folders.js";
 import type { Site } from "../../site.js";
 
 /** With such an id, `minions/{{ minion_id }}.yml` would name the files of others. */

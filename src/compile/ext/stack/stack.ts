@@ -8,6 +8,7 @@ import { isTruthy, typeName } from "../../../values/inspect.js";
 import type { Value } from "../../../values/value.js";
 import { loadYaml } from "../../../yaml/load.js";
 import { diagnose, diagnoseEntry, type Origin, reachedThrough } from "../../diagnostics.js";
+import type { SourceFile } from "../../files/source-file.js";
 import { Layer } from "../../merge.js";
 import {
   type Draft,
@@ -19,7 +20,6 @@ import {
 } from "../../render/draft.js";
 import { PlainJinja } from "../../render/plain-jinja.js";
 import type { Site } from "../../site.js";
-import type { SourceFile } from "../../source-file.js";
 import type { Workshop } from "../../workshop.js";
 import { type ExtPillarModule, foldersOrNone } from "../ext-source.js";
 import { type Choice, everyConfigFile, readStackConfig } from "./config.js";

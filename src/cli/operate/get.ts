@@ -1,0 +1,56 @@
+import { printResult } from "../../compile/print.js";
+import { describeScope, type Scope, scopeName } from "../../store/keys.js";
+import { readPublication } from "../../store/published.js";
+import { UsageError } from "../../values/usage-error.js";
+import type { PrintFlags } from "../commands/options.js";
+import { withStore } from "../redis.js";
+import { write } from "../terminal/output.js";
+import { formatResult } from "../terminal/report.js";
+
+export type GetFlags = PrintFlags & Scope;
+
+/** Prints the records of one publish, sorted by minion. */
+export async function get(glob: string, flags: GetFlags): Promise<void> {
+  const publication = await withStore(flags, (redis) =>
+    readPublication(redis, scopeName(flags), glob, { glob: true }),
+  );
+  const { minions, environment, commits, stale } = publication;
+  const place = describeScope(flags);
+  if (!environment.format && (flags.pillarenv || flags.saltenv)) {
+    throw new UsageError(
+      `${place} is not published: "pillarline status" lists those that are. The only environment of a config is published as the default, so leave out --pillarenv for it`,
+    );
+  }
+  const complain = (message: string) => {
+    console.error(`pillarline: ${message}`);
+    process.exitCode = 1;
+  };
+  if (stale) complain(`${place} has been stale for ${stale.seconds} s: ${stale.reason}`);
+  if (!environment.run) return complain(`nothing has been published for ${place}`);
+  if (minions.length === 0) return complain(`no minion in ${place} matches ${glob}`);
+
+  for (const [n, minion] of minions.entries()) {
+    const published = publication.resultAt(n);
+    if (!published) {
+      complain(`${minion} has no record in ${place}`);
+      continue;
+    }
+    const { result, lastGood, pending } = published;
+    if (!result.ok || lastGood) process.exitCode = 1;
+    const labels = { lastGood, stale: stale?.reason, pending: pending || undefined };
+    if (flags.format === "jsonl") await write(`${withLabels(printResult(result, commits), labels)}\n`);
+    else {
+      if (labels.pending) await write(`# ${minion} has new grains, which this result does not have yet.\n`);
+      if (lastGood)
+        await write(
+          `# ${minion} is failing. This is its last good pillar, from ${new Date(lastGood.at).toISOString()}.\n`,
+        );
+      await write(formatResult(result));
+    }
+  }
+}
+
+function withLabels(line: string, labels: Record<string, unknown>): string {
+  const json = JSON.stringify(labels);
+  return json === "{}" ? line : `${line.slice(0, -1)}, ${json.slice(1)}`;
+}

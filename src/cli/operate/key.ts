@@ -1,0 +1,44 @@
+import { scopesNotUnder } from "../../store/encryption/key-change.js";
+import { readKeysInUse } from "../../store/encryption/key-in-force.js";
+import { newStoreKey } from "../../store/encryption/store-key.js";
+import { NO_KEY, vault } from "../../store/encryption/vault.js";
+import { isValidName } from "../../store/inventory.js";
+import { describeScope, scopeNamed } from "../../store/keys.js";
+import { identityInForce } from "../../store/signals.js";
+import { UsageError } from "../../values/usage-error.js";
+import type { PrintFlags } from "../commands/options.js";
+import { withStore } from "../redis.js";
+
+export function printNew(): void {
+  console.log(newStoreKey());
+}
+
+/** Undefined if this process has no key. */
+export function minionSetting(minion: string): string | undefined {
+  return vault().ids.some((id) => id !== NO_KEY) ? vault().settingFor(minion) : undefined;
+}
+
+export function printDerived(minion: string): void {
+  if (!isValidName(minion)) throw new UsageError("--minion must be a minion's id");
+  const setting = minionSetting(minion);
+  if (!setting) throw new UsageError("PILLARLINE_STORE_KEY is not set");
+  console.log(setting);
+}
+
+export async function printStatus(flags: PrintFlags): Promise<void> {
+  const { inForce, former, waiting } = await withStore(flags, async (redis) => {
+    const inUse = await readKeysInUse(redis);
+    const scopes = inUse.former.length > 0 ? await scopesNotUnder(redis, await identityInForce(redis)) : [];
+    return { ...inUse, waiting: scopes.map(scopeNamed) };
+  });
+  const { id, ids } = vault();
+  const complete = inForce === id && former.length === 0;
+  if (!complete) process.exitCode = 1;
+  if (flags.format === "json") return console.log(JSON.stringify({ inForce, former, held: ids, complete }));
+
+  console.log(`In force: ${inForce ?? "nothing is stored yet"}`);
+  console.log(`PILLARLINE_STORE_KEY: ${ids.join(", ")}`);
+  if (former.length > 0) console.log(`Still needed: ${former.join(", ")}`);
+  for (const scope of waiting) console.log(`Waiting for ${describeScope(scope)} to publish.`);
+  if (complete && ids.length > 1) console.log(`No longer needed: ${ids.slice(1).join(", ")}`);
+}

@@ -1,0 +1,80 @@
+import type { Redis } from "ioredis";
+import { Answerer } from "../../pipeline/inspect/answerer.js";
+import { planRunDiff } from "../../pipeline/inspect/diff-plan.js";
+import { loadConfig } from "../../sources/config/load.js";
+import { type Scope, scopeName } from "../../store/keys.js";
+import { recordEvent } from "../../store/reporting/events.js";
+import { type DetailedRun, readDetailedHistory } from "../../store/reporting/history.js";
+import { commitsOf } from "../../store/runs.js";
+import { readLocation } from "../../store/signals.js";
+import { UsageError } from "../../values/usage-error.js";
+import type { PrintFlags } from "../commands/options.js";
+import { formatJson, formatText } from "../diff/report.js";
+import { withStore } from "../redis.js";
+import { paintFor } from "../terminal/colour.js";
+import { write } from "../terminal/output.js";
+import { Progress } from "../terminal/progress.js";
+import { harmless } from "../terminal/report.js";
+import { localActor } from "./actor.js";
+import { openClones } from "./clones.js";
+import { formatCommit } from "./status.js";
+
+export interface RunsFlags extends PrintFlags, Scope {
+  readonly run?: number;
+  readonly reveal?: boolean;
+  readonly config?: string;
+}
+
+export function runs(flags: RunsFlags): Promise<void> {
+  return withStore(flags, async (redis) => {
+    if (flags.run !== undefined) return showDiff(redis, flags, flags.run);
+    const found = await readDetailedHistory(redis, scopeName(flags));
+    console.log(
+      flags.format === "json"
+        ? JSON.stringify({ runs: found })
+        : found.map(formatRun).join("\n") || "No runs.",
+    );
+  });
+}
+
+function formatRun(summary: DetailedRun): string {
+  const { run, outcome, startedAt, durationMs, recompiled, changed, failed, reason, commitDetails } = summary;
+  const counts = Object.entries({ recompiled, changed, failed }).flatMap(([name, count]) =>
+    count === undefined ? [] : `, ${count} ${name}`,
+  );
+  return [
+    `run ${run} ${outcome} at ${startedAt}: ${durationMs} ms${counts.join("")}`,
+    ...commitDetails.map((commit) => `  ${formatCommit(commit)}`),
+    ...(reason === undefined ? [] : [`  ${reason}`]),
+  ]
+    .map(harmless)
+    .join("\n");
+}
+
+async function showDiff(redis: Redis, flags: RunsFlags, run: number): Promise<void> {
+  const { reveal = false } = flags;
+  const scope = scopeName(flags);
+  const configPath = flags.config ?? (await readLocation(redis)).config;
+  if (configPath === null) throw new UsageError("a run's diff needs --config");
+  const clones = () => openClones(configPath, flags.dataDir);
+  const plan = await planRunDiff(redis, { scope, reveal, clones, limit: Number.POSITIVE_INFINITY }, run);
+  if (reveal)
+    await recordEvent(redis, scope, {
+      action: "reveal",
+      actor: localActor(),
+      summary: `revealed the diff of run ${run}`,
+    });
+
+  const { from, snapshot, minions } = plan.question;
+  const progress = new Progress("Comparing", minions.length);
+  const answerer = new Answerer(redis, loadConfig(configPath), () => progress.advance());
+  const { notes, ...found } = await answerer.compare(plan.question).finally(() => progress.clear());
+  const before = commitsOf(from);
+  const compared = commitsOf(snapshot).map((to, n) => ({
+    source: `run ${run}`,
+    from: before[n] ?? null,
+    to,
+  }));
+  const report = { ...found, compared, minions: plan.fleet, notes: [...plan.notes, ...notes], reveal };
+  await write(flags.format === "json" ? formatJson(report) : formatText(report, paintFor(process.stdout)));
+}

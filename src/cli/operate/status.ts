@@ -1,0 +1,50 @@
+import { describeScope } from "../../store/keys.js";
+import type { Commit } from "../../store/reporting/commits.js";
+import { type EnvironmentStatus, readStatus, type Status } from "../../store/reporting/status.js";
+import type { PrintFlags } from "../commands/options.js";
+import { withStore } from "../redis.js";
+import { harmless } from "../terminal/report.js";
+
+export async function status(flags: PrintFlags): Promise<void> {
+  printStatus(await withStore(flags, readStatus), flags.format);
+}
+
+/** Also sets the exit code: 1 if a minion has failed or an environment is stale. */
+export function printStatus(status: Status, format: string): void {
+  const { environments, problems } = status;
+  if (format === "json") console.log(JSON.stringify(status));
+  else
+    console.log(
+      [
+        environments.map(formatEnvironment).join("\n") || "Nothing has been published to this Redis.",
+        ...problems.map(({ host, pid, reason }) =>
+          harmless(`PROBLEM in process ${pid} on ${host}: ${reason}`),
+        ),
+      ].join("\n"),
+    );
+  if (environments.some(({ failed, stale }) => failed > 0 || stale !== null)) process.exitCode = 1;
+}
+
+export function formatEnvironment(environment: EnvironmentStatus): string {
+  const { commits, compiled, failed, recompiled, run, publishedAt, checkedAt, stale, staleSeconds } =
+    environment;
+  const place = commits.length > 0 ? ` at ${commits.map((commit) => commit.slice(0, 7)).join(", ")}` : "";
+  const lines = [`${describeScope(environment)}${place}: ${compiled} compiled, ${failed} failed`];
+  if (run !== null)
+    lines.push(`  run ${run} recompiled ${recompiled}, published ${publishedAt}, checked ${checkedAt}`);
+  const { pin, progress, commitDetails } = environment;
+  lines.push(...commitDetails.map((commit) => `  ${formatCommit(commit)}`));
+  if (progress) lines.push(`  run ${progress.run} has compiled ${progress.done} of ${progress.total}`);
+  if (pin) {
+    const what = `${pin.action === "pin" ? "PINNED" : "ROLLED BACK"} by ${pin.actor} at ${pin.at}`;
+    lines.push(
+      `  ${what}${pin.reason === null ? "" : ` (${pin.reason})`}: pushes wait for "pillarline unpin"`,
+    );
+  }
+  if (stale !== null) lines.push(`  STALE${staleSeconds === null ? "" : ` for ${staleSeconds} s`}: ${stale}`);
+  return lines.map(harmless).join("\n");
+}
+
+export function formatCommit({ id, author, subject }: Commit): string {
+  return `${id.slice(0, 7)} by ${author}: ${subject}`;
+}

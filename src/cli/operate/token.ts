@@ -1,0 +1,49 @@
+import { createMinionUser } from "../../store/access/minion-users.js";
+import { issueToken, listTokens, type Role, revokeMinions, revokeToken } from "../../store/access/tokens.js";
+import { isValidName } from "../../store/inventory.js";
+import { UsageError } from "../../values/usage-error.js";
+import type { PrintFlags, StoreFlags } from "../commands/options.js";
+import { withStore } from "../redis.js";
+import { minionSetting } from "./key.js";
+
+export interface IssueFlags extends PrintFlags {
+  readonly minion?: string;
+  readonly role?: Role;
+}
+
+export async function issue(flags: IssueFlags): Promise<void> {
+  const { minion = "", role } = flags;
+  if (!role && !isValidName(minion)) throw new UsageError("give --role, or --minion with a minion's id");
+  const issued = await withStore(flags, async (redis, url) => {
+    if (role) return issueToken(redis, { role });
+    const storeKey = minionSetting(minion);
+    await revokeMinions(redis, [minion]);
+    const user = await createMinionUser(redis, minion);
+    const token = await issueToken(redis, { role: "minion", minion });
+    return { ...token, redisUrl: signedIn(url, user), storeKey };
+  });
+  if (flags.format === "json") return console.log(JSON.stringify(issued));
+  console.error(`Issued token ${issued.id}. It is not shown again.`);
+  if ("redisUrl" in issued) console.log(`redis_url: ${JSON.stringify(issued.redisUrl)}`);
+  console.log(`api_token: ${issued.token}`);
+  if ("storeKey" in issued && issued.storeKey) console.log(`store_key: ${issued.storeKey}`);
+}
+
+/** The same server, with another user in place of ours. */
+function signedIn(url: string, { username, password }: { username: string; password: string }): string {
+  const withScheme = url.startsWith("/") ? `unix://${url}` : url;
+  return withScheme.replace(/:\/\/([^/]*@)?/, () => `://${encodeURIComponent(username)}:${password}@`);
+}
+
+export async function list(flags: PrintFlags): Promise<void> {
+  const tokens = await withStore(flags, listTokens);
+  if (flags.format === "json") return console.log(JSON.stringify({ tokens }));
+  for (const token of tokens)
+    console.log(`${token.id}  ${token.role === "minion" ? `minion ${token.minion}` : token.role}`);
+}
+
+export async function revoke(id: string, flags: StoreFlags): Promise<void> {
+  if (!(await withStore(flags, (redis) => revokeToken(redis, id)))) {
+    throw new UsageError(`no token has that id: "pillarline token list" shows them`);
+  }
+}

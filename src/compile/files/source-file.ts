@@ -1,0 +1,69 @@
+import { isUtf8 } from "node:buffer";
+import { posix } from "node:path";
+import { RenderError, type Span } from "../../values/errors.js";
+import { isFault, type TreeRequest, type Worktree } from "./worktree.js";
+
+const decoder = new TextDecoder();
+
+/** One file as the user wrote it. `path` is what templates call it, and `pathInTree` where it is kept. */
+export class SourceFile {
+  private decoded: string | undefined;
+
+  constructor(
+    readonly path: string,
+    readonly tree: Worktree,
+    readonly pathInTree: string,
+    readonly request: TreeRequest,
+  ) {}
+
+  /** Where it is on the master's disk. A file from git is on no disk, so it has only its path. */
+  get fullPath(): string {
+    return this.request.kind === "folder" ? posix.join(this.request.path, this.pathInTree) : this.path;
+  }
+
+  get start(): Span {
+    return { file: this.path, line: 1 };
+  }
+
+  bytes(): Uint8Array {
+    const content = this.tree.read(this.pathInTree);
+    if (!isFault(content)) return content;
+    const error = new RenderError(content.code, content.message);
+    error.span = this.start;
+    throw error;
+  }
+
+  /** The text, without a byte order mark. */
+  text(): string {
+    if (this.decoded !== undefined) return this.decoded;
+    const bytes = this.bytes();
+    const text = decoder.decode(bytes);
+    if (!isUtf8(bytes)) {
+      const error = new RenderError("invalid-encoding", `${this.path} is not UTF-8 text`);
+      error.span = spanInText(this.path, text, text.indexOf("\ufffd"));
+      throw error;
+    }
+    this.decoded = text;
+    return text;
+  }
+
+  /** Only a file that was read as text has lines. */
+  line(number: number): string | undefined {
+    return this.decoded?.split(/\r\n?|\n/, number)[number - 1];
+  }
+}
+
+export function spanInText(file: string, text: string, offset: number): Span {
+  const lines = text.slice(0, Math.max(offset, 0)).split(/\r\n?|\n/);
+  return { file, line: lines.length, column: (lines.at(-1) as string).length + 1 };
+}
+
+/** The tree of a file that is only text. */
+export const INLINE: TreeRequest = { kind: "folder", key: "inline", path: "" };
+
+/** Text that a template or an option gave, as a file that renderers can take. */
+export function inlineFile(text: string, path = "<string>"): SourceFile {
+  const bytes = Buffer.from(text);
+  const tree: Worktree = { paths: () => [path], has: () => true, blobId: () => "", read: () => bytes };
+  return new SourceFile(path, tree, path, INLINE);
+}

@@ -1,0 +1,99 @@
+import type { CompileConfig } from "./config.js";
+import { BUILT_IN_EXT_PILLARS } from "./ext/built-in.js";
+import { DYNAMIC_REF, type GitCompile, type GitPlanOptions, planGitBlock } from "./files/git-plan.js";
+import { distinctRequests, folderRequest, type TreeRequest } from "./files/worktree.js";
+import { Options } from "./options.js";
+import { codeRequests } from "./python/code-folders.js";
+
+export interface EnvironmentRequest {
+  readonly pillarenv?: string | undefined;
+  readonly saltenv?: string | undefined;
+}
+
+/** What a config means for one pillarenv and saltenv. */
+export class Selection {
+  readonly options: Options;
+  readonly pillarenv: string | undefined;
+  readonly saltenv: string | undefined;
+  /** `pillar_roots`, with `__env__` filled in. */
+  readonly roots = new Map<string, readonly string[]>();
+  /** Whether the environment's name could lead out of a folder. A minion chooses it, so it never becomes a path. */
+  readonly isUnsafe: boolean;
+
+  constructor(
+    readonly config: CompileConfig,
+    request: EnvironmentRequest,
+  ) {
+    this.options = new Options(config.opts);
+    const inherited = this.options.flag("pillarenv_from_saltenv")
+      ? request.saltenv
+      : this.options.text("pillarenv");
+    this.pillarenv = request.pillarenv || inherited || undefined;
+    this.saltenv = request.saltenv || this.options.text("saltenv");
+    this.isUnsafe = /(^|\/)\.{0,2}(\/|$)|\0/.test(this.name);
+
+    for (const [env, folders] of config.pillarRoots) if (env !== DYNAMIC_REF) this.roots.set(env, folders);
+    const dynamic = config.pillarRoots.get(DYNAMIC_REF);
+    if (dynamic !== undefined && !this.roots.has(this.name) && !this.isUnsafe) {
+      this.roots.set(
+        this.name,
+        dynamic.map((folder) => this.fillIn(folder)),
+      );
+    }
+  }
+
+  /** What `__env__` stands for. */
+  get name(): string {
+    return this.pillarenv ?? this.saltenv ?? "base";
+  }
+
+  fillIn(text: string): string {
+    return this.isUnsafe ? text : text.replaceAll(DYNAMIC_REF, () => this.name);
+  }
+
+  get gitOptions(): GitPlanOptions {
+    return {
+      pillarenv: this.pillarenv,
+      saltenv: this.saltenv,
+      includes: this.options.flag("git_pillar_includes", true),
+      pillarenvFromSaltenv: this.options.flag("pillarenv_from_saltenv"),
+    };
+  }
+
+  gitCompiles(): GitCompile[] {
+    return this.config.extPillars.flatMap((source) =>
+      source.kind === "git" ? planGitBlock(source.remotes, this.gitOptions) : [],
+    );
+  }
+
+  /** Every folder that a template or an ext_pillar may read. */
+  folders(): string[] {
+    const { config } = this;
+    const ofExtPillars = config.extPillars.flatMap((source) =>
+      source.kind === "git"
+        ? []
+        : (BUILT_IN_EXT_PILLARS.get(source.name)?.folders?.(source.config, this) ?? []),
+    );
+    const roots = config.compilesRoots ? [...this.roots.values()].flat() : [];
+    return [...new Set([...roots, ...ofExtPillars, ...config.allowPaths])];
+  }
+}
+
+export function treesNeeded(config: CompileConfig, request: EnvironmentRequest = {}): TreeRequest[] {
+  const selection = new Selection(config, request);
+  const requests = [
+    ...selection.folders().map(folderRequest),
+    ...selection.gitCompiles().flatMap(({ roots }) => roots.map((root) => root.request)),
+    ...codeRequests(config),
+  ];
+  return distinctRequests(requests);
+}
+
+/** The environments that the config names. One reached only through `__env__` is not among them, except `base`. */
+export function namedEnvironments(config: CompileConfig): string[] {
+  const ofRoots = config.compilesRoots ? [...config.pillarRoots.keys()] : [];
+  const ofRemotes = config.extPillars.flatMap((source) =>
+    source.kind === "git" ? planGitBlock(source.remotes, { includes: false }).map(({ env }) => env) : [],
+  );
+  return [...new Set([...ofRoots.map((env) => (env === DYNAMIC_REF ? "base" : env)), ...ofRemotes])];
+}

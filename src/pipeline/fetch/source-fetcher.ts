@@ -1,0 +1,80 @@
+import { hostname } from "node:os";
+import { createBridges } from "../../bridges/index.js";
+import type { Bridges } from "../../compile/bridges.js";
+import { isFault, type TreeRequest } from "../../compile/files/worktree.js";
+import { Fetcher } from "../../sources/fetcher.js";
+import { isFull, reasonFor } from "../../store/redis/errors.js";
+import { noteCommit } from "../../store/reporting/commits.js";
+import { listScopes, noteKeyring } from "../../store/scopes.js";
+import { type FetchStart, type StoredSnapshot, setHead, startFetch } from "../../store/trees.js";
+import { collectUnused, toStoredTree, uploadManifest } from "../manifests.js";
+import { FOLDERS, requestsOf, sourceOf } from "../run/target.js";
+import type { Context } from "../setup.js";
+
+/** A file can change between a folder's scan and its upload, which is worth another try at once. */
+const FOLDER_ATTEMPTS = 3;
+
+/** Looks at a source, puts its files in Redis, and records its head or the reason that it has none. */
+export class SourceFetcher {
+  private readonly fetcher: Fetcher;
+  private readonly bridges: Bridges;
+
+  constructor(
+    private readonly context: Context,
+    dataDir: string,
+    private readonly signal: AbortSignal,
+  ) {
+    this.fetcher = new Fetcher(context.config, dataDir);
+    this.bridges = createBridges(context.config);
+  }
+
+  async fetch(source: string): Promise<void> {
+    const { redis, config, identity, log } = this.context;
+    // Before the scopes are read, so that a fetch which began later never knows of fewer.
+    const start = await startFetch(redis);
+    const requests = requestsOf(config, await listScopes(redis)).filter(
+      (request) => sourceOf(request) === source,
+    );
+    if (source === FOLDERS) await noteKeyring(redis, hostname(), this.bridges.keyringId());
+
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.upload(source, start, requests);
+      } catch (error) {
+        this.signal.throwIfAborted();
+        if (source === FOLDERS && attempt < FOLDER_ATTEMPTS) continue;
+        const failure = reasonFor(error);
+        log.error({ source, reason: failure }, "fetch failed");
+        await setHead(redis, { identity, source, head: { ...start, trees: {}, failure } });
+        // Half of a push that does not fit would keep Redis full, even once the push is reverted.
+        if (isFull(error)) await collectUnused(this.context, true);
+        return;
+      }
+    }
+  }
+
+  private async upload(source: string, start: FetchStart, requests: readonly TreeRequest[]): Promise<void> {
+    const { redis, identity } = this.context;
+    const options = { signal: this.signal };
+    if (requests[0]?.kind === "git") await this.fetcher.fetch(requests[0].remote, options);
+    const manifests = await this.fetcher.resolve(requests, options);
+
+    const trees: Record<string, StoredSnapshot[string]> = {};
+    for (const { key } of requests) {
+      const found = manifests.get(key);
+      trees[key] = !found || isFault(found) ? (found ?? null) : toStoredTree(found);
+    }
+    await setHead(redis, { identity, source, head: { ...start, trees } }, async () => {
+      for (const request of requests) {
+        const manifest = manifests.get(request.key);
+        if (!manifest || isFault(manifest)) continue;
+        const { commit } = manifest;
+        if (commit && request.kind === "git")
+          await noteCommit(redis, commit, () => this.fetcher.describeCommit(request.remote, commit, options));
+        await uploadManifest(redis, manifest, (ids) =>
+          this.fetcher.readBlobs(request, manifest, ids, options),
+        );
+      }
+    });
+  }
+}

@@ -1,0 +1,34 @@
+import type { Redis } from "ioredis";
+import { globMatcher, hasWildcard } from "../../values/fnmatch.js";
+import { keys } from "../keys.js";
+import { execute } from "../redis/commands.js";
+
+type Status = "ok" | "failed";
+
+export interface Search {
+  /** Part of an id in any case, or a glob. */
+  readonly search: string;
+  readonly status?: Status | undefined;
+  readonly offset: number;
+  readonly limit: number;
+}
+
+/** It reads only ids, which takes a few milliseconds for 10,000. */
+export async function searchMinions(
+  redis: Redis,
+  scope: string,
+  { search, status, offset, limit }: Search,
+): Promise<{ total: number; minions: { id: string; status: Status }[] }> {
+  const [ids, failedIds] = await execute<[string[], string[]]>(
+    redis.multi().hkeys(keys.of(scope, "index")).hkeys(keys.of(scope, "failed")),
+  );
+  const failed = new Set(failedIds);
+  const statusOf = (id: string): Status => (failed.has(id) ? "failed" : "ok");
+  const part = search.toLowerCase();
+  const matches = hasWildcard(search) ? globMatcher(search) : (id: string) => id.toLowerCase().includes(part);
+  const found = ids.filter((id) => matches(id) && (status === undefined || statusOf(id) === status)).sort();
+  return {
+    total: found.length,
+    minions: found.slice(offset, offset + limit).map((id) => ({ id, status: statusOf(id) })),
+  };
+}
