@@ -19,8 +19,8 @@ import {
   SCRATCH,
   type Settings,
   type Shape,
-  time,
   TWO_CORES,
+  time,
 } from "./measure.js";
 
 const SALT_SAMPLE = 6;

@@ -5,7 +5,14 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const REQUIREMENTS = {
-  python: ["ruff==0.17.8", "mypy==2.5.0", "pytest==9.2.0", "PyYAML==6.*", "types-PyYAML==6.*", "cryptography"],
+  python: [
+    "ruff==0.17.8",
+    "mypy==2.5.0",
+    "pytest==9.2.0",
+    "PyYAML==6.*",
+    "types-PyYAML==6.*",
+    "cryptography",
+  ],
   "salt-3007": ["salt==3007.*", "gitpython", "cryptography"],
   "salt-3008": ["salt==3008.*", "gitpython", "cryptography"],
 };

@@ -1,3 +1,4 @@
+import { cached } from "../values/cache.js";
 import { toInt } from "../values/convert.js";
 import { Dict } from "../values/dict.js";
 import { DataError, PyError } from "../values/errors.js";
@@ -6,7 +7,6 @@ import { meter } from "../values/meter.js";
 import { getItem, toList } from "../values/sequence.js";
 import { Float, PyObject, type Value } from "../values/value.js";
 import { loadYaml } from "../yaml/load.js";
-import { cached } from "../values/cache.js";
 
 const INTEGER = /^\s*[-+]?\d+(?:_\d+)*\s*$/;
 /** Only text that starts like a number, or spells a constant, can be anything but itself in YAML. */

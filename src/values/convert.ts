@@ -1,5 +1,5 @@
 import { stripSpace } from "./code-points.js";
-import { typeError, valueError, PyError } from "./errors.js";
+import { PyError, typeError, valueError } from "./errors.js";
 import { isNegative, roundRatio, scaleByTen } from "./float.js";
 import { asInt, asNumber, asText, expectInt, typeName, wrongType } from "./inspect.js";
 import { boundedInt, checkDigits, floatToInt, intToFloat } from "./integer.js";

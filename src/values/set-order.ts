@@ -1,4 +1,4 @@
-import { exactRatio, bitLength } from "./float.js";
+import { bitLength, exactRatio } from "./float.js";
 import { asNumber } from "./inspect.js";
 import { meter } from "./meter.js";
 import type { Value } from "./value.js";

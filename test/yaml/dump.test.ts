@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { DEFAULT_LIMITS, meter } from "../../src/values/meter.js";
 import { Markup } from "../../src/values/markup.js";
+import { DEFAULT_LIMITS, meter } from "../../src/values/meter.js";
 import { doubleQuoteYaml, dumpYaml, encodeYamlScalar, singleQuoteYaml } from "../../src/yaml/dump.js";
 import { loadYaml } from "../../src/yaml/load.js";
 

@@ -10,7 +10,7 @@ import { Loop } from "../runtime/loop.js";
 import { Output } from "../runtime/output.js";
 import { compileAssignment } from "./assignment.js";
 import { compileCondition, compileExpression } from "./expressions.js";
-import { type Action, escapes, type Evaluator, type Place, siteOf, within } from "./place.js";
+import { type Action, type Evaluator, escapes, type Place, siteOf, within } from "./place.js";
 import { readsFirst } from "./scope.js";
 
 type Recurse = (items: Value) => Value;

@@ -1,7 +1,7 @@
 import type { Value } from "../../values/value.js";
 import type { Of } from "../parse/nodes.js";
-import { Macro, type MacroCode } from "../runtime/macro.js";
 import { missing } from "../runtime/lookup.js";
+import { Macro, type MacroCode } from "../runtime/macro.js";
 import { compileStore } from "./assignment.js";
 import { compileCall } from "./calls.js";
 import { compileExpression } from "./expressions.js";

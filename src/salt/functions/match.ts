@@ -1,3 +1,4 @@
+import { cached } from "../../values/cache.js";
 import { deepCopy } from "../../values/copy.js";
 import { Dict } from "../../values/dict.js";
 import { RenderError, valueError } from "../../values/errors.js";
@@ -8,7 +9,6 @@ import { withSuggestion } from "../../values/suggest.js";
 import { toText } from "../../values/text.js";
 import { NO_KEYWORDS, type Value } from "../../values/value.js";
 import { expectDict, failIfUndefined } from "../arguments.js";
-import { cached } from "../../values/cache.js";
 import type { MatchSubject, SaltContext } from "../context.js";
 import { neverMatches, type Predicate } from "../matchers/simple.js";
 import { compileTarget } from "../matchers/target.js";

@@ -1,8 +1,8 @@
+import { cached } from "../../values/cache.js";
 import { valueError } from "../../values/errors.js";
 import { asInt, asText } from "../../values/inspect.js";
 import { Bytes, type Value } from "../../values/value.js";
 import { failIfUndefined } from "../arguments.js";
-import { cached } from "../../values/cache.js";
 import {
   ADDRESS_BITS,
   type Address,
