@@ -20,7 +20,7 @@ async function call(url: string, command: string, ...args: string[]) {
 }
 
 function startInChild(afterwards: string) {
-  const module = new URL("../store/private-redis.js", pathToFileURL(CLI)).href;
+  const module = new URL("../store/redis/private-redis.js", pathToFileURL(CLI)).href;
   const script = `const { startPrivateRedis } = await import(${JSON.stringify(module)});
     console.log((await startPrivateRedis({ dataDir: process.argv[1] })).url); ${afterwards}`;
   return start(process.execPath, ["--input-type=module", "-e", script, dataDir]);
