@@ -64,7 +64,7 @@ export function damaged(samples, random) {
  */
 export async function parsers(load) {
   const paths =
-    "jinja/environment salt/filters/index salt/matchers/target values/codec values/errors values/meter yaml/load yaml/yamlex";
+    "jinja/environment salt/filters/index salt/matchers/target values/json/codec values/errors values/meter yaml/load yaml/yamlex";
   const product = Object.assign({}, ...(await Promise.all(paths.split(" ").map(load))));
   const { Environment, saltFilters, compileTarget, decodeValue, encodeExactly, RenderError, meter } = product;
   const takes = (parse) => (text) => {
