@@ -48,7 +48,9 @@ class Suspect {
       this.lastSample = this.streak;
       return least;
     }
-    return Math.max(least, limitMs / (1 + this.failedTries[isAlike ? "alike" : "unlike"]) ** 1.5);
+    // A Python call that hangs wastes several times the limit, which is as telling as several tries.
+    const before = isAlike ? Math.max(1, Math.floor(this.wastedMs / limitMs)) : 1;
+    return Math.max(least, limitMs / (before + this.failedTries[isAlike ? "alike" : "unlike"]) ** 1.5);
   }
 
   noteFailedTry(isAlike: boolean, line: string): void {
