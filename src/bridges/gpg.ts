@@ -61,7 +61,7 @@ export class Gpg {
     // gpg stops reading a message that it has given up on, and its status lines say why.
     const result =
       code === undefined || code === "EPIPE" ? outcomeOf(run) : { problem: this.whyNotRun(code) };
-    this.remember(key, result);
+    if (code !== "ETIMEDOUT") this.remember(key, result);
     return result;
   }
 
