@@ -3,6 +3,7 @@ import { planRevisionDiff, planRunDiff } from "../pipeline/inspect/diff-plan.js"
 import { noSuchMinion } from "../pipeline/refusal.js";
 import type { Service } from "../pipeline/service.js";
 import { type Scope, scopeFilter, scopeName } from "../store/keys.js";
+import { isPending } from "../store/published.js";
 import { readRecords } from "../store/read-records.js";
 import { parseList, restoreDiagnostic, type StoredDiagnostic } from "../store/record.js";
 import { recordEvent } from "../store/reporting/events.js";
@@ -83,6 +84,8 @@ export function addInspectionRoutes(app: FastifyInstance, service: () => Service
   app.get("/api/v1/pillar", viewer, async (request) => {
     const { minion, ...query } = parse(pillarQuery, request.query);
     await permitReveal(request, query, `the pillar of ${minion}`);
+    // First, so that a result read just before its publish is still labelled.
+    const pending = await isPending(redis, scopeName(query), minion);
     const {
       records: [record],
       environment,
@@ -96,6 +99,7 @@ export function addInspectionRoutes(app: FastifyInstance, service: () => Service
       status: record.status,
       commits: parseList(environment.commits),
       stale: stalenessOf(environment, now)?.reason ?? null,
+      pending,
       errors: restore(record.errors),
       warnings: restore(record.warnings),
       keys: record.pillar === undefined ? [] : listKeys(decodeValue(record.pillar), query.reveal),

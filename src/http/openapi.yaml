@@ -380,12 +380,13 @@ components:
           items: {type: object, required: [id, status], properties: {id: *text, status: {enum: [ok, failed]}}}
     Pillar:
       type: object
-      required: [minion, status, commits, stale, errors, warnings, keys]
+      required: [minion, status, commits, stale, pending, errors, warnings, keys]
       properties:
         minion: *text
         status: {enum: [ok, failed, last-good]}
         commits: *texts
         stale: *textOrNull
+        pending: {type: boolean, description: "The minion has new grains, which this result does not have yet"}
         errors: *diagnostics
         warnings: *diagnostics
         keys:

@@ -48,15 +48,14 @@ export async function readPublication(
   let minions = [name];
   let pending = new Set<string>();
   try {
-    const waiting = keys.of(scope, "pending");
     if (glob && hasWildcard(name)) {
-      pending = new Set(await redis.zrange(waiting, "0", "-1"));
+      pending = new Set(await redis.zrange(keys.of(scope, "pending"), "0", "-1"));
       const published = await redis.hkeys(keys.of(scope, "index"));
       const matches = globMatcher(name);
       minions = [...new Set([...pending, ...published])]
         .filter((minion) => minion === name || matches(minion))
         .sort();
-    } else if ((await redis.zscore(waiting, name)) !== null) pending.add(name);
+    } else if (await isPending(redis, scope, name)) pending.add(name);
   } catch (error) {
     // A minion's own user cannot list anything, so for it the name is an id, whatever it looks like.
     if (!isForbidden(error)) throw error;
@@ -73,6 +72,11 @@ export async function readPublication(
       return record && { ...restore(minion, record, environment), pending: pending.has(minion) };
     },
   };
+}
+
+/** Whether the minion has new grains, which its result does not have yet. */
+export async function isPending(redis: Redis, scope: string, minion: string): Promise<boolean> {
+  return (await redis.zscore(keys.of(scope, "pending"), minion)) !== null;
 }
 
 function restore(minion: string, record: StoredRecord, environment: StoredEnvironment) {

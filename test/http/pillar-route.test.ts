@@ -8,7 +8,7 @@ import { useRedis } from "../support/redis.js";
 const redis = useRedis();
 
 // With no service running, since a living fetcher would keep moving `stale_at`.
-it("labels a pillar that no fetcher is watching any more", async () => {
+it("labels a pillar that no fetcher is watching any more, and one that lacks new grains", async () => {
   const { client } = redis;
   const app = Fastify();
   addInspectionRoutes(app, () => ({ context: { redis: client } }), new Auth(client, { viewer: "token" }));
@@ -20,7 +20,10 @@ it("labels a pillar that no fetcher is watching any more", async () => {
   const scope = scopeName({});
   await client.hset(keys.record("web1", scope), { format: FORMAT, status: "ok", grains: "{}", pillar: "{}" });
   await client.hset(keys.environment(scope), { format: FORMAT, run: 1, stale_at: Number.MAX_SAFE_INTEGER });
-  expect(await look()).toMatchObject({ status: "ok", stale: null });
+  expect(await look()).toMatchObject({ status: "ok", stale: null, pending: false });
+
+  await client.zadd(keys.of(scope, "pending"), 1, "web1");
+  expect((await look()).pending).toBe(true);
 
   await client.hset(keys.environment(scope), "stale_at", 1);
   expect((await look()).stale).toMatch(/^no fetcher is checking the sources/);

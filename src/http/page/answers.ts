@@ -63,6 +63,7 @@ export interface Minions {
 export interface Pillar extends AtCommits {
   readonly status: "ok" | "failed" | "last-good";
   readonly stale: string | null;
+  readonly pending: boolean;
   readonly errors: readonly Diagnostic[];
   readonly warnings: readonly Diagnostic[];
   readonly keys: readonly PillarKey[];

@@ -44,12 +44,19 @@ export function MinionView({ query }: Route) {
         <RevealButton />
       </Heading>
       <Loaded resource={pillar}>
-        {({ status, stale, keys, errors, warnings }) => (
+        {({ status, stale, pending, keys, errors, warnings }) => (
           <>
             {stale !== null && (
               <Notice tone="warn">
                 <span>
                   <strong>Stale.</strong> {sentence(stale)}
+                </span>
+              </Notice>
+            )}
+            {pending && (
+              <Notice tone="warn">
+                <span>
+                  <strong>Pending.</strong> This minion has new grains, which this result does not have yet.
                 </span>
               </Notice>
             )}
