@@ -1,6 +1,7 @@
 import { createSecureContext, type Server } from "node:tls";
-import type { Logger } from "pino";
+import { Alarm } from "../pipeline/alarm.js";
 import { repeat } from "../pipeline/lifecycle.js";
+import type { Context } from "../pipeline/setup.js";
 import { readUserFile } from "../sources/user-file.js";
 import { UsageError } from "../values/usage-error.js";
 
@@ -30,13 +31,27 @@ export function readCertificate({ certFile, keyFile }: TlsFiles): Certificate {
   return pair;
 }
 
-/** Takes up a renewed certificate, until the returned function is called. A pair that does not fit is logged. */
-export function followRenewals(server: Server, files: TlsFiles, first: Certificate, log: Logger): () => void {
+/** Takes up a renewed certificate, until the returned function is called. A pair that does not fit is a problem. */
+export function followRenewals(
+  server: Server,
+  files: TlsFiles,
+  first: Certificate,
+  context: Context,
+): () => void {
+  const { log } = context;
+  const alarm = new Alarm(context);
   let current = first;
   return repeat(log, "reloading the TLS certificate", CHECK_MS, async () => {
-    const found = readCertificate(files);
-    if (found.cert.equals(current.cert)) return;
-    server.setSecureContext((current = found));
-    log.info("the TLS certificate has changed");
+    let found: Certificate;
+    try {
+      found = readCertificate(files);
+    } catch (error) {
+      return alarm.set(`the old TLS certificate stays in use: ${(error as Error).message}`);
+    }
+    if (!found.cert.equals(current.cert)) {
+      server.setSecureContext((current = found));
+      log.info("the TLS certificate has changed");
+    }
+    return alarm.set(undefined);
   });
 }

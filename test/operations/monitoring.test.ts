@@ -52,7 +52,9 @@ it("sends word of each new cause once, with no excerpt", async () => {
 it("gives up on a receiver that does not answer, and sends the recovery later", async () => {
   isAnswering = false;
   await site.push({ "hosts/web1.sls": "a: 1\n", "web.sls": "a: 1\n" });
-  await waitFor("the time-out", () => serving.output.stderr.includes("no answer in 2 s"));
+  await waitFor("status to name the time-out", async () =>
+    (await site.api("status")).body.problems.some(({ reason }) => reason.includes("no answer in 2 s")),
+  );
   isAnswering = true;
   await waitFor("another try", () => received.length === 3);
   expect(received[2]).toMatchObject({ action: "recovered", failed: 0, causes: [] });

@@ -156,6 +156,9 @@ describe.skipIf(lacks("openssl"))("TLS", () => {
     expect((await runCli(["get", "web1"], { env: { REDIS_URL } })).stderr).toContain("certificate");
 
     copyFileSync(join(renewed.folder, "server.pem"), cert);
+    await waitFor("status to name the pair that does not fit", async () =>
+      (await runCli(["status"], { env })).stdout.includes("the old TLS certificate stays in use"),
+    );
     copyFileSync(join(renewed.folder, "server.key"), key);
     await waitFor("the renewal", async () => (await health(url, renewed.caFile)) === 200);
   });

@@ -72,7 +72,7 @@ export async function serve(options: ServeOptions): Promise<Serving> {
       trustProxy: options.trustProxy,
     });
     if (tls && app.server instanceof TlsServer) {
-      const stopFollowing = followRenewals(app.server, tls.files, tls.certificate, log);
+      const stopFollowing = followRenewals(app.server, tls.files, tls.certificate, service.current().context);
       stops.push(async () => stopFollowing());
     }
     stops.push(() => within(REQUEST_DRAIN_MS, app.close()));

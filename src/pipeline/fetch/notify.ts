@@ -5,6 +5,7 @@ import { takeTurn } from "../../store/reporting/health.js";
 import { type Report, readReports } from "../../store/reporting/reports.js";
 import { type EnvironmentStatus, readScopeStatus } from "../../store/reporting/status.js";
 import { UsageError } from "../../values/usage-error.js";
+import { Alarm } from "../alarm.js";
 import type { Context } from "../setup.js";
 
 const MOST_CAUSES = 10;
@@ -25,11 +26,14 @@ export class Notifier {
   /** By scope, the status that was last dealt with. Reading every failure again would tell nothing new. */
   private readonly seen = new Map<string, string>();
   private readonly retryAt = new Map<string, number>();
+  private readonly alarm: Alarm;
 
   constructor(
     private readonly context: Context,
     private readonly signal: AbortSignal,
-  ) {}
+  ) {
+    this.alarm = new Alarm(context);
+  }
 
   /** Call it after each reconcile. One that cannot be delivered is tried again at a later call. */
   async check(scope: string): Promise<void> {
@@ -66,11 +70,11 @@ export class Notifier {
         causes,
       });
       if (failure !== undefined) {
-        log.error({ reason: failure }, "the outgoing webhook failed");
         this.retryAt.set(scope, performance.now() + RETRY_MS);
         await turn.undo();
-        return;
+        return this.alarm.set(`the outgoing webhook failed: ${failure}`);
       }
+      await this.alarm.set(undefined);
     }
     this.seen.set(scope, state);
   }
