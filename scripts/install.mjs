@@ -5,12 +5,13 @@ import { fileURLToPath } from "node:url";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
-// For `npm install --global git+…`, npm links its temporary clone into place, and then deletes the clone.
+// For `npm install --global git+…`, npm by default links its temporary clone into place, and then deletes the clone.
 const { _PACOTE_NO_PREPARE_: gitUrl, npm_config_global, npm_config_location } = process.env;
-if (gitUrl && (npm_config_global === "true" || npm_config_location === "global")) {
-  console.error(`npm cannot build a git URL during a global install. Pack it first:
+const isGlobal = npm_config_global === "true" || npm_config_location === "global";
+if (gitUrl && isGlobal && process.env.npm_config_install_links !== "true") {
+  console.error(`npm needs --install-links to build a git URL during a global install:
 
-  npm install --global "./$(npm pack --silent GIT_URL)"`);
+  npm install --global --install-links GIT_URL`);
   process.exit(1);
 }
 

@@ -51,17 +51,17 @@ test("the tarball has each file that the code opens, and no sources", async () =
   ).toEqual([]);
 });
 
-test("a global install straight from a git URL says what to do, and leaves nothing", async () => {
+test("a global install from a git URL without --install-links says what to do, and leaves nothing", async () => {
   const prefix = scratch();
   const { code, stderr } = await shell(`npm install --global --prefix ${prefix} ${GIT_URL}`, { cwd: prefix });
   expect(code).not.toBe(0);
-  expect(stderr).toContain("npm pack --silent");
+  expect(stderr).toContain("--install-links");
   expect(existsSync(join(prefix, "bin/pillarline"))).toBe(false);
 });
 
 describe.each([
   ["globally from a tarball", `npm install --global --prefix . ${TARBALL}`, "bin"],
-  ["globally from a git URL", `npm install --global --prefix . "./$(npm pack --silent ${GIT_URL})"`, "bin"],
+  ["globally from a git URL", `npm install --global --install-links --prefix . ${GIT_URL}`, "bin"],
   ["in a project from a tarball", `npm install ${TARBALL}`, "node_modules/.bin"],
   ["in a project from a git URL", `npm install ${GIT_URL}`, "node_modules/.bin"],
 ])("installed %s", (way, install, bin) => {
