@@ -26,6 +26,12 @@ groups:
         labels: {severity: page}
         annotations:
           summary: The service, or its Redis, cannot be reached.
+      - alert: PillarlineProblem
+        expr: max(pillarline_problems) > 0
+        for: 10m
+        labels: {severity: ticket}
+        annotations:
+          summary: 'A process has a problem, such as a backup that fails. "pillarline status" lists it.'
       - alert: PillarlinePinForgotten
         expr: max by (pillarenv, saltenv) (pillarline_environment_pinned) == 1
         for: 24h

@@ -53,6 +53,7 @@ export function addMetricsRoute(app: FastifyInstance, service: () => Service): v
   }));
   const redisUp = gauge("redis_up", "1 if Redis answered this scrape.");
   const renderers = gauge("render_workers", "Running render workers with this config and version.");
+  const problems = gauge("problems", "Problems of running processes, as status lists them.");
   const requests = new Counter({
     name: "pillarline_http_requests_total",
     help: "Requests that this process has answered.",
@@ -77,6 +78,7 @@ export function addMetricsRoute(app: FastifyInstance, service: () => Service): v
     const fleet = await readFleet(service()).catch(() => undefined);
     redisUp.set(Number(fleet !== undefined));
     renderers.set(fleet?.renderers ?? 0);
+    problems.set(fleet?.problems ?? 0);
     for (const { metric, read } of perEnvironment) {
       metric.reset();
       for (const facts of fleet?.environments ?? []) {
@@ -91,14 +93,15 @@ export function addMetricsRoute(app: FastifyInstance, service: () => Service): v
 
 async function readFleet({
   context: { redis, identity },
-}: Service): Promise<{ renderers: number; environments: Facts[] }> {
+}: Service): Promise<{ renderers: number; problems: number; environments: Facts[] }> {
   const withLastRun = async (status: EnvironmentStatus): Promise<Facts> => {
     const [last] = await readHistory(redis, scopeName(status), 1);
     return { ...status, lastRunMs: last?.durationMs };
   };
-  const { environments } = await readStatus(redis);
+  const { environments, problems } = await readStatus(redis);
   return {
     renderers: await countRenderers(redis, identity),
+    problems: problems.length,
     environments: await Promise.all(environments.map(withLastRun)),
   };
 }

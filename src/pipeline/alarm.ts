@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
+import { isOutage, reasonFor } from "../store/redis/errors.js";
 import { noteProblem, type StoredProblem } from "../store/reporting/problems.js";
 import { wakeFetchers } from "../store/signals.js";
 import type { Context } from "./setup.js";
@@ -24,5 +25,16 @@ export class Alarm {
     else log.error({ reason }, "there is a problem");
     this.reason = reason;
     await wakeFetchers(redis);
+  }
+
+  /** Shows a failure of `work` until it next succeeds. One that Redis cannot be told of is thrown. */
+  async watch(what: string, work: Promise<unknown>): Promise<void> {
+    try {
+      await work;
+    } catch (error) {
+      if (isOutage(this.context.redis, error as Error)) throw error;
+      return this.set(`${what} has failed: ${reasonFor(error)}`);
+    }
+    await this.set(undefined);
   }
 }

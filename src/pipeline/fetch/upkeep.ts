@@ -5,7 +5,6 @@ import { startKeyChange } from "../../store/encryption/key-change.js";
 import { checkStoreKey } from "../../store/encryption/key-in-force.js";
 import { checkStoredFormat } from "../../store/format.js";
 import { seedInventory } from "../../store/inventory.js";
-import { isOutage } from "../../store/redis/errors.js";
 import { evictionRisk, readServerInfo } from "../../store/redis/server.js";
 import { adoptConfig } from "../../store/scopes.js";
 import { noteLocation, readEpoch } from "../../store/signals.js";
@@ -47,7 +46,7 @@ export class Upkeep {
     this.learned = new LearnedBackup(context, options.dataDir);
     const alarm = () => new Alarm(context);
     this.alarms = { config: alarm(), eviction: alarm(), inventory: alarm(), pins: alarm(), learned: alarm() };
-    this.saves = new Coalescer((what) => this.save(what === "pins" ? "pins" : "learned"));
+    this.saves = new Coalescer((what) => this.save(what));
   }
 
   /** Starts over whenever Redis is new to us: at first, once it was emptied, and after a lost connection. */
@@ -68,8 +67,8 @@ export class Upkeep {
     const [epoch, stamp] = [await readEpoch(redis), this.options.inventory?.stamp()];
     if (epoch === this.primed?.epoch && stamp === this.primed.stamp) await this.raiseAlarms();
     else await this.prime(epoch, stamp);
-    void this.savePins();
-    this.saves.run("learned").catch(() => {});
+    // Only an outage of Redis is thrown, and the next round meets that too.
+    void Promise.allSettled([this.saves.run("pins"), this.saves.run("learned")]);
     return "in force";
   }
 
@@ -79,7 +78,7 @@ export class Upkeep {
   }
 
   savePins(): Promise<void> {
-    return this.saves.run("pins").catch(() => {});
+    return this.saves.run("pins");
   }
 
   noteDisconnect(): void {
@@ -131,15 +130,12 @@ export class Upkeep {
     await this.alarms.eviction.set(risk, { identity, reason: risk ?? "" });
   }
 
-  private async save(what: "pins" | "learned"): Promise<void> {
-    const saving = what === "pins" ? this.pins.save() : this.learned.save({ atOnce: this.isClosing });
-    const failure = await saving.then(
-      () => undefined,
-      (error: Error) => {
-        if (isOutage(this.context.redis, error)) throw error;
-        return `the backup of the ${what === "pins" ? "pins" : "learned minions"} has failed: ${error.message}`;
-      },
-    );
-    await this.alarms[what].set(failure);
+  private save(what: string): Promise<void> {
+    return what === "pins"
+      ? this.alarms.pins.watch("the backup of the pins", this.pins.save())
+      : this.alarms.learned.watch(
+          "the backup of the learned minions",
+          this.learned.save({ atOnce: this.isClosing }),
+        );
   }
 }

@@ -6,6 +6,7 @@ import { expireScopes, listScopes } from "../../store/scopes.js";
 import { fetchersChannel } from "../../store/signals.js";
 import { readHeads } from "../../store/trees.js";
 import { Watch } from "../../store/watch.js";
+import { Alarm } from "../alarm.js";
 import { type Role, repeat, within } from "../lifecycle.js";
 import { collectUnused } from "../manifests.js";
 import { openQueue, requestFetches, startWorker } from "../queues.js";
@@ -45,6 +46,7 @@ class FetchWorker implements Role {
   private readonly fetches: Coalescer;
   private readonly runs: Coalescer;
   private readonly notices: Coalescer;
+  private readonly alarms: Readonly<Record<"upkeep" | "runs" | "tidying", Alarm>>;
   private readonly retries = { fetches: new Backoff(), runs: new Backoff() };
   /** Sources whose last fetch could not even record its failure. */
   private readonly owed = new Set<string>();
@@ -59,6 +61,7 @@ class FetchWorker implements Role {
     const dispatch = dispatchToQueue(context, renderQueue, signal);
     const fetcher = new SourceFetcher(context, options.dataDir, signal);
     const notifier = new Notifier(context, signal);
+    this.alarms = { upkeep: new Alarm(context), runs: new Alarm(context), tidying: new Alarm(context) };
     this.watch = new Watch(context.redis, context.identity, context.config.pollSeconds);
     this.upkeep = new Upkeep(context, options, async () => {
       await this.watch.checkIn();
@@ -94,13 +97,14 @@ class FetchWorker implements Role {
       () => listener.disconnect(),
       () => renderQueue.close(),
       () => this.upkeep.close(),
+      ...Object.values(this.alarms).map((alarm) => () => alarm.set(undefined)),
     );
   }
 
   async start(): Promise<void> {
     const { context } = this;
     const { log, config } = context;
-    // So that the first request finds the config in force. A failure is logged when it repeats, below.
+    // So that the first request finds the config in force. A failure is reported when it repeats, below.
     await this.keepUp().catch(() => {});
     const queue = openQueue(context, "fetch");
     const jobs = startWorker(context, "fetch", CONCURRENT_FETCHES, ({ data }) =>
@@ -119,7 +123,7 @@ class FetchWorker implements Role {
       Math.min(config.pollSeconds * 1000, 2 ** 31 - 1),
     );
     this.stops.push(
-      repeat(log, "upkeep", UPKEEP_MS, () => this.keepUp()),
+      repeat(log, "upkeep", UPKEEP_MS, () => this.watched("upkeep", "the fetcher's upkeep", this.keepUp())),
       repeat(log, "review", reviewMs, () => this.review()),
       () => clearInterval(pollTimer),
       () => jobs.close(),
@@ -157,12 +161,17 @@ class FetchWorker implements Role {
 
   /** Does what no event asks for: scheduled refreshes, the runs of dead fetchers, and tidying. */
   private async review(): Promise<void> {
-    const { redis, log } = this.context;
     if (!(await this.upkeep.isPrimed())) return;
+    // A run that is lost marks its scope stale. This is for one that fails before it can.
+    this.inBackground("a run", this.watched("runs", "starting a run", this.reconcileAll()));
+    await this.watched("tidying", "tidying Redis", this.tidy());
+  }
+
+  private async tidy(): Promise<void> {
+    const { redis, log, identity } = this.context;
     for (const scope of await expireScopes(redis)) log.info(scopeNamed(scope), "environment expired");
-    this.inBackground("a run", this.reconcileAll());
     await collectUnused(this.context);
-    if (await finishKeyChange(redis, this.context.identity)) log.info("the change of store key is complete");
+    if (await finishKeyChange(redis, identity)) log.info("the change of store key is complete");
   }
 
   private async sources(): Promise<string[]> {
@@ -176,6 +185,14 @@ class FetchWorker implements Role {
 
   private async reconcileAll(): Promise<void> {
     await Promise.all((await listScopes(this.context.redis)).map((scope) => this.runs.run(scope)));
+  }
+
+  /** Work that is cut short by stopping is no problem. */
+  private watched(alarm: keyof FetchWorker["alarms"], what: string, work: Promise<void>): Promise<void> {
+    const unlessStopping = (error: unknown) => {
+      if (!this.stopping.signal.aborted) throw error;
+    };
+    return this.alarms[alarm].watch(what, work.catch(unlessStopping));
   }
 
   private inBackground(what: string, work: Promise<unknown>): void {
