@@ -53,6 +53,7 @@ export async function syncOnce(
       );
     }
     await startKeyChange(redis);
+    await pins.restore();
     // If this process dies, what it leaves behind becomes stale.
     stopWatching = repeat(log, "checking in", CHECK_IN_MS, () => watch.checkIn());
     const isAlone = async () => (await redis.pubsub("NUMSUB", channel))[1] === 1;

@@ -180,3 +180,20 @@ test("a key is rotated with no failed read, and history, grains and rollbacks ou
   });
   expect(rolledBack.owner).toBe("learned");
 });
+
+test.each(["sync", "serve"])(
+  "%s restores a pin that Redis lost just before a change of key",
+  async (command) => {
+    await site.sync();
+    await site.run("pin");
+    await site.sync();
+    site.repo.commit({ "common.sls": "password: not-to-go-out\n" });
+    await redis.client.multi().del("pillarline:pins").hdel("pillarline:meta", "pins-changed-at").exec();
+    await site.with(`${NEW},${OLD}`)[command]();
+    const published = await waitFor("a record under the new key", async () => {
+      const sealed = await redis.client.hget("pillarline:record:web1::", "sealed");
+      return sealed.startsWith(NEW_ID) && site.pillar("web1");
+    });
+    expect([published.password, await redis.client.hkeys("pillarline:pins")]).toEqual([SECRET, [":"]]);
+  },
+);

@@ -1,4 +1,5 @@
 import { blobsOf, type Manifest } from "../../sources/manifest.js";
+import { mayWrite } from "../../store/encryption/key-in-force.js";
 import { type Pin, pinsChangedAt, readPins, restorePins } from "../../store/pins.js";
 import { isStoredTree, readBlobs } from "../../store/trees.js";
 import { downloadManifest, toStoredTree, uploadManifest } from "../manifests.js";
@@ -27,11 +28,12 @@ export class PinBackup {
     this.file = new BackupFile(dataDir, "pins", context.log);
   }
 
-  /** Does nothing unless Redis has lost a change. */
+  /** Does nothing unless Redis has lost a change. Call it again after `startKeyChange`, which it may have to wait for. */
   async restore(): Promise<void> {
     const { redis, log } = this.context;
     const changedAt = await this.lastSaved();
     if (changedAt <= (await pinsChangedAt(redis))) return;
+    if (!(await mayWrite(redis))) return;
     const saved = await this.file.readEntries();
     if (!saved) return void (this.savedAt = 0);
     const pins: [string, Pin][] = [];

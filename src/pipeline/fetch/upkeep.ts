@@ -96,8 +96,8 @@ export class Upkeep {
     const { redis, config, configPath, log } = this.context;
     const { dataDir } = this.options;
     const { disconnectedAt } = this;
-    await this.pins.restore();
     await startKeyChange(redis);
+    await this.pins.restore();
     await noteLocation(redis, { config: configPath, dataDir: resolve(dataDir) });
     await restoreMinionUsers(redis);
     await this.seed();

@@ -36,6 +36,11 @@ export async function checkReadable(redis: Redis, sealer = vault()): Promise<voi
   }
 }
 
+/** Whether `requireKeyInForce` would pass. */
+export async function mayWrite(redis: Redis): Promise<boolean> {
+  return [null, vault().id].includes((await readKeysInUse(redis)).inForce);
+}
+
 /** Call it before storing anything sealed, so that all processes can read what any has written. */
 export async function requireKeyInForce(redis: Redis): Promise<void> {
   const sealer = vault();
