@@ -75,6 +75,11 @@ def test_the_database_in_the_url_is_used(redis):
     assert ask(f"{redis.url}/3") == ask(f"unix://{redis.path}?db=3") == STORED
 
 
+def test_an_option_in_the_url_that_would_go_unheeded_is_refused(redis):
+    with pytest.raises(Exception, match="takes only db, username and password"):
+        ask(f"{redis.url}?ssl=true")
+
+
 @pytest.mark.parametrize(
     "url",
     [

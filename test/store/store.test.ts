@@ -19,6 +19,9 @@ describe("REDIS_URL", () => {
     ],
     ["rediss://[::1]", { host: "::1", port: 6379, tls: {} }],
     ["unix://:pw@/run/redis.sock?db=2", { path: "/run/redis.sock", password: "pw", db: 2 }],
+    ["unix:///run/redis.sock?username=me&password=p@w", { username: "me", password: "p@w" }],
+    ["redis://db?password=p@w", { host: "db", password: "p@w" }],
+    ["redis://db/1?db=2", { db: 1 }],
     ["/run/redis.sock", { path: "/run/redis.sock" }],
     [
       "redis+sentinel://a:1,b/main/4",
@@ -41,6 +44,12 @@ describe("REDIS_URL", () => {
       );
     },
   );
+
+  it.each(["redis://db?ssl=true", "redis://me:123?hunter2@db"])("refuses the query of %s", (url) => {
+    expect(() => redisOptions(url)).toThrow(
+      /^after its "\?", REDIS_URL takes only db, username, password\.[^2]*$/,
+    );
+  });
 
   it("says so when the password is wrong", async () => {
     await expect(connect(server.url.replace("//:", "//:x"))).rejects.toThrow(

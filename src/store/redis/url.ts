@@ -3,19 +3,26 @@ import type { RedisOptions } from "ioredis";
 import { UsageError } from "../../values/usage-error.js";
 
 const SENTINEL_PORT = 26379;
+const QUERY_KEYS = ["db", "username", "password"];
 
 /** Reads redis://, rediss://, unix:// (or a bare path) and redis[s]+sentinel://host:port,host:port/name[/db]. */
 export function redisOptions(text: string): RedisOptions {
   if (text.startsWith("/")) return { path: text };
   const [, scheme, login = "", hosts = "", rest = ""] =
-    /^([a-z+]+):\/\/([^/]*@)?([^/?]*)(.*)$/.exec(text) ?? [];
+    /^([a-z+]+):\/\/([^/?]*@)?([^/?]*)(.*)$/.exec(text) ?? [];
+  const query = new URLSearchParams(/\?(.*)/.exec(rest)?.[1]);
+  // Such as ssl=true, which must not pass unheeded. It is not named, since it may be the end of a password.
+  if ([...query.keys()].some((key) => !QUERY_KEYS.includes(key)))
+    throw new UsageError(
+      `after its "?", REDIS_URL takes only ${QUERY_KEYS.join(", ")}. In a password, write ? as %3F`,
+    );
   try {
     const url = new URL(`redis://${login}host${rest}`);
     const path = url.pathname.split("/").slice(1).map(decodeURIComponent);
     const shared = (db = "") => ({
-      username: decodeURIComponent(url.username) || undefined,
-      password: decodeURIComponent(url.password) || undefined,
-      db: Number(BigInt(url.searchParams.get("db") ?? db)),
+      username: decodeURIComponent(url.username) || query.get("username") || undefined,
+      password: decodeURIComponent(url.password) || query.get("password") || undefined,
+      db: Number(BigInt(db || (query.get("db") ?? ""))),
     });
     switch (scheme) {
       case "redis":

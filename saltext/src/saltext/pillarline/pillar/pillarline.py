@@ -145,6 +145,8 @@ def parse_redis_url(url: str) -> RedisAddress:
     # A bare / ? or # in a password ends the host early, and messages would show a part of it as the host.
     if not path and "@" in parts.path + parts.fragment + ("" if "password" in query else parts.query):
         raise PillarlineError("in redis_url, write a password's / ? and # as %2F %3F and %23")
+    if not query.keys() <= {"db", "username", "password"}:
+        raise PillarlineError('after its "?", redis_url takes only db, username and password')
     return RedisAddress(
         path=path,
         hosts=hosts,
