@@ -5,6 +5,7 @@ import { type PrintableResult, printInParts } from "../../compile/print.js";
 import { type EnvironmentRequest, treesNeeded } from "../../compile/selection.js";
 import { tuneForCompiling } from "../../pipeline/render/runtime-flags.js";
 import type { Config } from "../../sources/config/load.js";
+import type { ConfigSources } from "../../sources/config/master-file.js";
 import type { InventoryEntry } from "../../sources/inventory.js";
 import { type GitTrees, openSnapshot } from "../../sources/snapshot.js";
 import type { Dict } from "../../values/dict.js";
@@ -17,6 +18,8 @@ import { formatResult } from "../terminal/report.js";
 /** What every process of one `compile` shares. It survives a structured clone. */
 export interface CompileJob extends EnvironmentRequest {
   readonly configFile: string;
+  /** As the parent read them, since what is on disk may change during the compile. */
+  readonly configSources: ConfigSources;
   readonly format: "text" | "jsonl" | "github";
   readonly colour: boolean;
   readonly git: GitTrees;

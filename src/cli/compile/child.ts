@@ -16,10 +16,10 @@ void serveParent();
 async function serveParent(): Promise<void> {
   for await (const [message] of on(process, "message")) {
     if (compiler !== undefined) process.send?.(compiler.compile(message as InventoryEntry[]));
-    else
-      compiler = await openBatchCompiler(
-        loadConfig((message as CompileJob).configFile),
-        message as CompileJob,
-      );
+    else compiler = await open(message as CompileJob);
   }
+}
+
+function open(job: CompileJob): Promise<BatchCompiler> {
+  return openBatchCompiler(loadConfig(job.configFile, job.configSources), job);
 }

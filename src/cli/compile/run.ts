@@ -30,6 +30,7 @@ export async function compile(flags: CompileFlags): Promise<void> {
   const config = loadConfig(flags.config);
   const job: CompileJob = {
     configFile: resolve(flags.config),
+    configSources: config.sources,
     pillarenv: flags.pillarenv,
     saltenv: flags.saltenv,
     format: flags.format,

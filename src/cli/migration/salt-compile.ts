@@ -62,7 +62,7 @@ export async function* compileWithSalt(
 
 /** The same sources that pillarline compiles, so that like is compared with like. */
 function saltOptions(config: Config, scratch: string): Dict {
-  const { options } = new MasterFile(config.files[0] as string);
+  const { options } = new MasterFile(config.files[0] as string, config.sources);
   for (const key of ["pillarline", "include", "default_include", "root_dir", "extension_modules"])
     options.delete(key);
   const isCompiledHere = (source: Dict): boolean =>
