@@ -145,11 +145,13 @@ describe("http", () => {
     expect(sizes[1]).toBeLessThan(sizes[0] / 4);
   });
 
-  test("compile --jobs fetches once, so every minion gets the same commit", async () => {
+  test("compile --jobs fetches and reads its config once, so every minion gets the same commit", async () => {
     const own = new GitRepo(join(scratch(), "pillar"));
     const commit = own.commit({ "top.sls": "base: {'*': [a]}", "a.sls": "a: first" });
     const pushAgain = (request) => {
-      if (request.method === "POST") own.commit({ "a.sls": "a: later" });
+      if (request.method !== "POST") return;
+      own.commit({ "a.sls": "a: later" });
+      writeFileSync(join(cwd, "master"), "{}");
     };
     const { url } = await http({ intercept: pushAgain }, join(own.path, ".."));
     const minions = Object.fromEntries(Array.from({ length: 600 }, (_, index) => [`web${index}`, {}]));

@@ -162,9 +162,9 @@ class FetchWorker implements Role {
   /** Does what no event asks for: scheduled refreshes, the runs of dead fetchers, and tidying. */
   private async review(): Promise<void> {
     if (!(await this.upkeep.isPrimed())) return;
+    await this.watched("tidying", "tidying Redis", this.tidy());
     // A run that is lost marks its scope stale. This is for one that fails before it can.
     this.inBackground("a run", this.watched("runs", "starting a run", this.reconcileAll()));
-    await this.watched("tidying", "tidying Redis", this.tidy());
   }
 
   private async tidy(): Promise<void> {
