@@ -1,11 +1,11 @@
-// What `compile`, `diff` and `explain` make of the flags that they share.
+// What `compile`, `diff`, `explain` and `verify` make of the flags that they share.
 
 import { type InventoryEntry, readInventory } from "../sources/inventory.js";
 import { Dict } from "../values/dict.js";
 import { RenderError } from "../values/errors.js";
 import { globMatcher } from "../values/fnmatch.js";
 import { encodeExactly } from "../values/json/codec.js";
-import { nearestName } from "../values/suggest.js";
+import { didYouMean } from "../values/suggest.js";
 import { UsageError } from "../values/usage-error.js";
 import { loadYaml } from "../yaml/load.js";
 
@@ -21,11 +21,8 @@ export function chosenMinions({
   const matches = globMatcher(glob);
   const chosen = minions.filter(({ id }) => id === glob || matches(id));
   if (chosen.length > 0) return chosen;
-  const near = nearestName(
-    glob,
-    minions.map(({ id }) => id),
-  );
-  throw new UsageError(`no minion in ${inventory} matches ${glob}${near ? `. Did you mean ${near}?` : ""}`);
+  const ids = minions.map(({ id }) => id);
+  throw new UsageError(`no minion in ${inventory} matches ${glob}${didYouMean(glob, ids)}`);
 }
 
 export function mappingFlag(flag: string, text: string | undefined): string | undefined {

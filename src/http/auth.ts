@@ -6,16 +6,16 @@ import {
   type Grant,
   hashToken,
   type IssuedToken,
-  type Role,
+  type TokenRole,
   tokenId,
 } from "../store/access/tokens.js";
 import { HttpError } from "./http-error.js";
 
 /** Tokens from the environment. Unlike issued ones, they outlive an emptied Redis. */
-export type FixedTokens = Readonly<Partial<Record<Role, string | undefined>>>;
+export type FixedTokens = Readonly<Partial<Record<TokenRole, string | undefined>>>;
 
 export class Auth {
-  private readonly fixed: { readonly hash: Buffer; readonly role: Role }[] = [];
+  private readonly fixed: { readonly hash: Buffer; readonly role: TokenRole }[] = [];
   private readonly grants = new WeakMap<FastifyRequest, IssuedToken>();
 
   constructor(

@@ -3,15 +3,11 @@ import { planRevisionDiff, planRunDiff } from "../pipeline/inspect/diff-plan.js"
 import { noSuchMinion } from "../pipeline/refusal.js";
 import type { Service } from "../pipeline/service.js";
 import { type Scope, scopeFilter, scopeName } from "../store/keys.js";
-import { isPending } from "../store/published.js";
-import { readRecords } from "../store/read-records.js";
-import { parseList, restoreDiagnostic, type StoredDiagnostic } from "../store/record.js";
+import { readPublication } from "../store/published.js";
 import { recordEvent } from "../store/reporting/events.js";
 import { readDetailedHistory } from "../store/reporting/history.js";
 import { readReports } from "../store/reporting/reports.js";
 import { searchMinions } from "../store/reporting/search.js";
-import { stalenessOf } from "../store/watch.js";
-import { decodeValue } from "../values/json/codec.js";
 import type { Auth } from "./auth.js";
 import { HttpError } from "./http-error.js";
 import { listKeys } from "./pillar-keys.js";
@@ -84,25 +80,20 @@ export function addInspectionRoutes(app: FastifyInstance, service: () => Service
   app.get("/api/v1/pillar", viewer, async (request) => {
     const { minion, ...query } = parse(pillarQuery, request.query);
     await permitReveal(request, query, `the pillar of ${minion}`);
-    // First, so that a result read just before its publish is still labelled.
-    const pending = await isPending(redis, scopeName(query), minion);
-    const {
-      records: [record],
-      environment,
-      now,
-    } = await readRecords(redis, scopeName(query), [minion]);
-    if (!record) throw noSuchMinion(scopeName(query), minion);
-    const restore = (json: string | undefined) =>
-      parseList<StoredDiagnostic>(json).map((stored) => restoreDiagnostic(stored, environment));
+    const scope = scopeName(query);
+    const publication = await readPublication(redis, scope, minion, { glob: false });
+    const published = publication.resultAt(0);
+    if (!published) throw noSuchMinion(scope, minion);
+    const { result, lastGood, pending } = published;
     return {
       minion,
-      status: record.status,
-      commits: parseList(environment.commits),
-      stale: stalenessOf(environment, now)?.reason ?? null,
+      status: lastGood ? "last-good" : result.ok ? "ok" : "failed",
+      commits: publication.commits,
+      stale: publication.stale?.reason ?? null,
       pending,
-      errors: restore(record.errors),
-      warnings: restore(record.warnings),
-      keys: record.pillar === undefined ? [] : listKeys(decodeValue(record.pillar), query.reveal),
+      errors: result.ok ? (lastGood?.errors ?? []) : result.errors,
+      warnings: result.warnings,
+      keys: result.ok ? listKeys(result.pillar, query.reveal) : [],
     };
   });
 

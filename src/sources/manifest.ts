@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { PathChange } from "../compile/files/reads.js";
 import { CLOSED_FOLDER, type Fault, firstAtLeast, type Worktree } from "../compile/files/worktree.js";
 
 /** What a tree holds, without the content. Plain data that survives JSON, and never changes. */
@@ -13,11 +14,6 @@ export interface Manifest {
   readonly ids: readonly string[];
   /** Files that cannot be had, by the id that stands in for their content. No blob has such an id. */
   readonly faults: Readonly<Record<string, Fault>>;
-}
-
-export interface FileChange {
-  readonly path: string;
-  readonly kind: "added" | "removed" | "modified";
 }
 
 /** As in Salt, an SLS that is a link to nothing is listed, so a glob over it fails, but no look-up finds it. */
@@ -64,9 +60,9 @@ export function blobsOf(manifest: Manifest): string[] {
 }
 
 /** Gives `all` when a folder that cannot be entered came or went, since any look-up may have met it. */
-export function changesBetween(older: Manifest, newer: Manifest): FileChange[] | "all" {
+export function changesBetween(older: Manifest, newer: Manifest): PathChange[] | "all" {
   if (older.digest === newer.digest) return [];
-  const changes: FileChange[] = [];
+  const changes: PathChange[] = [];
   const gone = new Map(older.paths.map((path, index) => [path, older.ids[index]]));
   newer.paths.forEach((path, index) => {
     const [before, after] = [gone.get(path), newer.ids[index]];

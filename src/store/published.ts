@@ -47,6 +47,7 @@ export async function readPublication(
 ): Promise<Publication> {
   let minions = [name];
   let pending = new Set<string>();
+  // Before the records, so that a result read just before its publish is still labelled.
   try {
     if (glob && hasWildcard(name)) {
       pending = new Set(await redis.zrange(keys.of(scope, "pending"), "0", "-1"));
@@ -75,7 +76,7 @@ export async function readPublication(
 }
 
 /** Whether the minion has new grains, which its result does not have yet. */
-export async function isPending(redis: Redis, scope: string, minion: string): Promise<boolean> {
+async function isPending(redis: Redis, scope: string, minion: string): Promise<boolean> {
   return (await redis.zscore(keys.of(scope, "pending"), minion)) !== null;
 }
 

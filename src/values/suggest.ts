@@ -18,6 +18,12 @@ export function nearestName(name: string, candidates: Iterable<unknown>): string
   return nearest;
 }
 
+/** The end of a message about an unknown name. It is empty when no candidate is close. */
+export function didYouMean(name: string, candidates: Iterable<unknown>): string {
+  const nearest = nearestName(name, candidates);
+  return nearest === undefined ? "" : `. Did you mean "${nearest}"?`;
+}
+
 export function withSuggestion<E extends RenderError>(
   error: E,
   name: string,

@@ -1,6 +1,6 @@
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import type { CompileFlags } from "../compile/run.js";
-import { configOption, examples, formatOption, inventoryOption } from "./options.js";
+import { configOption, countParser, examples, formatOption, inventoryOption } from "./options.js";
 
 export function addCompileCommand(program: Command): void {
   program
@@ -13,7 +13,7 @@ export function addCompileCommand(program: Command): void {
     .option("--saltenv <name>", "the saltenv that the minions ask for")
     .option("--pillar <mapping>", "pillar that overrides every source, as in state.apply pillar=…")
     .option("--extra-minion-data <mapping>", "what each minion sends to ext_pillars")
-    .option("--jobs <count>", "how many processes to compile in, up to one for each core", parseCount, 1)
+    .option("--jobs <count>", "how many processes to compile in, up to one for each core", countParser(1), 1)
     .option("--no-memo", "render every file afresh for every minion, to check the memo against")
     .option("--data-dir <folder>", "keep git clones here, so that the next compile fetches less")
     .addOption(formatOption("jsonl", "github"))
@@ -25,10 +25,4 @@ export function addCompileCommand(program: Command): void {
       ),
     )
     .action(async (flags: CompileFlags) => (await import("../compile/run.js")).compile(flags));
-}
-
-function parseCount(text: string): number {
-  if (!/^[1-9]\d{0,2}$/.test(text))
-    throw new InvalidArgumentError("It must be a whole number from 1 to 999.");
-  return Number(text);
 }

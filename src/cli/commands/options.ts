@@ -42,11 +42,15 @@ export function formatOption(...formats: string[]): Option {
 
 export function jobsOption(fewest: number): Option {
   return new Option("--jobs <n>", "render processes (default: one for each core, up to 8)").argParser(
-    (text) => {
-      if (/^\d{1,3}$/.test(text) && Number(text) >= fewest) return Number(text);
-      throw new InvalidArgumentError(`It must be a whole number from ${fewest} to 999.`);
-    },
+    countParser(fewest),
   );
+}
+
+export function countParser(fewest: number): (text: string) => number {
+  return (text) => {
+    if (/^\d{1,3}$/.test(text) && Number(text) >= fewest) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from ${fewest} to 999.`);
+  };
 }
 
 export function runOption(description: string): Option {

@@ -11,7 +11,7 @@ export function addVerifyCommand(program: Command): void {
     .addOption(configOption())
     .requiredOption("--inventory <file>", "minions and their grains, as JSON or YAML")
     .option("--pillarenv <name>", "the pillarenv to compare")
-    .option("--minion <glob>", "only these minions", "*")
+    .option("--minion <glob>", "only these minions")
     .addOption(jobsOption(1))
     .addOption(formatOption("jsonl"))
     .addHelpText(

@@ -3,6 +3,7 @@ import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeF
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { reasonOf } from "../../sources/user-file.js";
+import { singleQuoted } from "../../values/shell-word.js";
 import { UsageError } from "../../values/usage-error.js";
 
 const FIXTURES = fileURLToPath(new URL("../../../../fixtures-repos/demo", import.meta.url));
@@ -73,11 +74,7 @@ function createRepository({ remote, workingCopy }: Demo): void {
 /** Has each push call the service's webhook, as a git host would. */
 export function installWebhook({ remote }: Demo, serviceUrl: string, secret: string): void {
   const command = [process.execPath, NOTIFY_SCRIPT, `${serviceUrl}/webhook`, pathToFileURL(remote).href];
-  const script = `#!/bin/sh\nPILLARLINE_WEBHOOK_SECRET=${shellWord(secret)} exec ${command.map(shellWord).join(" ")}\n`;
+  const script = `#!/bin/sh\nPILLARLINE_WEBHOOK_SECRET=${singleQuoted(secret)} exec ${command.map(singleQuoted).join(" ")}\n`;
   mkdirSync(join(remote, "hooks"), { recursive: true });
   writeFileSync(join(remote, "hooks", "post-receive"), script, { mode: 0o700 });
-}
-
-export function shellWord(text: string): string {
-  return /^[\w@%+:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

@@ -5,10 +5,11 @@ import { fileURLToPath } from "node:url";
 import { prepareDataDir } from "../../sources/data-folder.js";
 import { newToken } from "../../store/access/tokens.js";
 import { freePort } from "../../store/redis/free-port.js";
+import { shellWord } from "../../values/shell-word.js";
 import { DEFAULT_DATA_DIR, DEFAULT_LISTEN } from "../commands/options.js";
 import { runUntilStopped } from "../service/daemon.js";
 import { type Serving, serve } from "../service/serve.js";
-import { installWebhook, prepareDemo, shellWord } from "./repository.js";
+import { installWebhook, prepareDemo } from "./repository.js";
 
 export interface DemoFlags {
   readonly listen?: string;

@@ -3,6 +3,7 @@ import type { Difference } from "../../compile/diff/differences.js";
 import type { ChangeGroup } from "../../compile/diff/groups.js";
 import { maskDiagnostic, maskValue } from "../../compile/mask/mask.js";
 import type { Diagnostic } from "../../compile/result.js";
+import { withMembers } from "../../values/json/print.js";
 import { keyText } from "../../values/key-path.js";
 import type { Value } from "../../values/value.js";
 import { type Colour, type Paint, PLAIN } from "../terminal/colour.js";
@@ -86,7 +87,7 @@ export function formatJson({ compared, minions, counts, groups, notes, reveal }:
       `{"minions": ${JSON.stringify(group.minions)}, "variants": ${group.variants}, ${printChange(group.change, reveal)}}`,
   );
   const head = JSON.stringify({ compared, minions, counts, notes });
-  return `${head.slice(0, -1)}, "groups": [${printed.join(", ")}]}\n`;
+  return `${withMembers(head, `"groups": [${printed.join(", ")}]`)}\n`;
 }
 
 /** GitHub refuses a comment of over 65,536 characters. */

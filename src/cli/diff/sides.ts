@@ -16,7 +16,7 @@ import { Fetcher } from "../../sources/fetcher.js";
 import { changesBetween, makeManifest } from "../../sources/manifest.js";
 import { openSnapshot } from "../../sources/snapshot.js";
 import { SourceError } from "../../sources/source-error.js";
-import { nearestName } from "../../values/suggest.js";
+import { didYouMean } from "../../values/suggest.js";
 import { UsageError } from "../../values/usage-error.js";
 import { type Repository, repositoriesOf, type Sources } from "./repositories.js";
 
@@ -149,8 +149,7 @@ async function whyNothing(
     if ((await Promise.all(repositories.map((repository) => repository.find(revision)))).some(Boolean))
       continue;
     const known = await Promise.all(repositories.map((repository) => repository.refNames()));
-    const near = nearestName(revision, known.flat());
-    return `--${flag}: there is no branch, tag or commit "${revision}" in ${places}${near ? `. Did you mean "${near}"?` : ""}`;
+    return `--${flag}: there is no branch, tag or commit "${revision}" in ${places}${didYouMean(revision, known.flat())}`;
   }
   if (to === undefined && !repositories.some((repository) => repository.workingCopy()))
     return `there is no working copy of ${places} here. Give --to a revision, or --checkout the folder of a clone`;

@@ -14,7 +14,7 @@ import { DataError } from "../../values/errors.js";
 import { decodeValue } from "../../values/json/codec.js";
 import { parseJson } from "../../values/json/read.js";
 import type { KeyPath } from "../../values/key-path.js";
-import { nearestName } from "../../values/suggest.js";
+import { didYouMean } from "../../values/suggest.js";
 import { UsageError } from "../../values/usage-error.js";
 import type { CompileFlags } from "../compile/run.js";
 import { mappingFlag } from "../inputs.js";
@@ -124,23 +124,15 @@ function filesAt(name: string, inputs: CompilerInputs): TreeFile[] {
   const fault = [...snapshot.values()].find(isFault);
   if (fault !== undefined)
     throw new UsageError(`${name} is in no source that could be read: ${fault.message}`);
-  const near = nearestName(
-    name,
-    trees.flatMap(({ tree }) => tree.paths()),
-  );
-  throw new UsageError(`no source has the file ${name}${near ? `. Did you mean ${near}?` : ""}`);
+  const paths = trees.flatMap(({ tree }) => tree.paths());
+  throw new UsageError(`no source has the file ${name}${didYouMean(name, paths)}`);
 }
 
 function entryOf(id: string, inventory: readonly InventoryEntry[], flags: ExplainFlags): InventoryEntry {
   const entry = inventory.find((candidate) => candidate.id === id);
   if (entry !== undefined) return entry;
-  const near = nearestName(
-    id,
-    inventory.map((other) => other.id),
-  );
-  throw new UsageError(
-    `there is no minion ${id} in ${flags.inventory}${near ? `. Did you mean ${near}?` : ""}`,
-  );
+  const ids = inventory.map((other) => other.id);
+  throw new UsageError(`there is no minion ${id} in ${flags.inventory}${didYouMean(id, ids)}`);
 }
 
 function minionOf({ id, grains }: InventoryEntry, flags: ExplainFlags): Minion {

@@ -4,13 +4,11 @@ import { maskUrls } from "../../compile/mask/credentials.js";
 import type { CompileResult, Diagnostic } from "../../compile/result.js";
 import { treesNeeded } from "../../compile/selection.js";
 import { loadConfig } from "../../sources/config/load.js";
-import { readInventory } from "../../sources/inventory.js";
 import { openSnapshot } from "../../sources/snapshot.js";
 import type { Dict } from "../../values/dict.js";
 import type { ErrorCode } from "../../values/errors.js";
-import { globMatcher } from "../../values/fnmatch.js";
 import { decodeValue, encodeValue } from "../../values/json/codec.js";
-import { UsageError } from "../../values/usage-error.js";
+import { chosenMinions } from "../inputs.js";
 import { defaultJobs } from "../service/daemon.js";
 import { type Difference, differencesFromSalt } from "./differences.js";
 import { compileWithSalt, type SaltResult } from "./salt-compile.js";
@@ -19,7 +17,7 @@ export interface VerifyFlags {
   readonly config: string;
   readonly inventory: string;
   readonly pillarenv?: string;
-  readonly minion: string;
+  readonly minion?: string;
   readonly jobs?: number;
   readonly format: string;
 }
@@ -35,10 +33,7 @@ const UNSUPPORTED: readonly ErrorCode[] = [
 
 export async function verify({ pillarenv, jobs = defaultJobs(), ...flags }: VerifyFlags): Promise<void> {
   const config = loadConfig(flags.config);
-  const isChosen = globMatcher(flags.minion);
-  const minions = readInventory(flags.inventory).filter(({ id }) => isChosen(id));
-  if (minions.length === 0) throw new UsageError(`no minion in ${flags.inventory} matches ${flags.minion}`);
-
+  const minions = chosenMinions(flags);
   const snapshot = await openSnapshot(config, treesNeeded(config, { pillarenv }));
   const bridges = createBridges(config);
   const compiler = new Compiler({ config, snapshot, pillarenv, bridges });

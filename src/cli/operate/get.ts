@@ -1,6 +1,7 @@
 import { printResult } from "../../compile/print.js";
 import { describeScope, type Scope, scopeName } from "../../store/keys.js";
 import { readPublication } from "../../store/published.js";
+import { withMembers } from "../../values/json/print.js";
 import { UsageError } from "../../values/usage-error.js";
 import type { PrintFlags } from "../commands/options.js";
 import { withStore } from "../redis.js";
@@ -52,5 +53,5 @@ export async function get(glob: string, flags: GetFlags): Promise<void> {
 
 function withLabels(line: string, labels: Record<string, unknown>): string {
   const json = JSON.stringify(labels);
-  return json === "{}" ? line : `${line.slice(0, -1)}, ${json.slice(1)}`;
+  return json === "{}" ? line : withMembers(line, json.slice(1, -1));
 }

@@ -1,5 +1,11 @@
 import { createMinionUser } from "../../store/access/minion-users.js";
-import { issueToken, listTokens, type Role, revokeMinions, revokeToken } from "../../store/access/tokens.js";
+import {
+  issueToken,
+  listTokens,
+  type TokenRole,
+  revokeMinions,
+  revokeToken,
+} from "../../store/access/tokens.js";
 import { isValidName } from "../../store/inventory.js";
 import { UsageError } from "../../values/usage-error.js";
 import type { PrintFlags, StoreFlags } from "../commands/options.js";
@@ -8,7 +14,7 @@ import { minionSetting } from "./key.js";
 
 export interface IssueFlags extends PrintFlags {
   readonly minion?: string;
-  readonly role?: Role;
+  readonly role?: TokenRole;
 }
 
 export async function issue(flags: IssueFlags): Promise<void> {

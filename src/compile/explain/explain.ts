@@ -1,6 +1,6 @@
 import { Dict } from "../../values/dict.js";
 import type { Span } from "../../values/errors.js";
-import { printValue } from "../../values/json/print.js";
+import { printValue, withMembers } from "../../values/json/print.js";
 import { findPath, type KeyPath, keyText, valueAt } from "../../values/key-path.js";
 import { nearestName } from "../../values/suggest.js";
 import { toText } from "../../values/text.js";
@@ -208,5 +208,5 @@ export function printExplanation({ sources, errors, ...rest }: Explanation): str
     }),
   );
   const json = printValue(Dict.of({ ...rest, sources: printed }));
-  return errors ? `${json.slice(0, -1)}, "errors": ${JSON.stringify(errors)}}` : json;
+  return errors ? withMembers(json, `"errors": ${JSON.stringify(errors)}`) : json;
 }

@@ -1,10 +1,13 @@
 // A read is a string that names something a compile looked at in a tree. Only this file knows its form.
 
-export interface FileChange {
-  /** The key of the tree's request. */
-  readonly tree: string;
+export interface PathChange {
   readonly path: string;
   readonly kind: "added" | "removed" | "modified";
+}
+
+export interface FileChange extends PathChange {
+  /** The key of the tree's request. */
+  readonly tree: string;
 }
 
 const SEPARATOR = "\0";

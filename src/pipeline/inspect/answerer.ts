@@ -11,6 +11,7 @@ import { WorktreeCache } from "../../sources/worktree-cache.js";
 import { decodeMinion, readMinions } from "../../store/inventory.js";
 import { scopeNamed } from "../../store/keys.js";
 import { readBlobs } from "../../store/trees.js";
+import { withMembers } from "../../values/json/print.js";
 import { downloadManifests } from "../manifests.js";
 import type { Answers, Question, Questions, Subject } from "./questions.js";
 
@@ -126,7 +127,7 @@ export class Answerer {
 
 function printFindings({ counts, groups, notes }: Findings, reveal: boolean): Answers["compare"] {
   const print = ({ change, ...group }: ChangeGroup) =>
-    `${JSON.stringify(group).slice(0, -1)}, ${printChange(change, reveal)}}`;
+    withMembers(JSON.stringify(group), printChange(change, reveal));
   const more = groups.length - MOST_GROUPS;
   return {
     counts,

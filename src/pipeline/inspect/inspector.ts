@@ -4,6 +4,7 @@ import type { Report } from "../../store/reporting/reports.js";
 import { commitsOf, findReaders } from "../../store/runs.js";
 import { viewScope } from "../../store/scopes.js";
 import { isStoredTree } from "../../store/trees.js";
+import { withMembers } from "../../values/json/print.js";
 import { downloadManifest } from "../manifests.js";
 import { noSuchMinion, Refusal, viewPublished } from "../refusal.js";
 import { RenderCrash, RenderPool } from "../render/pool.js";
@@ -58,7 +59,7 @@ export class Inspector {
       coverage: { minions: fleet, compared: minions.length, complete, notes: [...notes, ...answer.notes] },
       counts: answer.counts,
     });
-    return `${head.slice(0, -1)}, "groups": [${answer.groups.join(", ")}]}`;
+    return withMembers(head, `"groups": [${answer.groups.join(", ")}]`);
   }
 
   /** Redis holds only masked messages and excerpts, so this compiles a minion of each cause again. */

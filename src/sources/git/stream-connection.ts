@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { connect } from "node:net";
 import type { Readable, Writable } from "node:stream";
 import { fileURLToPath } from "node:url";
+import { singleQuoted } from "../../values/shell-word.js";
 import { reasonOf } from "../user-file.js";
 import type { Address, GitAccess } from "./address.js";
 import { type Connection, type ConnectOptions, readSettingFile, receive } from "./connection.js";
@@ -52,7 +53,7 @@ export async function connectOverSsh(
   if (access.passphrase === undefined) settings.push("BatchMode=yes");
   if (address.port !== "") settings.push(`Port=${address.port}`);
 
-  const command = `git-upload-pack '${address.path.replaceAll("'", "'\\''")}'`;
+  const command = `git-upload-pack ${singleQuoted(address.path)}`;
   const user = address.user === "" ? [] : ["-l", address.user];
   const args = [
     "-T",

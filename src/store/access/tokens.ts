@@ -3,8 +3,8 @@ import type { Redis } from "ioredis";
 import { keys } from "../keys.js";
 import { removeMinionUsers } from "./minion-users.js";
 
-export type Role = "admin" | "adapter" | "viewer";
-export type Grant = { readonly role: Role } | { readonly role: "minion"; readonly minion: string };
+export type TokenRole = "admin" | "adapter" | "viewer";
+export type Grant = { readonly role: TokenRole } | { readonly role: "minion"; readonly minion: string };
 export type IssuedToken = Grant & { readonly id: string };
 
 const ID_LENGTH = 12;

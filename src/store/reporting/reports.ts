@@ -1,4 +1,5 @@
 import type { Redis } from "ioredis";
+import { shellWord } from "../../values/shell-word.js";
 import { prependSealed, readSealed } from "../encryption/sealed-list.js";
 import { keys, scopeNamed } from "../keys.js";
 import { parseList } from "../record.js";
@@ -120,13 +121,7 @@ function commandFor(
   { config, dataDir }: Location,
 ): string {
   const flags = Object.entries({ minion: minions[0], pillarenv, saltenv, run, config, "data-dir": dataDir });
-  const words = flags.flatMap(([name, value]) => (value ? `--${name} ${quote(String(value))}` : []));
+  // A minion chooses its own id, and an operator pastes this into a shell.
+  const words = flags.flatMap(([name, value]) => (value ? `--${name} ${shellWord(String(value))}` : []));
   return ["pillarline reproduce", ...words].join(" ");
-}
-
-/** A minion chooses its own id, and an operator pastes this into a shell. */
-function quote(word: string): string {
-  if (/^[\w./:@-]+$/.test(word)) return word;
-  if (!/\p{Cc}/u.test(word)) return `'${word.replaceAll("'", `'\\''`)}'`;
-  return `$'${Array.from(Buffer.from(word), (byte) => `\\x${byte.toString(16).padStart(2, "0")}`).join("")}'`;
 }

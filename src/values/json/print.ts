@@ -37,6 +37,11 @@ export function printValue(value: Value): string {
   return printer.write(value, 1);
 }
 
+/** Adds members, such as `"a": 1.0`, to the JSON of an object that has some. Parsing them would lose their types. */
+export function withMembers(object: string, members: string): string {
+  return `${object.slice(0, -1)}, ${members}}`;
+}
+
 function byText(left: Value, right: Value): number {
   const [a, b] = [toText(left), toText(right)];
   return a < b ? -1 : Number(a > b);
