@@ -1,12 +1,12 @@
 import type { RenderError } from "../values/errors.js";
 import { diagnose } from "./diagnostics.js";
 import type { FileSpace } from "./files/file-space.js";
-import type { Scope } from "./memo/scope.js";
+import type { MinionScope } from "./memo/scope.js";
 import type { PythonSession } from "./python/session.js";
 
 /** Where a file is being rendered: for which minion, and among which other files. */
-export interface Site {
-  readonly scope: Scope;
+export interface RenderSite {
+  readonly scope: MinionScope;
   readonly python: PythonSession;
   readonly env: string;
   /** The files that names in a template refer to. */
@@ -16,7 +16,7 @@ export interface Site {
 }
 
 /** For a fault that Salt lets pass. If this returns, the caller carries on as Salt would. */
-export function warnOrThrow(error: RenderError, { scope, space }: Site): undefined {
+export function warnOrThrow(error: RenderError, { scope, space }: RenderSite): undefined {
   if (!scope.run.tolerates(error.code)) throw error;
   scope.run.warn(diagnose(error, space));
 }

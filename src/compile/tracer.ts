@@ -5,7 +5,7 @@ import type { Member } from "./ext/saltclass/hierarchy.js";
 import type { SourceFile } from "./files/source-file.js";
 import type { ExtPillarResult } from "./python/code.js";
 import type { Document } from "./render/documents.js";
-import type { Site } from "./site.js";
+import type { RenderSite } from "./site.js";
 import type { PlacedEntry } from "./sls/top.js";
 
 /** Data from a file, on its way into the pillar. */
@@ -25,7 +25,7 @@ export interface Tracer {
   beginStep(): void;
   /** With no name, every grain was read. */
   grainRead(name: string | undefined): void;
-  rendered(document: Document<unknown>, file: SourceFile, site: Site): void;
+  rendered(document: Document<unknown>, file: SourceFile, site: RenderSite): void;
   selected(origin: Origin, by: PlacedEntry): void;
   included(origin: Origin, under: readonly string[]): void;
   mergedFile(file: MergedFile): void;

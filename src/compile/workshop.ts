@@ -14,7 +14,7 @@ import { Functions } from "./render/functions.js";
 import { Renderers } from "./render/renderers.js";
 import { SaltJinja, type TemplateJob } from "./render/salt-jinja.js";
 import type { Selection } from "./selection.js";
-import type { Site } from "./site.js";
+import type { RenderSite } from "./site.js";
 import { Targets } from "./sls/targets.js";
 
 /** Gives the same string each time, which the memo then finds without hashing the defaults again. */
@@ -67,7 +67,7 @@ export class Workshop {
   renderSls<T>(
     job: TemplateJob,
     defaultsKey: string,
-    site: Site,
+    site: RenderSite,
     interpret: Interpreter<T>,
     origin: Origin | undefined,
   ): Document<T> | undefined {
@@ -79,7 +79,7 @@ export class Workshop {
   read<T>(
     file: SourceFile,
     variant: string,
-    site: Site,
+    site: RenderSite,
     render: () => Draft,
     interpret: Interpreter<T>,
     origin: Origin | undefined,

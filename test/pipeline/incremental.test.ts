@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { pino } from "pino";
 import { afterEach, expect, test, vi } from "vitest";
 import { FileSpace } from "../../src/compile/files/file-space.js";
-import { Scope } from "../../src/compile/memo/scope.js";
+import { MinionScope } from "../../src/compile/memo/scope.js";
 import { MinionRun } from "../../src/compile/minion-run.js";
 import { loadSetup } from "../../src/pipeline/setup.js";
 import { syncOnce } from "../../src/pipeline/sync.js";
@@ -135,7 +135,8 @@ const dropFinds = (present) =>
   wrap(FileSpace, "find", (find, path, log) =>
     find(path, Boolean(find(path, NOWHERE)) === present ? NOWHERE : log),
   );
-const dropProbes = (name) => wrap(Scope, "noteRead", (note, view, key) => view === name || note(view, key));
+const dropProbes = (name) =>
+  wrap(MinionScope, "noteRead", (note, view, key) => view === name || note(view, key));
 
 test.each([
   ["a file's content", () => dropFinds(true)],
@@ -146,7 +147,7 @@ test.each([
   [
     "the minion's id",
     () =>
-      vi.spyOn(Scope.prototype, "minionId").mockImplementation(function () {
+      vi.spyOn(MinionScope.prototype, "minionId").mockImplementation(function () {
         return this.run.minion.id;
       }),
   ],
@@ -154,7 +155,7 @@ test.each([
     view,
     () => dropProbes(view),
   ]),
-  ["a template's changes", () => wrap(Scope, "settle", (settle) => settle() && false)],
+  ["a template's changes", () => wrap(MinionScope, "settle", (settle) => settle() && false)],
 ])(
   "they differ when the reads of %s are left out",
   async (_kind, leaveOut) => {

@@ -11,7 +11,7 @@ import type { Snapshot, Worktree } from "../files/worktree.js";
 import type { ExtPillarResult } from "../python/code.js";
 import { shownPath } from "../python/code-folders.js";
 import type { Document } from "../render/documents.js";
-import type { Site } from "../site.js";
+import type { RenderSite } from "../site.js";
 import type { PlacedEntry } from "../sls/top.js";
 import type { MergedFile, Tracer } from "../tracer.js";
 
@@ -63,7 +63,7 @@ export class Trace implements Tracer {
     this.grains.add(name);
   }
 
-  rendered(document: Document<unknown>, file: SourceFile, { space }: Site): void {
+  rendered(document: Document<unknown>, file: SourceFile, { space }: RenderSite): void {
     this.renders.set(document.content, { document, file, space, grains: [...this.grains] });
   }
 

@@ -6,14 +6,14 @@ import { NO_KEYWORDS, type Value } from "../../values/value.js";
 import type { MinionRun } from "../minion-run.js";
 import type { PythonSession } from "../python/session.js";
 import type { Selection } from "../selection.js";
-import type { Site } from "../site.js";
+import type { RenderSite } from "../site.js";
 import type { Workshop } from "../workshop.js";
 
 export interface ExtCall {
   readonly run: MinionRun;
   readonly python: PythonSession;
   /** A site in the pillar roots, with a fresh view of the minion. */
-  site(): Site;
+  site(): RenderSite;
 }
 
 /** One entry of `ext_pillar`. It takes over the pillar so far, and returns it with its own data merged in. */

@@ -10,7 +10,7 @@ import { Merger } from "../merge.js";
 import { dataDraft } from "../render/draft.js";
 import { parsePipe, type RendererPolicy, shebangOf } from "../render/pipe.js";
 import type { Selection } from "../selection.js";
-import type { Site } from "../site.js";
+import type { RenderSite } from "../site.js";
 import type { Workshop } from "../workshop.js";
 import { badConfig, bindConfig, type ExtPillarModule, foldersOrNone } from "./ext-source.js";
 import { groupsOf } from "./without-files.js";
@@ -88,7 +88,7 @@ function namesIn(list: Value = null): string[] {
   return isTruthy(list) ? [list].flat().map((name) => toText(name)) : [];
 }
 
-function readFolder(folder: string, settings: Settings, site: Site, workshop: Workshop): Dict {
+function readFolder(folder: string, settings: Settings, site: RenderSite, workshop: Workshop): Dict {
   const { space, scope } = site;
   const data = new Dict();
   const policyKey = JSON.stringify(settings.policy);

@@ -1,6 +1,6 @@
 import { meter } from "../../values/meter.js";
 import type { Diagnostic } from "../result.js";
-import type { Probe, Scope, ViewName } from "./scope.js";
+import type { Probe, MinionScope, ViewName } from "./scope.js";
 import type { Fingerprint, Key } from "./watched-dict.js";
 
 /** A render reads in a fixed order until two values differ, so its past results form a decision tree. */
@@ -57,7 +57,7 @@ export class RenderMemo<T> {
   private readonly admission = new Admission();
 
   /** Gives a past result that read the same values, and logs its reads as this minion's. */
-  recall(scope: Scope): T | undefined {
+  recall(scope: MinionScope): T | undefined {
     let node = this.root;
     while (node?.view !== undefined) node = node.branches.get(scope.fingerprint(node.view, node.key));
     // Rendering again finds the line at which this minion runs out of steps.
@@ -71,7 +71,7 @@ export class RenderMemo<T> {
   }
 
   /** Renders, and keeps the result if another minion could use it. `onKeep` is told when it does. */
-  record(scope: Scope, render: () => T, onKeep: (result: T) => void): T {
+  record(scope: MinionScope, render: () => T, onKeep: (result: T) => void): T {
     const { run } = scope;
     const { steps, volatileReads } = meter;
     const probes = (scope.probes = { list: [] as Probe[], personal: false });

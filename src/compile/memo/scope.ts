@@ -22,7 +22,7 @@ export interface Probes {
 const EMPTY = freeze(new Dict());
 
 /** The data of one minion as the files of one source see it. Changes that a template makes last for the scope. */
-export class Scope {
+export class MinionScope {
   probes: Probes | undefined;
   private readonly views = new Map<ViewName, WatchedDict>();
   private readonly contents = new Map<ViewName, () => Dict>();

@@ -8,7 +8,7 @@ import { asRenderError, diagnose } from "../diagnostics.js";
 import type { SourceFile } from "../files/source-file.js";
 import { Admission, RenderMemo } from "../memo/render-memo.js";
 import type { Diagnostic } from "../result.js";
-import type { Site } from "../site.js";
+import type { RenderSite } from "../site.js";
 import { type Draft, FaultAtPath } from "./draft.js";
 
 /** A file's data, in the form that its reader wants. It is shared between minions and never changes. */
@@ -47,7 +47,7 @@ export class Documents {
   get<T>(
     file: SourceFile,
     variant: string,
-    site: Site,
+    site: RenderSite,
     render: () => Draft,
     interpret: Interpreter<T>,
   ): Outcome<T> {
@@ -82,7 +82,7 @@ export class Documents {
   private renderAfresh<T>(
     unit: Unit<T>,
     file: SourceFile,
-    site: Site,
+    site: RenderSite,
     render: () => Draft,
     interpret: Interpreter<T>,
   ): Outcome<T> {
@@ -98,7 +98,7 @@ export class Documents {
   private produce<T>(
     unit: Unit<T>,
     file: SourceFile,
-    site: Site,
+    site: RenderSite,
     render: () => Draft,
     interpret: Interpreter<T>,
   ): Outcome<T> {

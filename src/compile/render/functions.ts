@@ -16,7 +16,7 @@ import type { Snapshot, TreeRequest } from "../files/worktree.js";
 import { PythonCode } from "../python/code.js";
 import type { PythonHost, RecordedFiles } from "../python/host.js";
 import type { Selection } from "../selection.js";
-import type { Site } from "../site.js";
+import type { RenderSite } from "../site.js";
 import type { Renderers } from "./renderers.js";
 
 /**
@@ -28,7 +28,7 @@ export class Functions implements SaltContext, PythonHost {
   /** Set by the workshop, since the two need each other. */
   renderers!: Renderers;
 
-  private site!: Site;
+  private site!: RenderSite;
   private depth = 0;
   private readonly bound = new Map<string, PyFunction>();
   private readonly codeSpaces = new Map<string, FileSpace>();
@@ -43,7 +43,7 @@ export class Functions implements SaltContext, PythonHost {
   }
 
   /** Makes `site` the one that functions see, and gives the look-up behind `salt[…]`. */
-  pythonAt(site: Site): PythonCode {
+  pythonAt(site: RenderSite): PythonCode {
     this.site = site;
     return new PythonCode(this.selection.config, site.python, this);
   }

@@ -3,7 +3,7 @@ import { Environment, type Template } from "../../jinja/environment.js";
 import { serializerFilters } from "../../salt/filters/index.js";
 import type { Value } from "../../values/value.js";
 import type { SourceFile } from "../files/source-file.js";
-import type { Site } from "../site.js";
+import type { RenderSite } from "../site.js";
 import type { SourcedText } from "./draft.js";
 import type { Functions } from "./functions.js";
 import { SaltObject } from "./salt-object.js";
@@ -26,7 +26,7 @@ export class PlainJinja {
   /** @param folder Where the names of imported files start. */
   render(
     file: SourceFile,
-    site: Site,
+    site: RenderSite,
     folder: string,
     globals: Variables,
     variables: Variables = {},

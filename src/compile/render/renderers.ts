@@ -10,7 +10,7 @@ import type { Bridges } from "../bridges.js";
 import { type DecryptError, decryptValue } from "../decrypt/messages.js";
 import { INLINE, type SourceFile } from "../files/source-file.js";
 import type { Options } from "../options.js";
-import { type Site, warnOrThrow } from "../site.js";
+import { type RenderSite, warnOrThrow } from "../site.js";
 import { type Draft, dataDraft, type Parser, type SourcedText, textDraft, textOf } from "./draft.js";
 import type { Functions } from "./functions.js";
 import { parsePipe, type Step, shebangOf } from "./pipe.js";
@@ -33,7 +33,7 @@ export class Renderers {
     private readonly bridges: Bridges,
   ) {}
 
-  render(job: TemplateJob, site: Site, defaultPipe = this.options.renderer): Draft {
+  render(job: TemplateJob, site: RenderSite, defaultPipe = this.options.renderer): Draft {
     const { file } = job;
     let source = textOf(file);
     const pipe = shebangOf(source.text) ?? (defaultPipe || undefined);
@@ -55,7 +55,7 @@ export class Renderers {
     return dataDraft(source.text, file);
   }
 
-  private stepsOf(pipe: string, file: SourceFile, site: Site): Step[] {
+  private stepsOf(pipe: string, file: SourceFile, site: RenderSite): Step[] {
     try {
       const policy = () => ({
         allowed: this.options.names("renderer_whitelist"),
@@ -76,7 +76,7 @@ export class Renderers {
     step: Step,
     source: SourcedText,
     job: TemplateJob,
-    site: Site,
+    site: RenderSite,
     before?: Step,
   ): SourcedText {
     if (step.argument !== "" && step.argument !== "-s") {
@@ -91,14 +91,14 @@ export class Renderers {
     return this.jinja.render(job, site, before && source.text);
   }
 
-  private runPython({ file, sls, variables }: TemplateJob, site: Site): Value {
+  private runPython({ file, sls, variables }: TemplateJob, site: RenderSite): Value {
     if (file.request === INLINE)
       throw new RenderError("invalid-sls", "the py renderer needs a file, not a string");
     const globals = withEntries(variables ?? new Dict(), { saltenv: site.env, sls });
     return this.functions.pythonAt(site).renderPy(file.request, file.pathInTree, globals);
   }
 
-  private decryptText(source: SourcedText, site: Site): SourcedText {
+  private decryptText(source: SourcedText, site: RenderSite): SourcedText {
     const onError = (error: DecryptError): void => {
       error.span = source.spanAt(error.offset);
       warnOrThrow(error, site);
@@ -113,7 +113,7 @@ export class Renderers {
   }
 
   /** Only gpg can work on data. */
-  private afterData(draft: Draft, steps: readonly Step[], site: Site): Draft {
+  private afterData(draft: Draft, steps: readonly Step[], site: RenderSite): Draft {
     if (steps.length === 0) return draft;
     const misplaced = steps.find(({ renderer }) => renderer !== "gpg");
     if (misplaced !== undefined) {

@@ -13,7 +13,7 @@ import { diagnose } from "../diagnostics.js";
 import { type Folders, leavesTree, outsideTree } from "../files/folders.js";
 import type { SourceFile } from "../files/source-file.js";
 import type { Options } from "../options.js";
-import { type Site, warnOrThrow } from "../site.js";
+import { type RenderSite, warnOrThrow } from "../site.js";
 import type { SourcedText } from "./draft.js";
 import type { Functions } from "./functions.js";
 import { applyHeader, configuredSyntax } from "./jinja-syntax.js";
@@ -49,7 +49,7 @@ export class SaltJinja {
   }
 
   /** @param piped The text to render, when an earlier renderer has replaced the file's own. */
-  render(job: TemplateJob, site: Site, piped?: string): SourcedText {
+  render(job: TemplateJob, site: RenderSite, piped?: string): SourcedText {
     const { file } = job;
     const base = job.sls === "" ? this.forTop : this.forSls;
     const written = piped ?? file.text();
@@ -126,7 +126,7 @@ export class SaltJinja {
     return constants;
   }
 
-  private find(name: string, path: string, site: Site): SourceFile | undefined {
+  private find(name: string, path: string, site: RenderSite): SourceFile | undefined {
     const place = posix.isAbsolute(path) ? this.folders.locate(path) : { space: site.space, path };
     if (place === undefined && !this.bridges.existsOutside(path)) {
       // Salt finds nothing there either, and `ignore missing` may be counting on that.

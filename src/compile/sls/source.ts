@@ -5,10 +5,10 @@ import { hasWildcard } from "../../values/fnmatch.js";
 import { withSuggestion } from "../../values/suggest.js";
 import { diagnoseEntry, type Origin } from "../diagnostics.js";
 import { FileSpace, type Root } from "../files/file-space.js";
-import { Scope } from "../memo/scope.js";
+import { MinionScope } from "../memo/scope.js";
 import type { MinionRun } from "../minion-run.js";
 import type { PythonSession } from "../python/session.js";
-import type { Site } from "../site.js";
+import type { RenderSite } from "../site.js";
 import type { Workshop } from "../workshop.js";
 import { SlsNames } from "./names.js";
 import { mergeTops, optionalNames, readTops, type Top } from "./top.js";
@@ -52,16 +52,16 @@ export class SlsSource {
     return this.topEnvironments.some((env) => this.environments.get(env)?.find(this.topPath, run));
   }
 
-  newScope(run: MinionRun): Scope {
-    return new Scope(run, this.opts);
+  newScope(run: MinionRun): MinionScope {
+    return new MinionScope(run, this.opts);
   }
 
-  siteOf(env: string, scope: Scope, python: PythonSession): Site {
+  siteOf(env: string, scope: MinionScope, python: PythonSession): RenderSite {
     const { environments } = this;
     return { scope, python, env, environments, space: environments.get(env) ?? NO_FILES };
   }
 
-  readTops(scope: Scope, python: PythonSession): Top[] {
+  readTops(scope: MinionScope, python: PythonSession): Top[] {
     const withoutTop: string[] = [];
     const tops = this.topEnvironments.flatMap((env) => {
       const site = this.siteOf(env, scope, python);
@@ -74,7 +74,7 @@ export class SlsSource {
   }
 
   /** Merges the SLS files that the tops select over `base`. */
-  compile(tops: readonly Top[], scope: Scope, python: PythonSession, base: Dict): Dict {
+  compile(tops: readonly Top[], scope: MinionScope, python: PythonSession, base: Dict): Dict {
     const { merger, targets, selection } = this.workshop;
     const selections = [...mergeTops(tops, scope.run)]
       .filter(([env]) => env === (selection.pillarenv ?? env))

@@ -7,7 +7,7 @@ import { typeName } from "../../values/inspect.js";
 import type { Value } from "../../values/value.js";
 import { Exhausted, isOutOfAllowance } from "../allowance.js";
 import { diagnoseEntry, type Origin } from "../diagnostics.js";
-import type { Scope } from "../memo/scope.js";
+import type { MinionScope } from "../memo/scope.js";
 import type { PlacedEntry } from "./top.js";
 import { notAList } from "./top-content.js";
 
@@ -33,7 +33,7 @@ export class Targets {
   }
 
   /** The SLS names and globs that a section gives a minion, each with the first entry that named it. */
-  select(entries: readonly PlacedEntry[], scope: Scope): Map<string, Origin> {
+  select(entries: readonly PlacedEntry[], scope: MinionScope): Map<string, Origin> {
     const selected = new Map<string, Origin>();
     const subject = new Subject(scope);
     const { trial } = scope.run;
@@ -57,7 +57,7 @@ export class Targets {
   }
 }
 
-function addNames(placed: PlacedEntry, selected: Map<string, Origin>, { run }: Scope): void {
+function addNames(placed: PlacedEntry, selected: Map<string, Origin>, { run }: MinionScope): void {
   const { entry, top } = placed;
   if (entry.items === "") return;
   if (!Array.isArray(entry.items)) throw notAList(entry);
@@ -83,7 +83,7 @@ export class Subject implements MatchSubject {
   readonly grains: Dict;
   readonly pillar: Dict;
 
-  constructor(private readonly scope: Scope) {
+  constructor(private readonly scope: MinionScope) {
     this.grains = scope.view("functionGrains");
     this.pillar = scope.view("functionPillar");
   }

@@ -9,7 +9,7 @@ import { diagnoseEntry, type Origin } from "../diagnostics.js";
 import type { SourceFile } from "../files/source-file.js";
 import type { MinionRun } from "../minion-run.js";
 import type { Document } from "../render/documents.js";
-import type { Site } from "../site.js";
+import type { RenderSite } from "../site.js";
 import type { Workshop } from "../workshop.js";
 import type { SlsNames } from "./names.js";
 import { interpretTop, type TopContent, type TopEntry } from "./top-content.js";
@@ -19,7 +19,7 @@ export class Top {
   constructor(
     readonly path: string,
     readonly document: Document<TopContent>,
-    readonly site: Site,
+    readonly site: RenderSite,
     readonly includedBy: Origin | undefined,
   ) {}
 
@@ -34,7 +34,7 @@ export interface PlacedEntry {
 }
 
 /** An environment's top file and those that it includes, less any that failed. */
-export function readTops(workshop: Workshop, file: SourceFile, site: Site, names: SlsNames): Top[] {
+export function readTops(workshop: Workshop, file: SourceFile, site: RenderSite, names: SlsNames): Top[] {
   const read = (source: SourceFile, origin?: Origin): Top[] => {
     const document = workshop.renderSls({ file: source, sls: "" }, "", site, interpretTop, origin);
     return document ? [new Top(source.path, document, site, origin)] : [];

@@ -7,7 +7,7 @@ import { diagnoseEntry, type Origin } from "../diagnostics.js";
 import type { FileSpace } from "../files/file-space.js";
 import { Layer } from "../merge.js";
 import type { Document } from "../render/documents.js";
-import type { Site } from "../site.js";
+import type { RenderSite } from "../site.js";
 import type { Workshop } from "../workshop.js";
 import { type Defaults, type Include, interpretSls, NO_DEFAULTS, type SlsContent } from "./content.js";
 import type { SlsNames } from "./names.js";
@@ -44,7 +44,7 @@ export class IncludeWalk {
   /** @param optional Names that some top entry with `ignore_missing` lists. */
   constructor(
     private readonly workshop: Workshop,
-    private readonly site: Site,
+    private readonly site: RenderSite,
     private readonly names: SlsNames,
     private readonly optional: ReadonlySet<string>,
   ) {}

@@ -10,7 +10,7 @@ export interface View {
   readonly packs: Packs;
 }
 
-export interface Commit {
+export interface FoundCommit {
   readonly id: string;
   readonly commit: CommitObject;
 }
@@ -22,7 +22,7 @@ export async function checkoutTarget(
   view: View,
   remote: GitRemote,
   ref: string,
-): Promise<Commit | undefined> {
+): Promise<FoundCommit | undefined> {
   const refs = refsByName(view, remote);
   // A minion chooses its pillarenv, and must not reach a commit that no branch or tag points at.
   const isConfigured = remote.ref !== DYNAMIC_REF || ref === remote.base || ref === remote.allSaltenvs;
@@ -35,7 +35,7 @@ export async function findRevision(
   view: View,
   remote: GitRemote,
   revision: string,
-): Promise<Commit | undefined> {
+): Promise<FoundCommit | undefined> {
   const [, name = "", steps = ""] = /^([^~^]*)((?:[~^]\d*)*)$/.exec(revision) ?? [];
   let found = await named(view, new Map([...view.refs, ...refsByName(view, remote)]), name, true);
   for (const [, sign, digits] of steps.matchAll(/([~^])(\d*)/g)) {
@@ -67,13 +67,13 @@ async function named(
   refs: ReadonlyMap<string, string>,
   name: string,
   mayBeId: boolean,
-): Promise<Commit | undefined> {
+): Promise<FoundCommit | undefined> {
   const id = refs.get(name);
   if (id !== undefined) return view.packs.commit(id);
   return mayBeId && COMMIT_ID.test(name) ? byId(view, name.toLowerCase()) : undefined;
 }
 
-async function byId(view: View, prefix: string): Promise<Commit | undefined> {
+async function byId(view: View, prefix: string): Promise<FoundCommit | undefined> {
   const id = await view.packs.expand(prefix);
   return id === undefined ? undefined : view.packs.commit(id);
 }

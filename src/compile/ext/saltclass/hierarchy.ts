@@ -12,7 +12,7 @@ import type { SourceFile } from "../../files/source-file.js";
 import type { Document } from "../../render/documents.js";
 import { FaultAtPath, notAMapping, plainYaml, textDraft } from "../../render/draft.js";
 import type { PlainJinja } from "../../render/plain-jinja.js";
-import type { Site } from "../../site.js";
+import type { RenderSite } from "../../site.js";
 import type { Workshop } from "../../workshop.js";
 import { mergeClasses } from "./merge.js";
 
@@ -42,7 +42,7 @@ export class Hierarchy {
   constructor(
     private readonly workshop: Workshop,
     private readonly jinja: PlainJinja,
-    private readonly site: Site,
+    private readonly site: RenderSite,
     pillar: Dict,
   ) {
     this.found = [pillar];

@@ -6,7 +6,7 @@ import { diagnose, reachedThrough } from "../../diagnostics.js";
 import type { FaultAtPath } from "../../render/draft.js";
 import { PlainJinja } from "../../render/plain-jinja.js";
 import type { Selection } from "../../selection.js";
-import type { Site } from "../../site.js";
+import type { RenderSite } from "../../site.js";
 import { badConfig, type ExtPillarModule, foldersOrNone } from "../ext-source.js";
 import { Hierarchy, type Member } from "./hierarchy.js";
 import { mergeClasses } from "./merge.js";
@@ -62,7 +62,7 @@ function summary(members: readonly Member[], nodename: string): Dict {
 }
 
 /** Blames the last file that has a reference at the fault's keys. Joined lists shift, so indexes are left out. */
-function report(fault: FaultAtPath, members: readonly Member[], { scope, space }: Site): void {
+function report(fault: FaultAtPath, members: readonly Member[], { scope, space }: RenderSite): void {
   const firstIndex = fault.path.findIndex((key) => typeof key === "number");
   const keys = fault.path.slice(0, firstIndex < 0 ? undefined : firstIndex);
   const valueIn = ({ document }: Member) =>

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { RenderError } from "../../../values/errors.js";
 import { diagnoseEntry, type Origin } from "../../diagnostics.js";
 import { leavesTree, outsideTree } from "../../files/folders.js";
-import type { Site } from "../../site.js";
+import type { RenderSite } from "../../site.js";
 
 /** With such an id, `minions/{{ minion_id }}.yml` would name the files of others. */
 const STEERS_PATH = /[/*?[]|^\.\.$/;
@@ -11,7 +11,7 @@ const STEERS_PATH = /[/*?[]|^\.\.$/;
 export function pathsOfItem(
   item: string,
   configPath: string,
-  { space, scope: { run } }: Site,
+  { space, scope: { run } }: RenderSite,
   origin: Origin,
 ): readonly string[] {
   const trimmed = item.trim();

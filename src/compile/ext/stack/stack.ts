@@ -19,7 +19,7 @@ import {
   textDraft,
 } from "../../render/draft.js";
 import { PlainJinja } from "../../render/plain-jinja.js";
-import type { Site } from "../../site.js";
+import type { RenderSite } from "../../site.js";
 import type { Workshop } from "../../workshop.js";
 import { type ExtPillarModule, foldersOrNone } from "../ext-source.js";
 import { type Choice, everyConfigFile, readStackConfig } from "./config.js";
@@ -52,7 +52,7 @@ export const stack: ExtPillarModule = {
   },
 };
 
-function chosenFiles({ from, path, files }: Choice, { scope }: Site): string[] {
+function chosenFiles({ from, path, files }: Choice, { scope }: RenderSite): string[] {
   const value = traverse(scope.view(from), path, ":") ?? null;
   if (value instanceof Dict || Array.isArray(value)) {
     const message = `stack cannot choose a config by ${from}:${path}, which is a ${typeName(value)}`;
@@ -69,11 +69,11 @@ class StackBuilder {
     private readonly jinja: PlainJinja,
   ) {}
 
-  findConfig(path: string, { scope }: Site): SourceFile | undefined {
+  findConfig(path: string, { scope }: RenderSite): SourceFile | undefined {
     return this.workshop.folders.space(posix.dirname(path)).find(posix.basename(path), scope.run);
   }
 
-  addConfig(configPath: string, from: Site, isOptional: boolean): void {
+  addConfig(configPath: string, from: RenderSite, isOptional: boolean): void {
     const site = { ...from, space: this.workshop.folders.space(posix.dirname(configPath)) };
     const { space, scope } = site;
     const file = this.findConfig(configPath, site);
@@ -97,7 +97,7 @@ class StackBuilder {
     }
   }
 
-  private addLayer(file: SourceFile, configPath: string, site: Site, origin: Origin): void {
+  private addLayer(file: SourceFile, configPath: string, site: RenderSite, origin: Origin): void {
     const document = this.read(
       file,
       configPath,
@@ -121,7 +121,7 @@ class StackBuilder {
   private read<T>(
     file: SourceFile,
     configPath: string,
-    site: Site,
+    site: RenderSite,
     origin: Origin | undefined,
     draft: (source: SourcedText) => Draft,
     interpret: (data: Value) => T,
