@@ -189,7 +189,7 @@ describe("explain and compile", { timeout: 60_000 }, () => {
     });
     expect(await run("explain", "web11", "port")).toMatchObject({
       code: 2,
-      stderr: expect.stringContaining("web1?"),
+      stderr: expect.stringContaining('Did you mean "web1"?'),
     });
     expect(await run("explain", "--file", "wep.sls")).toMatchObject({
       code: 2,
