@@ -193,7 +193,7 @@ describe("explain and compile", { timeout: 60_000 }, () => {
     });
     expect(await run("explain", "--file", "wep.sls")).toMatchObject({
       code: 2,
-      stderr: expect.stringContaining("web.sls?"),
+      stderr: expect.stringContaining('Did you mean "web.sls"?'),
     });
   });
 
