@@ -2,6 +2,7 @@ import { type SpawnSyncReturns, spawnSync } from "node:child_process";
 import type { Decryption } from "../compile/bridges.js";
 import type { Limits } from "../values/meter.js";
 import { childEnvironment } from "./environment.js";
+import { Hangs } from "./gpg-hangs.js";
 import { type GpgHome, keyringDigest, openGpgHome } from "./keyring.js";
 
 const CACHE_BYTES = 64 * 1024 * 1024;
@@ -16,6 +17,7 @@ const NO_SECRET_KEY = 17;
 export class Gpg {
   private readonly cache = new Map<string, { result: Decryption; expires: number }>();
   private cachedBytes = 0;
+  private hangs = new Hangs();
   private home: GpgHome | undefined;
   private digest: string | undefined;
   private nextKeyringCheck = 0;
@@ -38,6 +40,8 @@ export class Gpg {
     const key = Buffer.from(block).toString("latin1");
     const cached = this.cache.get(key);
     if (cached !== undefined && performance.now() < cached.expires) return cached.result;
+    if (this.hangs.isPaused(key))
+      return { problem: `gpg is not tried for a minute, since it keeps taking ${this.tooLong()}` };
 
     try {
       this.home ??= openGpgHome(this.keydir);
@@ -61,18 +65,21 @@ export class Gpg {
     // gpg stops reading a message that it has given up on, and its status lines say why.
     const result =
       code === undefined || code === "EPIPE" ? outcomeOf(run) : { problem: this.whyNotRun(code) };
-    if (code !== "ETIMEDOUT") this.remember(key, result);
+    if (code === "ETIMEDOUT") this.hangs.noteTimeOut(key);
+    else this.remember(key, result);
     return result;
   }
 
   close(): void {
     this.cache.clear();
     this.cachedBytes = 0;
+    this.hangs = new Hangs();
     this.home?.close();
     this.home = undefined;
   }
 
   private remember(key: string, result: Decryption): void {
+    this.hangs.noteFinish(key);
     this.forget(key);
     this.cache.set(key, {
       result,
@@ -91,12 +98,16 @@ export class Gpg {
     this.cache.delete(key);
   }
 
+  private tooLong(): string {
+    return `more than ${this.limits.gpg_seconds} s (pillarline.limits.gpg_seconds)`;
+  }
+
   private whyNotRun(code: string): string {
     switch (code) {
       case "ENOENT":
         return "gpg is not installed, or is not on the PATH";
       case "ETIMEDOUT":
-        return `gpg took more than ${this.limits.gpg_seconds} s (pillarline.limits.gpg_seconds)`;
+        return `gpg took ${this.tooLong()}`;
       case "ENOBUFS":
         return `its plaintext is over the limit of ${this.limits.text_bytes} (pillarline.limits.text_bytes)`;
       default:

@@ -172,6 +172,25 @@ describe.skipIf(lacks("gpg"))("with a real keyring", () => {
     expect(decryptValue(block, bridges)).toBe("one");
   });
 
+  it("pauses a message that hangs twice, and all once three have hung in a row", () => {
+    const [first, second, third, fourth] = ["1", "2", "3", "4"].map((text) => keys.encrypt(text));
+    watchGpg("exec sleep 60");
+    const bridges = bridgesFor(keys.folder, { gpg_seconds: 0.05 });
+    const outcomeOf = (block) => /took|not tried/.exec(bridges.decrypt(Buffer.from(block)).problem)[0];
+    expect([first, first, first, second, third, fourth].map(outcomeOf)).toEqual([
+      "took",
+      "took",
+      "not tried",
+      "took",
+      "took",
+      "not tried",
+    ]);
+    const aMinuteOn = performance.now() + 61_000;
+    const clock = vi.spyOn(performance, "now").mockReturnValue(aMinuteOn);
+    onTestFinished(() => clock.mockRestore());
+    expect(outcomeOf(first)).toBe("took");
+  });
+
   it("notices a key that arrives and a key that goes", () => {
     const keydir = new Site({}).folder;
     const bridges = bridgesFor(keydir);
