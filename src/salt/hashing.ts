@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { createHash, createHmac } from "node:crypto";
+import { bytesFromBase64, inMimeLines } from "../values/base64.js";
 import { valueError } from "../values/errors.js";
 import { type PyFunction, pyFunction } from "../values/function.js";
 import { meter } from "../values/meter.js";
@@ -39,25 +40,13 @@ export function encodeBase64(value: Value): string {
   return bytes.toString("base64");
 }
 
-/** MIME's form: lines of 76 characters, each ending in a line break. */
 export function encodeBase64Lines(value: Value): string {
-  return encodeBase64(value).replace(/.{1,76}/g, "$&\n");
+  return inMimeLines(encodeBase64(value));
 }
 
-/** As Python decodes: stray characters are skipped, and the data ends at the first complete padding. */
 function decodeBase64(value: Value): Value {
-  const input = expectBytes(value, "the value to decode").toString("latin1");
-  meter.stepText(input.length);
-  let digits = "";
-  let padded = false;
-  for (const [, run = "", padding = ""] of input.replace(/[^A-Za-z\d+/=]+/g, "").matchAll(/([^=]+)(=*)/g)) {
-    meter.step();
-    digits += run;
-    padded = digits.length % 4 >= 2 && (digits.length % 4) + padding.length >= 4;
-    if (padded) break;
-  }
-  if (!padded && digits.length % 4 !== 0) throw valueError("the base64 text has incorrect padding");
-  const bytes = Buffer.from(digits, "base64");
+  const bytes = bytesFromBase64(expectBytes(value, "the value to decode").toString("latin1"));
+  if (!bytes) throw valueError("the base64 text has incorrect padding");
   return isUtf8(bytes) ? bytes.toString("utf8") : new Bytes(new Uint8Array(bytes));
 }
 

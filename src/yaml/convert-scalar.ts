@@ -1,3 +1,4 @@
+import { bytesFromBase64 } from "../values/base64.js";
 import { toFloat, toInt } from "../values/convert.js";
 import { PyError } from "../values/errors.js";
 import { boundedInt, checkDigits } from "../values/integer.js";
@@ -80,18 +81,7 @@ function sumPlaces(places: string[]): number | undefined {
   return total;
 }
 
-/** Python's lenient base64: it skips foreign characters and stray padding, and ends at full padding. */
 function readBinary(text: string): Value | undefined {
-  if (/[^\0-\x7f]/.test(text)) return undefined;
-  let digits = "";
-  for (const [, run, padding = ""] of text.replace(/[^A-Za-z\d+/=]/g, "").matchAll(/([^=]+)(=*)/g)) {
-    digits += run;
-    const spare = digits.length % 4;
-    if (spare >= 2 && spare + padding.length >= 4) return decodeBase64(digits);
-  }
-  return digits.length % 4 === 0 ? decodeBase64(digits) : undefined;
-}
-
-function decodeBase64(digits: string): Bytes {
-  return new Bytes(new Uint8Array(Buffer.from(digits, "base64")));
+  const bytes = /[^\0-\x7f]/.test(text) ? undefined : bytesFromBase64(text);
+  return bytes && new Bytes(new Uint8Array(bytes));
 }

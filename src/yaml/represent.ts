@@ -1,3 +1,4 @@
+import { inMimeLines } from "../values/base64.js";
 import { sorted } from "../values/compare.js";
 import { Dict } from "../values/dict.js";
 import { PyError } from "../values/errors.js";
@@ -73,12 +74,7 @@ export function representScalar(value: Value): { tag: string; text: string } | u
   if (typeof value !== "object") return { tag: "!!int", text: String(value) };
   if (value instanceof Float) return { tag: "!!float", text: floatText(value.value) };
   if (value instanceof Bytes)
-    return {
-      tag: "!!binary",
-      text: Buffer.from(value.data)
-        .toString("base64")
-        .replace(/.{1,76}/g, "$&\n"),
-    };
+    return { tag: "!!binary", text: inMimeLines(Buffer.from(value.data).toString("base64")) };
   return undefined;
 }
 
