@@ -1,5 +1,5 @@
+import { HEX_ESCAPE_DIGITS, UNESCAPED } from "../values/yaml-escapes.js";
 import { type Cursor, isBlank, isBreak, isSeparator } from "./cursor.js";
-import { HEX_ESCAPE_DIGITS, UNESCAPED } from "./escapes.js";
 import { TextBuilder } from "./text-builder.js";
 
 // Each reader starts on a scalar's first character. `indent` is the column of the enclosing block.

@@ -1,10 +1,10 @@
 import { Dict, type DictKind } from "../values/dict.js";
 import { meter } from "../values/meter.js";
 import type { Value } from "../values/value.js";
+import { UNESCAPED } from "../values/yaml-escapes.js";
 import type { LoadOptions } from "./construct.js";
 import { CONVERTERS } from "./convert-scalar.js";
 import { Cursor } from "./cursor.js";
-import { UNESCAPED } from "./escapes.js";
 import { Outline, type OutlineEntry, type TextSeries } from "./outline.js";
 import { LONGEST_KEY } from "./parse.js";
 import { readBlockScalar } from "./read-scalar.js";

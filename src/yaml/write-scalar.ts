@@ -1,5 +1,5 @@
 import { escapeMatches } from "../values/text.js";
-import { escapeCharacter } from "./escapes.js";
+import { escapeCharacter } from "../values/yaml-escapes.js";
 import type { Output } from "./output.js";
 import type { ScalarItem, ScalarStyle } from "./represent.js";
 import { implicitTag } from "./resolve.js";

@@ -1,8 +1,9 @@
 import { Dict } from "../../values/dict.js";
 import { typeError } from "../../values/errors.js";
 import { asText } from "../../values/inspect.js";
-import { escapeCodePoint, escapeMatches, reprInside, toRepr, toText } from "../../values/text.js";
+import { escapeMatches, reprInside, toRepr, toText } from "../../values/text.js";
 import { Tuple, type Value } from "../../values/value.js";
+import { escapeCharacter } from "../../values/yaml-escapes.js";
 import { Group } from "./lookup.js";
 
 /** What `{{ value }}` writes under Salt, which prints every kind of dict in a form that YAML can read back. */
@@ -35,17 +36,8 @@ function inside<T>(container: object, items: readonly T[], print: (item: T) => s
 }
 
 const NEEDS_ESCAPE = /["\\\u2028\u2029\ufeff]|[^ -~\xa0-\ud7ff\ue000-\ufffd]/gu;
-const YAML_ESCAPES = new Map(
-  Array.from('\0\x07\b\t\n\v\f\r\x1b"\\\x85\u2028\u2029', (character, index) => [
-    character,
-    `\\${'0abtnvfre"\\NLP'[index]}`,
-  ]),
-);
 
 /** In single quotes, YAML would read Python's `\n` as a backslash and a letter. */
 function doubleQuoted(text: string): string {
-  const escaped = (character: string): string =>
-    YAML_ESCAPES.get(character) ??
-    escapeCodePoint(character).replace(/(?<=..)./g, (hex) => hex.toUpperCase());
-  return `"${escapeMatches(text, NEEDS_ESCAPE, escaped)}"`;
+  return `"${escapeMatches(text, NEEDS_ESCAPE, escapeCharacter)}"`;
 }

@@ -1,3 +1,6 @@
+// The escapes of YAML's double quotes. They sit here because Salt's Jinja prints them too.
+import { escapeCodePoint } from "./text.js";
+
 const LETTERS: readonly (readonly [letter: string, character: string])[] = [
   ["0", "\0"],
   ["a", "\x07"],
@@ -35,7 +38,7 @@ const LETTER_OF = new Map(LETTERS.map(([letter, character]) => [character, lette
 export function escapeCharacter(character: string): string {
   const letter = LETTER_OF.get(character);
   if (letter !== undefined) return `\\${letter}`;
-  const digits = (character.codePointAt(0) ?? 0).toString(16).toUpperCase();
-  if (digits.length <= 2) return `\\x${digits.padStart(2, "0")}`;
-  return digits.length <= 4 ? `\\u${digits.padStart(4, "0")}` : `\\U${digits.padStart(8, "0")}`;
+  // The rest are spelled as in Python, but with their digits in capitals.
+  const escape = escapeCodePoint(character);
+  return escape.slice(0, 2) + escape.slice(2).toUpperCase();
 }
