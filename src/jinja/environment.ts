@@ -1,5 +1,5 @@
 import { RenderError, type Span } from "../values/errors.js";
-import { type PyFunction } from "../values/function.js";
+import type { PyFunction } from "../values/function.js";
 import { jinjaFilters } from "./builtins/filters.js";
 import { jinjaGlobals } from "./builtins/globals.js";
 import { escapingFilters } from "./builtins/html-filters.js";

@@ -108,14 +108,15 @@ export class Cursor {
 
   fail(message: string, offset = this.offset): never {
     // Text that was pasted from a web page has these, and they look like spaces. The error may show a line later.
-    const { text } = this;
-    const nearby = text.slice(
-      text.lastIndexOf("\n", text.lastIndexOf("\n", offset) - 1) + 1,
-      text.indexOf("\n", offset) >>> 0,
-    );
-    const hint = nearby.includes("\xa0")
+    const hint = lineAndOneAbove(this.text, offset).includes("\xa0")
       ? "; a no-break space (U+00A0) is near, which YAML takes for a letter"
       : "";
     throw yamlError(message + hint, offset);
   }
+}
+
+function lineAndOneAbove(text: string, offset: number): string {
+  const breakAbove = text.lastIndexOf("\n", offset);
+  const end = text.indexOf("\n", offset);
+  return text.slice(text.lastIndexOf("\n", breakAbove - 1) + 1, end === -1 ? undefined : end);
 }

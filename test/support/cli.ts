@@ -75,7 +75,7 @@ export async function startServe(
   const address = `127.0.0.1:${options.port ?? (await freePort())}`;
   const running = startCli(["serve", "--listen", address, ...args], options);
   const url = `http://${address}`;
-  const hasExited = () => running.child.exitCode !== null;
+  const hasExited = () => running.child.exitCode !== null || running.child.signalCode !== null;
   try {
     await waitFor("serve to listen", async () => hasExited() || (await fetch(`${url}/healthz`)).ok);
     if (hasExited()) throw new Error("serve exited");

@@ -1,6 +1,6 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { createBridges } from "../../src/bridges/index.js";
 import { Compiler } from "../../src/compile/compiler.js";
 import type { CompileResult } from "../../src/compile/result.js";
@@ -11,6 +11,7 @@ import { Dict } from "../../src/values/dict.js";
 import { printValue } from "../../src/values/json/print.js";
 import { parseJson } from "../../src/values/json/read.js";
 import { dumpYaml } from "../../src/yaml/dump.js";
+import { writeFiles } from "./git.js";
 
 /** `config` and `minions` are plain objects, or Dicts where types and key order matter. `$CASE` is the folder. */
 export interface Tree {
@@ -35,15 +36,11 @@ export function writeTree({ files, config = {}, minions = { web1: {} } }: Tree):
     ...asDict({ pillar_roots: { base: ["pillar"] } }).entries(),
     ...asDict(config).entries(),
   ]);
-  const all = {
+  writeFiles(folder, {
     ...files,
     "master.yml": dumpYaml(master, { sortKeys: false }).replaceAll("$CASE", folder),
     "minions.json": printValue(asDict(minions)),
-  };
-  for (const [name, content] of Object.entries(all)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), content);
-  }
+  });
   return folder;
 }
 

@@ -16,8 +16,6 @@ declare module "nunjucks/src/parser.js" {
     protected nextToken(): Token | null;
     protected peekToken(): Token | null;
     protected skip(type: TokenType): boolean;
-    protected skipValue(type: TokenType, value: string): boolean;
-    protected skipSymbol(name: string): boolean;
     protected expect(type: TokenType): Token;
     protected advanceAfterVariableEnd(): void;
 
