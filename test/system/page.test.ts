@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import type { Browser, Locator, Page } from "playwright-core";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from "vitest";
-import { Site } from "../pipeline/site.js";
+import { MINIONS, Site } from "../pipeline/site.js";
 import { lacks } from "../support/programs.js";
 import { startRedis, type TestRedis } from "../support/redis.js";
 import { launchChromium, openTab } from "./support/browser.js";
@@ -144,6 +144,20 @@ describe.skipIf(lacks("chromium"))("the web page", () => {
     await shows("46–90 of 130 minions");
     await page.getByRole("searchbox").pressSequentially("web12");
     await shows(/^11 minions$/);
+
+    // An address from when the list was longer.
+    await open("#/minions?offset=900");
+    await shows("91–130 of 130 minions");
+  });
+
+  it("names a problem of a process for as long as it lasts", async () => {
+    await serve();
+    await signIn();
+    writeFileSync(site.inventory, "{");
+    const problem = page.getByRole("status").filter({ hasText: /Problem in process \d+ on .*minions\.json/ });
+    await problem.waitFor();
+    writeFileSync(site.inventory, JSON.stringify(MINIONS));
+    await problem.waitFor({ state: "detached" });
   });
 
   it("shows ids, keys, errors and commits that hold HTML as text", async () => {

@@ -6,8 +6,9 @@ import type { Span } from "../../values/errors.js";
 import type { PillarKey } from "../pillar-keys.js";
 
 export type { Event } from "../../store/reporting/events.js";
+export type { Problem } from "../../store/reporting/problems.js";
 export type { Report as Failure } from "../../store/reporting/reports.js";
-export type { EnvironmentStatus as Environment } from "../../store/reporting/status.js";
+export type { EnvironmentStatus as Environment, Status } from "../../store/reporting/status.js";
 export type { Commit, PillarKey };
 
 export interface Caller {

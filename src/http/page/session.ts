@@ -1,6 +1,6 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { Environment, Failure } from "./answers.js";
+import type { Environment, Failure, Problem } from "./answers.js";
 import type { Client } from "./client.js";
 import { type Resource, useResource } from "./resource.js";
 import type { Query } from "./route.js";
@@ -9,6 +9,7 @@ export interface Session {
   readonly client: Client;
   readonly isAdmin: boolean;
   readonly environments: readonly Environment[];
+  readonly problems: readonly Problem[];
   readonly refreshStatus: () => void;
   /** Whether an admin has asked for the values in this view. */
   readonly reveal: boolean;
@@ -23,8 +24,8 @@ export function useSession(): Session {
   return session;
 }
 
-/** An answer of the API that is asked for again when the status shows a change. Only the status is polled. */
-export function useAnswer<Answer>(path: string, query: Query, version?: unknown): Resource<Answer> {
+/** An answer of the API that is asked for again when the status shows a change, unless `once`. Only the status is polled. */
+export function useAnswer<Answer>(path: string, query: Query, ask?: "once"): Resource<Answer> {
   const { client, environments } = useSession();
   const changes = environments.map(({ run, compiled, failed, stale, held, pin, progress }) => [
     run,
@@ -37,7 +38,7 @@ export function useAnswer<Answer>(path: string, query: Query, version?: unknown)
   ]);
   return useResource((signal) => client.get<Answer>(path, query, signal), {
     subject: [path, query],
-    version: version ?? changes,
+    version: ask === "once" ? undefined : changes,
   });
 }
 

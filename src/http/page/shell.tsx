@@ -1,6 +1,6 @@
 import type { FunctionComponent } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Caller, Environment } from "./answers.js";
+import type { Caller, Status } from "./answers.js";
 import { ApiError, type Client } from "./client.js";
 import { Header } from "./header.js";
 import { Empty, Loaded } from "./parts/states.js";
@@ -43,8 +43,8 @@ export function Shell({ client, signOut }: Props) {
     async (signal) => {
       const { role } = (caller.current ??= await client.get<Caller>("whoami", {}, signal));
       if (role === "adapter") throw new ApiError(403, "an adapter's token cannot open this page");
-      const { environments } = await client.get<{ environments: Environment[] }>("status", {}, signal);
-      return { environments, isAdmin: role === "admin" };
+      const { environments, problems } = await client.get<Status>("status", {}, signal);
+      return { environments, problems, isAdmin: role === "admin" };
     },
     { subject: "status" },
   );

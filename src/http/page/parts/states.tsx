@@ -43,23 +43,11 @@ interface LoadedProps<Data> {
 }
 
 /** Old data stays on screen when a refresh fails, but never without a label. */
-export function Loaded<Data>({
-  resource: { data, error, reload },
-  waiting = "Loading…",
-  children,
-}: LoadedProps<Data>) {
+export function Loaded<Data>({ resource, waiting = "Loading…", children }: LoadedProps<Data>) {
+  const { data, error } = resource;
   return (
     <>
-      {error && (
-        <Notice tone="bad">
-          <span>
-            {sentence(error.message)} {data !== undefined && "What is shown may be out of date."}
-          </span>
-          <button type="button" onClick={reload}>
-            Try again
-          </button>
-        </Notice>
-      )}
+      <LoadError resource={resource} />
       {data !== undefined && children(data)}
       {data === undefined && !error && (
         <div class="empty loading" role="status">
@@ -67,5 +55,19 @@ export function Loaded<Data>({
         </div>
       )}
     </>
+  );
+}
+
+export function LoadError({ resource: { data, error, reload } }: { readonly resource: Resource<unknown> }) {
+  if (!error) return null;
+  return (
+    <Notice tone="bad">
+      <span>
+        {sentence(error.message)} {data !== undefined && "What is shown may be out of date."}
+      </span>
+      <button type="button" onClick={reload}>
+        Try again
+      </button>
+    </Notice>
   );
 }

@@ -4,7 +4,7 @@ import { Commits } from "../parts/commits.js";
 import { EnvironmentCard } from "../parts/environment-card.js";
 import { causeKey, FailureReports } from "../parts/failure-report.js";
 import { Heading } from "../parts/heading.js";
-import { Empty, Loaded } from "../parts/states.js";
+import { Empty, LoadError, Notice } from "../parts/states.js";
 import { Ago } from "../parts/time.js";
 import { linkTo } from "../route.js";
 import { isSameScope, scopeOf, worstFirst } from "../scope.js";
@@ -13,7 +13,7 @@ import { number } from "../words.js";
 
 /** The first screen: the environment in most trouble comes first, with its worst cause and its buttons. */
 export function EnvironmentsView() {
-  const { environments } = useSession();
+  const { environments, problems } = useSession();
   const report = useFailures({});
   const failures = (report.data?.failures ?? []).toSorted(
     (a, b) => b.count - a.count || b.since.at - a.since.at,
@@ -26,7 +26,17 @@ export function EnvironmentsView() {
   return (
     <>
       <Heading title="Environments" />
-      {report.error && <Loaded resource={report}>{() => null}</Loaded>}
+      <LoadError resource={report} />
+      {problems.map(({ host, pid, reason }, index) => (
+        <Notice key={index} tone="warn">
+          <span>
+            <strong>
+              Problem in process {pid} on {host}:
+            </strong>{" "}
+            {reason}
+          </span>
+        </Notice>
+      ))}
       {cards.map(({ environment, causes }, index) => {
         const [worst] = causes;
         const earlier =

@@ -19,6 +19,11 @@ export function MinionsView({ query }: Route) {
   // The last results stay while the next load, or the list would blink at each letter.
   const last = useRef(found.data);
   if (found.data || found.error) last.current = found.data;
+  // The list can shrink under an open page, as the failed minions do when a fix is published.
+  const matches = found.data?.total;
+  useEffect(() => {
+    if (matches && offset >= matches) amendRoute({ offset: Math.floor((matches - 1) / PAGE) * PAGE });
+  }, [offset, matches]);
   const box = useRef<HTMLInputElement>(null);
   useEffect(() => box.current?.focus(), []);
 
