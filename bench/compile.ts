@@ -1,27 +1,25 @@
-import { cpSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { devNull } from "node:os";
 import { join } from "node:path";
 import { prepareDemo } from "../src/cli/demo/repository.js";
 import { readInventory } from "../src/sources/inventory.js";
+import { requireEqual, requireSameStart, time } from "./measure.js";
+import { atLeast, atMost, figure, report } from "./report.js";
 import {
-  atLeast,
-  atMost,
   emptyFolder,
-  figure,
   flagsFor,
   fleet,
   ONE_CORE,
   PILLARLINE,
   PROJECT,
   python,
-  report,
-  requireEqual,
+  sample,
   SCRATCH,
   type Settings,
   type Shape,
   TWO_CORES,
-  time,
-} from "./measure.js";
+  writeInventory,
+} from "./setup.js";
 
 const SALT_SAMPLE = 6;
 const UNMEMOISED_SAMPLE = 200;
@@ -31,21 +29,10 @@ const THEIRS = join(SCRATCH, "theirs.jsonl");
 const COMPILE = [...PILLARLINE, "compile"];
 const SALT_COMPILE = join(PROJECT, "tools/salt-compile.py");
 
-/** Writes an inventory of the first minions of another. */
-export function sample(inventory: string, count: number): string {
-  return writeInventory(readInventory(inventory).slice(0, count));
-}
-
-function writeInventory(minions: readonly { id: string; grains: string }[]): string {
-  const path = join(SCRATCH, "sample.json");
-  writeFileSync(path, `{${minions.map(({ id, grains }) => `${JSON.stringify(id)}: ${grains}`).join(", ")}}`);
-  return path;
-}
-
 export async function oneCore(shape: Shape, { minions, seed, repeats }: Settings): Promise<void> {
   const folder = fleet(shape, minions, seed);
   const inventory = join(folder, "minions.json");
-  const ours = time([...ONE_CORE, ...COMPILE, ...flagsFor(folder)], OURS, repeats);
+  const ours = time([...ONE_CORE, ...COMPILE, ...flagsFor(folder)], OURS, { repeats });
   const perMinion = (seconds: number) => `${figure((seconds * 1000) / minions)} ms a minion`;
   report(`\`compile\`, \`${shape}\`, one core`, `${figure(ours.seconds)} s, ${perMinion(ours.seconds)}`);
   report("… its peak memory", `${figure(ours.megabytes)} MB`, atMost(ours.megabytes, 512));
@@ -84,7 +71,7 @@ export async function oneCore(shape: Shape, { minions, seed, repeats }: Settings
   for (const version of shape === "saltclass" ? (["3007"] as const) : (["3007", "3008"] as const)) {
     const flags = [...flagsFor(folder, sample(inventory, SALT_SAMPLE)), "--trust", "--timing"];
     const { stderr } = time([...ONE_CORE, python(`salt-${version}`), SALT_COMPILE, ...flags], THEIRS);
-    if (shape !== "saltclass") await requireEqual(`Salt ${version}'s`, OURS, THEIRS);
+    if (shape !== "saltclass") await requireSameStart(`Salt ${version}'s`, OURS, THEIRS);
     const rate = Number(/"minions_per_second": ([\d.]+)/.exec(stderr)?.[1]);
     const ratio = minions / ours.seconds / rate;
     const result = `${figure(ratio)} times as fast as its ${figure(1000 / rate)} ms a minion`;
@@ -94,14 +81,14 @@ export async function oneCore(shape: Shape, { minions, seed, repeats }: Settings
 
 async function checkUnmemoised(folder: string, inventory: string): Promise<void> {
   time([...COMPILE, ...flagsFor(folder, sample(inventory, UNMEMOISED_SAMPLE)), "--no-memo"], THEIRS);
-  await requireEqual("our own with no memo", OURS, THEIRS);
+  await requireSameStart("our own with no memo", OURS, THEIRS);
 }
 
 export async function twoCores({ minions, seed, repeats }: Settings): Promise<void> {
   const folder = fleet("roles", minions, seed);
   const flags = flagsFor(folder);
-  const one = time([...ONE_CORE, ...COMPILE, ...flags], THEIRS, repeats);
-  const two = time([...TWO_CORES, ...COMPILE, ...flags, "--jobs", "2"], OURS, repeats);
+  const one = time([...ONE_CORE, ...COMPILE, ...flags], THEIRS, { repeats });
+  const two = time([...TWO_CORES, ...COMPILE, ...flags, "--jobs", "2"], OURS, { repeats });
   await requireEqual("that of one process", OURS, THEIRS);
   const ratio = one.seconds / two.seconds;
   report(
@@ -111,7 +98,7 @@ export async function twoCores({ minions, seed, repeats }: Settings): Promise<vo
   );
   // No way of sharing the work between two processes can beat one that has half of it and the machine to itself.
   const half = sample(join(folder, "minions.json"), minions / 2);
-  const alone = time([...ONE_CORE, ...COMPILE, ...flagsFor(folder, half)], THEIRS, repeats);
+  const alone = time([...ONE_CORE, ...COMPILE, ...flagsFor(folder, half)], THEIRS, { repeats });
   report("… half the fleet alone, on one core", `${figure(one.seconds / alone.seconds)} times as fast`);
 }
 
@@ -133,8 +120,10 @@ export function scaling({ minions, seed }: Settings): void {
 export function oneMinion({ repeats }: Settings): void {
   const folder = emptyFolder("demo");
   const flags = flagsFor(folder, sample(prepareDemo(folder).inventory, 1));
-  const ours = time([...COMPILE, ...flags], OURS, repeats * 3);
-  const salt = time([python("salt-3007"), SALT_COMPILE, ...flags, "--trust", "--as-minion"], THEIRS, repeats);
+  const ours = time([...COMPILE, ...flags], OURS, { repeats: repeats * 3 });
+  const salt = time([python("salt-3007"), SALT_COMPILE, ...flags, "--trust", "--as-minion"], THEIRS, {
+    repeats,
+  });
   const [ourPillar, saltPillar] = [OURS, THEIRS].map((path) =>
     JSON.stringify(JSON.parse(readFileSync(path, "utf8")).pillar),
   );
@@ -156,13 +145,23 @@ export async function realTrees(): Promise<void> {
       const { id, grains } = originals[n % originals.length] as (typeof originals)[number];
       return { id: n < originals.length ? id : id.replace(/^[^.]*/, `$&-${n}`), grains };
     });
-    const inventory = join(SCRATCH, "real.json");
-    cpSync(writeInventory(copies), inventory);
-    const { seconds, stderr } = time([...ONE_CORE, ...COMPILE, ...flagsFor(folder, inventory)], OURS);
+    const inventory = writeInventory("real.json", copies);
+    const mayFail = { minionsMayFail: true };
+    const { seconds, stderr } = time(
+      [...ONE_CORE, ...COMPILE, ...flagsFor(folder, inventory)],
+      OURS,
+      mayFail,
+    );
+    if (readFileSync(OURS, "latin1").split("\n").length <= REAL_TREE_MINIONS)
+      throw new Error(`compile stopped early on ${name}:\n${stderr}`);
     const failed = /(\d+) of \d+ minions failed/.exec(stderr)?.[1];
     const size = `${figure(statSync(OURS).size / REAL_TREE_MINIONS / 1000)} kB a minion`;
-    time([...COMPILE, ...flagsFor(folder, sample(inventory, originals.length * 4)), "--no-memo"], THEIRS);
-    await requireEqual("our own with no memo", OURS, THEIRS);
+    time(
+      [...COMPILE, ...flagsFor(folder, sample(inventory, originals.length * 4)), "--no-memo"],
+      THEIRS,
+      mayFail,
+    );
+    await requireSameStart("our own with no memo", OURS, THEIRS);
     report(
       `\`${name}\`, 1,000 minions, one core`,
       `${figure(seconds)} s, ${size}${failed ? `, ${failed} failed` : ""}`,

@@ -4,7 +4,7 @@ import { mkdirSync } from "node:fs";
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { oneCore, oneMinion, realTrees, scaling, twoCores } from "./compile.js";
-import { SCRATCH, type Settings } from "./measure.js";
+import { SCRATCH, type Settings } from "./setup.js";
 import { runaways } from "./runaways.js";
 import { pipeline } from "./service.js";
 

@@ -1,4 +1,5 @@
-import { atMost, figure, report, type Settings } from "./measure.js";
+import { atMost, figure, report } from "./report.js";
+import { type Settings } from "./setup.js";
 import { withService } from "./served-fleet.js";
 
 const COMMON_FILE = "common/motd.sls";

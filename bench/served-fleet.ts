@@ -7,7 +7,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { freePort } from "../src/store/redis/free-port.js";
 import { startPrivateRedis } from "../src/store/redis/private-redis.js";
-import { emptyFolder, fleet, median, PILLARLINE, peakMegabytes, TWO_CORES } from "./measure.js";
+import { median, peakMegabytes } from "./measure.js";
+import { emptyFolder, fleet, PILLARLINE, TWO_CORES } from "./setup.js";
 
 const SECRET = "bench";
 const POLL_MILLISECONDS = 10;
@@ -101,11 +102,13 @@ export class Service {
     const commit = this.commit();
     const signature = `sha256=${createHmac("sha256", SECRET).update("{}").digest("hex")}`;
     const started = performance.now();
-    await fetch(`${this.url}/webhook`, {
+    const { status } = await fetch(`${this.url}/webhook`, {
       method: "POST",
       headers: { "x-hub-signature-256": signature },
       body: "{}",
     });
+    // The poll would publish the push all the same, and its delay would pass for our time.
+    if (status !== 202) throw new Error(`the webhook answered ${status}`);
     const { recompiled } = await this.until(({ commits, stale }) =>
       isHeld ? stale?.includes("brake") === true : commits.includes(commit) && stale === null,
     );
@@ -125,6 +128,8 @@ export class Service {
   private async until(isDone: (status: Status) => boolean): Promise<Status> {
     const headers = { authorization: `Bearer ${SECRET}` };
     for (const end = Date.now() + PATIENCE_SECONDS * 1000; Date.now() < end; await sleep(POLL_MILLISECONDS)) {
+      const ending = this.child?.exitCode ?? this.child?.signalCode;
+      if (ending !== null) throw new Error(`serve has ended with ${ending}`);
       const response = await fetch(`${this.url}/api/v1/status`, { headers }).catch(() => undefined);
       const status = ((await response?.json()) as { environments?: Status[] } | undefined)?.environments?.[0];
       if (status && isDone(status)) return status;
@@ -162,11 +167,12 @@ export async function withService<T>(
   work: (service: Service) => Promise<T>,
 ): Promise<T> {
   const redis = await startPrivateRedis({ dataDir: emptyFolder("redis") });
-  const service = new Service(fleet("roles", minions, seed), minions, redis.url);
+  let service: Service | undefined;
   try {
+    service = new Service(fleet("roles", minions, seed), minions, redis.url);
     return await work(service);
   } finally {
-    await service.stop();
+    await service?.stop();
     await redis.stop();
   }
 }

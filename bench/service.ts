@@ -2,31 +2,18 @@ import { execFileSync } from "node:child_process";
 import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { connect } from "../src/store/redis/connection.js";
-import { sample } from "./compile.js";
-import {
-  atLeast,
-  atMost,
-  figure,
-  flagsFor,
-  PILLARLINE,
-  PROJECT,
-  python,
-  report,
-  requireEqual,
-  type Settings,
-  TWO_CORES,
-  time,
-} from "./measure.js";
+import { requireEqual, time } from "./measure.js";
+import { atLeast, atMost, figure, report } from "./report.js";
+import { flagsFor, PILLARLINE, PROJECT, python, sample, type Settings, TWO_CORES } from "./setup.js";
 import { type Service, withService } from "./served-fleet.js";
 
 const ONE_HOST = "hosts/web0001_ams_example_net.sls";
 
 export async function pipeline({ minions, seed, repeats }: Settings): Promise<void> {
-  const smallPush = await withService(
-    minions / 10,
-    seed,
-    async (service) => (await service.start(), service.push(ONE_HOST)),
-  );
+  const smallPush = await withService(minions / 10, seed, async (service) => {
+    await service.start();
+    return service.push(ONE_HOST);
+  });
   await withService(minions, seed, async (service) => {
     const compiled = join(service.folder, "compiled.jsonl");
     const compile = [
@@ -37,7 +24,7 @@ export async function pipeline({ minions, seed, repeats }: Settings): Promise<vo
       "--jobs",
       "2",
     ];
-    const alone = time(compile, compiled, repeats).seconds;
+    const alone = time(compile, compiled, { repeats }).seconds;
     const cold = await service.start();
     report(
       "A cold start of `serve` to all published",
@@ -81,9 +68,9 @@ export async function pipeline({ minions, seed, repeats }: Settings): Promise<vo
 }
 
 async function checkPublished({ folder, inventory, redisUrl }: Service): Promise<void> {
-  const [fresh, published, sorted] = ["fresh.jsonl", "published.jsonl", "sorted.jsonl"].map((name) =>
-    join(folder, name),
-  ) as [string, string, string];
+  const fresh = join(folder, "fresh.jsonl");
+  const sorted = join(folder, "sorted.jsonl");
+  const published = join(folder, "published.jsonl");
   time([...PILLARLINE, "compile", ...flagsFor(folder, inventory), "--jobs", "2"], fresh);
   time(["env", "LC_ALL=C", "sort", fresh], sorted);
   time(["env", `REDIS_URL=${redisUrl}`, ...PILLARLINE, "get", "*", "--format", "jsonl"], published);
