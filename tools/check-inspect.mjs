@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // Checks `explain` and `diff` on trees that each hold a master.yml and a minions.json. Build first.
 //
-//     node tools/check-inspect.mjs ../shared/real-trees/*/
+//     node tools/check-inspect.mjs TREES/*/
 import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -108,10 +108,12 @@ function applied(pillar, changes) {
     const keyIn = (parent, key) => (Array.isArray(parent) || typeof key === "string" ? key : printValue(key));
     const parent = path.slice(0, -1).reduce((value, key) => childOf(value, keyIn(value, key)), pillar);
     const key = keyIn(parent, path.at(-1));
-    if (Array.isArray(parent))
-      parent.splice(key, kind === "added" ? 0 : 1, ...(kind === "removed" ? [] : [after]));
-    else if (kind === "removed") parent.delete(key);
-    else parent.set(key, after);
+    if (parent instanceof Dict) {
+      if (kind === "removed") parent.delete(key);
+      else parent.set(key, after);
+    } else if (kind === "removed") parent.splice(key, 1);
+    else if (kind === "added") parent.splice(key, 0, after);
+    else parent[key] = after;
   }
   return pillar;
 }
@@ -155,17 +157,14 @@ async function checkDiff(folder) {
     .split("\n")
     .filter(Boolean)
     .map((line) => parseJson(line));
-  return before.flatMap((old, index) => {
+  const problems = [];
+  for (const [index, old] of before.entries()) {
     const line = lines.find((candidate) => candidate.get("minion") === old.minion);
-    const kind = agrees(line, old, after[index])
-      ? line
-        ? "changed"
-        : "unchanged"
-      : old.reads.volatile && "volatile";
-    if (!kind) return `diff ${old.minion}: it is not the difference of two full compiles`;
-    counts[kind]++;
-    return [];
-  });
+    if (agrees(line, old, after[index])) counts[line ? "changed" : "unchanged"]++;
+    else if (old.reads.volatile) counts.volatile++;
+    else problems.push(`diff ${old.minion}: it is not the difference of two full compiles`);
+  }
+  return problems;
 }
 
 const trees = process.argv.slice(2);

@@ -42,7 +42,10 @@ def private_redis(folder: Path) -> Iterator[str]:
     argv = ["node", "--input-type=module", "--eval", SERVE_REDIS, module, str(folder)]
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
         assert server.stdout is not None
-        yield server.stdout.readline().strip()
+        url = server.stdout.readline().strip()
+        if not url:
+            sys.exit("a private Redis did not start")
+        yield url
 
 
 def push(root: Path, remote: Path) -> str:
