@@ -52,7 +52,7 @@ def record_case(case: dict[str, Any], scratch: Path) -> str:
     config.write_text(text, encoding="utf-8")
     inventory.write_text(json.dumps(MINIONS), encoding="utf-8")
     command = [sys.executable, str(Path(__file__).with_name("salt-compile.py"))]
-    command += ["--config", str(config), "--inventory", str(inventory)]
+    command += ["--trust", "--config", str(config), "--inventory", str(inventory)]
     command += ["--pillarenv", case["pillarenv"]] if "pillarenv" in case else []
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     results = [json.loads(line) for line in done.stdout.splitlines()]

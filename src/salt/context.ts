@@ -26,12 +26,16 @@ export interface RenderRequest {
 
 /** All that Salt's functions can see. They read it when they are called, never when they are bound. */
 export interface SaltContext extends MatchSubject {
-  /** The master's options, with the minion's `id`. Its values are shared, like `pillar`. */
+  /** The master's options, with the minion's `id`. The functions' own copy, like `grains`. */
   readonly opts: Dict;
   readonly nodegroups: Dict;
 
   /** What is at an absolute path. Throws `outside-tree` for one that is in no root or allowed folder. */
   kindOfAbsolutePath(path: string): PathKind | undefined;
+  /** The content of a file that `kindOfAbsolutePath` has found. */
+  readAbsolutePath(path: string): Uint8Array;
+  /** The files and folders directly inside an absolute path, sorted. None if it is no folder. */
+  namesInFolder(path: string): string[];
   /** What is at a relative path in an environment's pillar roots, or in any environment's if none is named. */
   kindOfPillarPath(path: string, saltenv: string | undefined): PathKind | undefined;
   /** What is at `salt://<path>`. */

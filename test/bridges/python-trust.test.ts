@@ -65,6 +65,17 @@ describe.skipIf(lacks("python3", "git"))("code from a git remote", () => {
     expect(existsSync(join(site.folder, "ran"))).toBe(false);
   });
 
+  it.each<Files>([
+    { "r.sls": "#!py\ndef run():\n    return {'roots': __opts__['pillar_roots']}" },
+    {
+      "r.sls": "x: {{ salt.mod.f(tplpath) }}",
+      "_modules/mod.py": "from os.path import isfile\nf = lambda path: isfile(path)",
+    },
+  ])("is never given a path into the remote, where it would find nothing: %j", async (files) => {
+    const site = siteWithRemote(files, { trusted: true });
+    expect(errorOf(await site.compile())).toMatchObject({ code: "outside-tree", file: "r.sls" });
+  });
+
   it("does no harm while nothing calls it", async () => {
     const site = siteWithRemote(
       { "r.sls": "x: {{ salt['grains.get']('id') }}", "_modules/mod.py": MODULE },

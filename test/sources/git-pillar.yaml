@@ -34,6 +34,33 @@ repos:
     - branch: master
       files: {version.jinja: "{% set version = 'master' %}"}
 
+  by-path:
+    - branch: master
+      files:
+        top.sls: |
+          {{ saltenv }}:
+            '*':
+              - lib.paths
+              {% for root in opts.pillar_roots[saltenv] if salt['file.file_exists'](root ~ '/hosts/' ~ grains.id ~ '.sls') %}
+              - hosts.{{ grains.id }}
+              {% endfor %}
+        hosts/web1.sls: "host: web1"
+        lib/data.yml: "n: {{ 1 + 1 }}"
+        lib/paths.sls: |
+          {% set roots, here = opts.pillar_roots[saltenv], salt['file.dirname'](tplpath) %}
+          {% import_yaml here ~ '/data.yml' as data %}
+          paths:
+            from_git: {{ opts.get('__git_pillar') }}
+            environments: {{ opts.pillar_roots | list }}
+            own: {{ tplpath == roots[0] ~ '/lib/paths.sls' }}
+            imported: {{ data.n }}
+            rendered: {{ salt['slsutil.renderer'](here ~ '/data.yml').n }}
+            text: {{ salt['file.read'](here ~ '/data.yml') | tojson }}
+            found:
+              {% for root in roots %}
+              - {{ salt['file.find'](root, name='*.sls', print='name') }}
+              {% endfor %}
+
   extra:
     - branch: master
       files:
@@ -268,3 +295,8 @@ cases:
       ext_pillar: [git: [dev $REPOS/main: [fallback: master]]]
   - name: glob-over-a-link-to-nothing
     config: "ext_pillar: [git: [main $REPOS/layout: [env: base, root: broken-glob]]]"
+
+  - name: files-by-absolute-path
+    config: "ext_pillar: [git: [master $REPOS/by-path]]"
+  - name: files-of-another-remote-by-absolute-path
+    config: "ext_pillar: [git: [master $REPOS/by-path, master $REPOS/extra]]"

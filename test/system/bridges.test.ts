@@ -57,13 +57,14 @@ describe("an installed Salt", () => {
 
   it("runs the functions that are allowed, with Salt's results", async () => {
     const site = allowing(
-      ["cmd.run", "sdb.*", "test.*", "file.file_exists"],
+      ["cmd.run", "sdb.*", "test.*", "file.file_exists", "file.find"],
       {
         "pillar/a.sls": `
           cmd: {{ salt['cmd.run']('echo hello') }}
           sdb: {{ salt.sdb.get('sdb://from_env/PLANTED') }}
           types: {{ salt['test.arg_type'](1.0, (1,), x=none) | json }}
           outside: {{ salt['file.file_exists'](opts.outside) }}
+          sizes: {{ salt['file.find'](tplpath, print='name,size') }}
           there: {{ ['sdb.set' in salt, 'sdb.nope' in salt] }}`,
       },
       { from_env: { driver: "env" }, outside: "$SITE/master.yml" },

@@ -105,7 +105,8 @@ function readFolder(folder: string, settings: Settings, site: RenderSite, worksh
       const text = file.text().slice(0, content === bytes ? undefined : -1);
       const pipe = shebangOf(text) ?? settings.pipe;
       if (pipe !== "" && /\S/.test(text)) checkPolicy(pipe, settings.policy);
-      return workshop.renderers.render({ file: inlineFile(text, file.path), sls: "" }, site, settings.pipe);
+      const job = { file: inlineFile(text, file.path), sls: "", stateEnv: "base" };
+      return workshop.renderers.render(job, site, settings.pipe);
     };
     const variant = `file_tree\0${keepsNewline}\0${settings.pipe}\0${policyKey}`;
     const document = workshop.read(file, variant, site, render, (value) => value, undefined);

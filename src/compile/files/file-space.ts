@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { PathKind } from "../../salt/context.js";
 import { globMatcher, hasWildcard, literalPrefix } from "../../values/fnmatch.js";
+import { meter } from "../../values/meter.js";
 import { fileRead, listingRead, nameRead } from "./reads.js";
 import { SourceFile } from "./source-file.js";
 import {
@@ -82,6 +83,15 @@ export class FileSpace {
     this.failIfClosed((closed) => folder.startsWith(`${closed}/`), log);
     const paths = this.paths();
     return paths.slice(firstAtLeast(paths, prefix), firstAtLeast(paths, `${prefix}\u{ffff}`));
+  }
+
+  /** The files and folders directly inside a folder, sorted. */
+  namesIn(folder: string, log: ReadLog): string[] {
+    this.failIfClosed((closed) => closed === folder, log);
+    const start = folder === "" ? 0 : folder.length + 1;
+    const paths = this.list(folder, log);
+    meter.stepItems(paths.length);
+    return [...new Set(paths.map((path) => path.slice(start).split("/", 1)[0] as string))].sort();
   }
 
   /** The paths of the files that have this name. */

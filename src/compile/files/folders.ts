@@ -1,7 +1,13 @@
 import { posix } from "node:path";
 import { RenderError } from "../../values/errors.js";
+import { folderOfRoot, isInCheckout } from "./checkouts.js";
 import { FileSpace, rootOf } from "./file-space.js";
 import { folderRequest, type Snapshot } from "./worktree.js";
+
+export interface Place {
+  readonly space: FileSpace;
+  readonly path: string;
+}
 
 /** The folders on the master's disk that a compile may read, for looking things up by absolute path. */
 export class Folders {
@@ -21,11 +27,23 @@ export class Folders {
     return space;
   }
 
-  /** Undefined when the path is in none of the folders. */
-  locate(absolutePath: string): { space: FileSpace; path: string } | undefined {
+  /** Undefined when the path is in none of the folders, nor in a git remote that `own` is made of. */
+  locate(absolutePath: string, own: FileSpace): Place | undefined {
+    if (isInCheckout(absolutePath)) return this.locateInCheckout(absolutePath, own);
     for (const folder of this.readable) {
       const path = posix.relative(folder, absolutePath);
       if (!leavesTree(path)) return { space: this.space(folder), path };
+    }
+    return undefined;
+  }
+
+  private locateInCheckout(absolutePath: string, own: FileSpace): Place | undefined {
+    for (const root of own.roots) {
+      const folder = folderOfRoot(root);
+      const path = posix.relative(folder, absolutePath);
+      if (leavesTree(path)) continue;
+      if (!this.spaces.has(folder)) this.spaces.set(folder, new FileSpace([root]));
+      return { space: this.space(folder), path };
     }
     return undefined;
   }

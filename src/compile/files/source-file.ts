@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
 import { RenderError, type Span } from "../../values/errors.js";
+import { folderOfRoot } from "./checkouts.js";
 import { isFault, type TreeRequest, type Worktree } from "./worktree.js";
 
 const decoder = new TextDecoder();
@@ -16,9 +17,9 @@ export class SourceFile {
     readonly request: TreeRequest,
   ) {}
 
-  /** Where it is on the master's disk. A file from git is on no disk, so it has only its path. */
   get fullPath(): string {
-    return this.request.kind === "folder" ? posix.join(this.request.path, this.pathInTree) : this.path;
+    const prefix = this.path.slice(0, -this.pathInTree.length);
+    return posix.join(folderOfRoot({ request: this.request, prefix }), this.path);
   }
 
   get start(): Span {

@@ -4,7 +4,8 @@ import type { MinionRun } from "../minion-run.js";
 import { type Fingerprint, type Key, NAMES, WatchedDict, WHOLE } from "./watched-dict.js";
 
 /** Functions have views of their own, so a template that changes `grains` does not change `grains.get`. */
-export type ViewName = "grains" | "functionGrains" | "opts" | "pillar" | "functionPillar" | "stack";
+export type ViewName =
+  "grains" | "functionGrains" | "opts" | "functionOpts" | "pillar" | "functionPillar" | "stack";
 
 export interface Probe {
   readonly view: ViewName;
@@ -52,6 +53,7 @@ export class MinionScope {
     return new WatchedDict(
       () => this.load(name),
       (key) => this.noteRead(name, key),
+      isOpts(name) ? (key) => (holdsId(name, key) ? undefined : this.opts) : undefined,
     );
   }
 
@@ -93,7 +95,7 @@ export class MinionScope {
     if (key === NAMES) return;
     if (view === "grains" || view === "functionGrains") {
       if (key !== "id") this.run.noteGrainRead(key === WHOLE ? undefined : key);
-    } else if (view === "opts" && (key === WHOLE || key === "grains")) {
+    } else if (isOpts(view) && (key === WHOLE || key === "grains")) {
       this.run.noteGrainRead();
     }
   }
@@ -103,15 +105,21 @@ export class MinionScope {
     if (name === "grains" || name === "functionGrains") {
       return grains.get("id") === id ? grains : withEntries(grains, { id });
     }
-    if (name === "opts") return withEntries(this.opts, { grains: this.load("grains"), id, minion_id: id });
-    return this.contents.get(name)?.() ?? EMPTY;
+    if (isOpts(name)) return withEntries(this.opts, { grains: this.load("grains"), id, minion_id: id });
+    // Until there is a pillar to show, Salt shows the master's `pillar` option.
+    const content = this.contents.get(name)?.() ?? this.opts.get("pillar");
+    return content instanceof Dict ? content : EMPTY;
   }
 }
 
 /** Past this many, checking the reads would cost about as much as rendering again. */
 const MOST_PROBES = 200;
 
+function isOpts(view: ViewName): boolean {
+  return view === "opts" || view === "functionOpts";
+}
+
 function holdsId(view: ViewName, key: Key): boolean {
-  if (view === "opts") return key === WHOLE || key === "id" || key === "minion_id" || key === "grains";
+  if (isOpts(view)) return key === WHOLE || key === "id" || key === "minion_id" || key === "grains";
   return (view === "grains" || view === "functionGrains") && (key === WHOLE || key === "id");
 }

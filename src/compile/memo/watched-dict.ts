@@ -27,9 +27,11 @@ export class WatchedDict extends Dict {
   /** Lists and dicts that a template holds, and could change without this dict hearing of it. */
   private readonly lent = new Set<Key>();
 
+  /** @param holderOf A dict that agrees with the loaded one about a key, where loading would cost more. */
   constructor(
     private readonly load: () => Dict,
     private readonly onRead: (key: Key) => void,
+    private readonly holderOf?: (key: string) => Dict | undefined,
   ) {
     super();
   }
@@ -71,7 +73,7 @@ export class WatchedDict extends Dict {
     this.onRead(slot);
     let value = this.slots.get(slot);
     if (value === undefined && !this.complete) {
-      value = this.source().get(slot);
+      value = this.sourceValue(slot);
       if (value !== undefined) this.slots.set(slot, deepCopy(value));
     }
     if (typeof value === "object" && value !== null) this.lend(slot);
@@ -95,6 +97,10 @@ export class WatchedDict extends Dict {
     return this.sourceDict;
   }
 
+  private sourceValue(key: string): Value | undefined {
+    return (this.sourceDict ?? this.holderOf?.(key) ?? this.source()).get(key);
+  }
+
   private names(): readonly Value[] {
     return this.complete ? this.quietly(() => this.keys()) : this.source().keysToSuggest();
   }
@@ -108,7 +114,7 @@ export class WatchedDict extends Dict {
     if (key === WHOLE) return this.quietly(() => encodeExactly(this.filled()));
     if (key === NAMES) return JSON.stringify(this.names().filter((name) => typeof name === "string"));
     const own = this.slots.get(key);
-    return fingerprintOf(own !== undefined || this.complete ? own : this.source().get(key));
+    return fingerprintOf(own !== undefined || this.complete ? own : this.sourceValue(key));
   }
 
   /** Brings in every key, in the source's order. */

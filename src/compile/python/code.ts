@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { NeedsInstalledSalt } from "../../salt/functions/definition.js";
 import { Dict } from "../../values/dict.js";
 import { RenderError } from "../../values/errors.js";
 import { globMatcher } from "../../values/fnmatch.js";
@@ -8,6 +9,7 @@ import { decodeValue, encodeExactly } from "../../values/json/codec.js";
 import { withSuggestion } from "../../values/suggest.js";
 import { Bytes, type Value } from "../../values/value.js";
 import type { CompileConfig } from "../config.js";
+import { keepCheckoutsFromPython } from "../files/checkouts.js";
 import type { TreeRequest } from "../files/worktree.js";
 import { type Arguments, applyChanges, keywordsOf, packArguments } from "./arguments.js";
 import {
@@ -183,6 +185,7 @@ export class PythonCode {
 
   private remoteFunction(name: string, file: CodeFile | undefined): PyFunction {
     return new PyFunction(name, (args, keywords) => {
+      keepCheckoutsFromPython([...args, ...keywords.values()]);
       const packed = packArguments(args, keywords);
       const result = this.request(name, {
         do: "call",
@@ -202,7 +205,8 @@ export class PythonCode {
       try {
         return native.call(args, keywords);
       } catch (error) {
-        if (!(error instanceof RenderError && error.code === "outside-tree")) throw error;
+        const isOutside = error instanceof RenderError && error.code === "outside-tree";
+        if (!(isOutside || error instanceof NeedsInstalledSalt)) throw error;
         return this.remoteFunction(name, undefined).call(args, keywords);
       }
     });
@@ -216,7 +220,7 @@ export class PythonCode {
     const { name = "", scope } = question;
     switch (question.ask) {
       case "item":
-        return carrying(this.dataOf(scope).get(valueOf(question)));
+        return carrying(this.itemOf(scope, valueOf(question)));
       case "items":
         return carrying(this.dataOf(scope));
       case "find":
@@ -230,6 +234,13 @@ export class PythonCode {
       default:
         return this.located(this.importedFile(name, this.session.fileOf(question.file), scope === "package"));
     }
+  }
+
+  private itemOf(scope: string | undefined, key: Value): Value | undefined {
+    const item = this.dataOf(scope).get(key);
+    if (scope === "opts" && key === "pillar_roots" && item instanceof Dict)
+      keepCheckoutsFromPython(item.values().flat());
+    return item;
   }
 
   private dataOf(scope: string | undefined): Dict {

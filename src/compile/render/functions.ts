@@ -5,13 +5,15 @@ import { saltFunctions } from "../../salt/functions/index.js";
 import type { Dict } from "../../values/dict.js";
 import { type ErrorCode, RenderError } from "../../values/errors.js";
 import type { PyFunction } from "../../values/function.js";
+import { isTruthy } from "../../values/inspect.js";
 import { meter } from "../../values/meter.js";
 import { toText } from "../../values/text.js";
 import type { Value } from "../../values/value.js";
 import { diagnose } from "../diagnostics.js";
 import { FileSpace, rootOf } from "../files/file-space.js";
-import { type Folders, leavesTree, outsideTree } from "../files/folders.js";
+import { type Folders, leavesTree, outsideTree, type Place } from "../files/folders.js";
 import { inlineFile, type SourceFile } from "../files/source-file.js";
+import { statePaths } from "../files/state-tree.js";
 import type { Snapshot, TreeRequest } from "../files/worktree.js";
 import { PythonCode } from "../python/code.js";
 import type { PythonHost, RecordedFiles } from "../python/host.js";
@@ -57,7 +59,7 @@ export class Functions implements SaltContext, PythonHost {
   }
 
   get opts(): Dict {
-    return this.site.scope.view("opts");
+    return this.site.scope.view("functionOpts");
   }
 
   get configuredOpts(): Dict {
@@ -103,6 +105,15 @@ export class Functions implements SaltContext, PythonHost {
     return place.space.kindOf(place.path, this.site.scope.run);
   }
 
+  readAbsolutePath(path: string): Uint8Array {
+    return (this.firstFile([path]) as SourceFile).bytes();
+  }
+
+  namesInFolder(path: string): string[] {
+    const place = this.place(path);
+    return place.space.namesIn(place.path, this.site.scope.run);
+  }
+
   kindOfPillarPath(path: string, saltenv: string | undefined): PathKind | undefined {
     if (posix.isAbsolute(path)) return this.kindOfAbsolutePath(path);
     const inside = posix.relative("/tree", posix.join("/tree", path));
@@ -115,7 +126,7 @@ export class Functions implements SaltContext, PythonHost {
   }
 
   kindOfSaltPath(path: string, saltenv: string): PathKind | undefined {
-    for (const candidate of this.inFileRoots(path, saltenv)) {
+    for (const candidate of statePaths(this.selection, path, saltenv)) {
       const kind = this.kindOfAbsolutePath(candidate);
       if (kind !== undefined) return kind;
     }
@@ -123,13 +134,19 @@ export class Functions implements SaltContext, PythonHost {
   }
 
   readSaltFile(path: string, saltenv: string): string | undefined {
-    return this.firstFile(this.inFileRoots(path, saltenv))?.text();
+    return this.findSaltFile(path, saltenv)?.text();
+  }
+
+  /** `salt://` is the state tree. It can be read where `allow_paths` or a pillar root covers it. */
+  findSaltFile(path: string, saltenv: string): SourceFile | undefined {
+    return this.firstFile(statePaths(this.selection, path, saltenv));
   }
 
   render({ source, defaultRenderer, variables }: RenderRequest): Value {
     const saltenv = toText(variables.get("saltenv") ?? "base");
     const file = "text" in source ? inlineFile(source.text) : this.fileToRender(source.path, saltenv);
-    const job = { file, sls: "", variables };
+    const inPillar = isTruthy(variables.get("_pillar_rend") ?? false);
+    const job = { file, sls: "", variables, stateEnv: inPillar ? undefined : saltenv };
     try {
       meter.checkDepth(++this.depth * NESTING_COST);
       return this.renderers.render(job, this.site, defaultRenderer).finish();
@@ -145,12 +162,12 @@ export class Functions implements SaltContext, PythonHost {
 
   private fileToRender(path: string, saltenv: string): SourceFile {
     const inSalt = path.startsWith("salt://");
-    const file = this.firstFile(inSalt ? this.inFileRoots(path.slice("salt://".length), saltenv) : [path]);
+    const file = inSalt ? this.findSaltFile(path.slice("salt://".length), saltenv) : this.firstFile([path]);
     if (file === undefined) throw new RenderError("template-not-found", `there is no file '${path}'`);
     return file;
   }
 
-  private firstFile(absolutePaths: readonly string[]): SourceFile | undefined {
+  private firstFile(absolutePaths: Iterable<string>): SourceFile | undefined {
     for (const candidate of absolutePaths) {
       const { space, path } = this.place(candidate);
       const file = space.find(path, this.site.scope.run);
@@ -159,13 +176,8 @@ export class Functions implements SaltContext, PythonHost {
     return undefined;
   }
 
-  /** `salt://` is the state tree. It can be read where `allow_paths` or a pillar root covers it. */
-  private inFileRoots(path: string, saltenv: string): string[] {
-    return (this.selection.config.fileRoots.get(saltenv) ?? []).map((root) => posix.join(root, path));
-  }
-
-  private place(path: string): { space: FileSpace; path: string } {
-    const place = this.folders.locate(posix.resolve(this.selection.config.folder, path));
+  private place(path: string): Place {
+    const place = this.folders.locate(posix.resolve(this.selection.config.folder, path), this.site.space);
     if (place === undefined) throw outsideTree(path);
     return place;
   }

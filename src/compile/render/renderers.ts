@@ -82,7 +82,7 @@ export class Renderers {
     if (step.argument !== "" && step.argument !== "-s") {
       throw new RenderError("unknown-renderer", `the jinja renderer has no option '${step.argument}'`);
     }
-    if (before !== undefined && step.argument === "") {
+    if (before !== undefined && before.renderer !== "jinja" && step.argument === "") {
       throw new RenderError(
         "invalid-sls",
         `after ${before.renderer}, Salt needs 'jinja -s' to take the text`,

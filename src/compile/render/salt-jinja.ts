@@ -26,6 +26,8 @@ export interface TemplateJob {
   readonly sls: string;
   /** An include's defaults. They are copied before use. */
   readonly variables?: Dict | undefined;
+  /** Set for a template that is no SLS or top file. It imports from this environment of `file_roots`. */
+  readonly stateEnv?: string | undefined;
 }
 
 /** Jinja as Salt's renderer sets it up: its variables, its filters and its way of finding imported files. */
@@ -60,7 +62,7 @@ export class SaltJinja {
       changed === undefined ? templates.of(file) : templates.environment.compile(changed, file.path);
 
     const { scope } = site;
-    const constants = this.constantsOf(job, site.env);
+    const constants = this.constantsOf(job, job.stateEnv ?? site.env);
     const globals = new Map<string, Value>()
       .set("salt", new SaltObject(this.functions.pythonAt(site), this.strict))
       .set("grains", scope.view("grains"))
@@ -75,7 +77,7 @@ export class SaltJinja {
       ending: written.endsWith("\n") ? "\n" : "",
       load: (name) => {
         const path = moveTo(name, globals, constants);
-        const found = path === undefined ? undefined : this.find(name, path, site);
+        const found = path === undefined ? undefined : this.find(name, path, job, site);
         if (found) scope.run.trial?.enter(found.path);
         return found && templates.of(found);
       },
@@ -103,8 +105,9 @@ export class SaltJinja {
     return templates;
   }
 
-  private constantsOf({ file, sls }: TemplateJob, saltenv: string): Variables {
-    const known = this.constants.get(file);
+  private constantsOf({ file, sls, stateEnv }: TemplateJob, saltenv: string): Variables {
+    const inPillar = stateEnv === undefined;
+    const known = inPillar ? this.constants.get(file) : undefined;
     if (known?.get("sls") === sls && known.get("saltenv") === saltenv) return known;
     const tplfile = sls === "" ? posix.basename(file.path) : file.path;
     const folder = folderOf(tplfile);
@@ -120,14 +123,23 @@ export class SaltJinja {
         slsdotpath: folder.replaceAll("/", "."),
         slscolonpath: folder.replaceAll("/", ":"),
         sls_path: folder.replaceAll("/", "_"),
+        ...(inPillar && { _pillar_rend: true }),
       }),
     );
-    this.constants.set(file, constants);
+    if (inPillar) this.constants.set(file, constants);
     return constants;
   }
 
-  private find(name: string, path: string, site: RenderSite): SourceFile | undefined {
-    const place = posix.isAbsolute(path) ? this.folders.locate(path) : { space: site.space, path };
+  private find(
+    name: string,
+    path: string,
+    { stateEnv }: TemplateJob,
+    site: RenderSite,
+  ): SourceFile | undefined {
+    if (stateEnv !== undefined && !posix.isAbsolute(path)) return this.functions.findSaltFile(path, stateEnv);
+    const place = posix.isAbsolute(path)
+      ? this.folders.locate(path, site.space)
+      : { space: site.space, path };
     if (place === undefined && !this.bridges.existsOutside(path)) {
       // Salt finds nothing there either, and `ignore missing` may be counting on that.
       site.scope.run.warn(diagnose(outsideTree(name)));

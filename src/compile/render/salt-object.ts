@@ -28,6 +28,8 @@ export class SaltObject extends PyObject {
         (key, fallback = null) => this.code.get(asText(key) ?? "") ?? fallback,
       );
     }
+    // Enough for `name in salt.keys()`. The functions cannot be listed.
+    if (name === "keys") return pyFunction("keys", "", () => this);
     if (name.startsWith("_") || name.includes(".")) return undefined;
     if (this.code.hasModule(name)) return new SaltModule(name, this);
     return new Undefined(this.strict, () => this.code.missing(`${name}.*`));

@@ -4,6 +4,7 @@ import { RenderError } from "../../values/errors.js";
 import { hasWildcard } from "../../values/fnmatch.js";
 import { withSuggestion } from "../../values/suggest.js";
 import { diagnoseEntry, type Origin } from "../diagnostics.js";
+import { folderOfRoot } from "../files/checkouts.js";
 import { FileSpace, type Root } from "../files/file-space.js";
 import { MinionScope } from "../memo/scope.js";
 import type { MinionRun } from "../minion-run.js";
@@ -35,17 +36,21 @@ export class SlsSource {
       this.environments.set(env, space);
       this.names.set(env, new SlsNames(space));
     }
+    this.topPath = (options.text("state_top") ?? "top.sls").replace(/^salt:\/\/|^\//, "");
+    const places =
+      gitEnv === undefined ? folders : new Map([[gitEnv, roots.get(gitEnv)?.map(folderOfRoot) ?? []]]);
     this.opts = withEntries(options.opts, {
-      pillar_roots: Dict.from([...folders].map(([env, paths]) => [env, [...paths]])),
+      pillar_roots: Dict.from([...places].map(([env, paths]) => [env, [...paths]])),
+      state_top: `salt://${this.topPath}`,
       file_client: "local",
       saltenv: gitEnv ?? saltenv ?? null,
       pillarenv: pillarenv ?? null,
+      ...(gitEnv !== undefined && { __git_pillar: true }),
     });
     const only = pillarenv ?? (options.mergeStrategy === "none" ? (gitEnv ?? saltenv ?? "base") : undefined);
     this.topEnvironments = [...new Set(only === undefined ? ["base", ...roots.keys()] : [only])].filter(
       (env) => roots.has(env),
     );
-    this.topPath = (options.text("state_top") ?? "top.sls").replace(/^salt:\/\/|^\//, "");
   }
 
   hasTop(run: MinionRun): boolean {

@@ -1,5 +1,6 @@
 import { PyError } from "../../values/errors.js";
 import { Markup } from "../../values/markup.js";
+import { toRepr } from "../../values/text.js";
 import { type Keywords, PyObject, type Value } from "../../values/value.js";
 import type { Context } from "./context.js";
 import { missing } from "./lookup.js";
@@ -20,6 +21,16 @@ export class TemplateReference extends PyObject {
   override getItem(name: Value): Value | undefined {
     if (typeof name !== "string" || !this.context.blocks.has(name)) return undefined;
     return blockAt(this.context, name, 0);
+  }
+
+  /** Python takes anything with items for iterable, and then asks for item 0. */
+  override iterate(): Iterable<Value> {
+    throw new PyError("KeyError", "the blocks of a template cannot be looped over");
+  }
+
+  override toRepr(): string {
+    const { session, program } = this.context;
+    return `<TemplateReference ${toRepr(session.nameOf(program) ?? null)}>`;
   }
 }
 
@@ -43,6 +54,10 @@ class BlockReference extends PyObject {
   override getAttribute(name: string): Value | undefined {
     if (name === "super") return blockAt(this.context, this.name, this.level + 1);
     return name === "name" ? this.name : undefined;
+  }
+
+  override toRepr(): string {
+    return "<jinja2.runtime.BlockReference object>";
   }
 
   override call(args: readonly Value[], keywords: Keywords): Value {

@@ -74,6 +74,11 @@ export class Session {
     return found;
   }
 
+  /** The name that a template was loaded by. The one that the render began with has none. */
+  nameOf(program: Program): string | undefined {
+    return [...(this.loaded ?? [])].find(([, loaded]) => loaded.program === program)?.[0];
+  }
+
   /** `visible` is the importer's variables, for an import `with context`. */
   moduleOf(loaded: Loaded, visible: Layer | undefined): TemplateModule {
     const { program } = loaded;

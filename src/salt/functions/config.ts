@@ -35,7 +35,8 @@ function firstFound(
 ): Value | undefined {
   for (const source of sourcesExcept(omit)) {
     const found = find(read(context, source));
-    if (found !== undefined) return deepCopy(found);
+    // As in Salt, a change to what comes from the options or the grains is seen by later calls.
+    if (found !== undefined) return source === "opts" || source === "grains" ? found : deepCopy(found);
   }
   return undefined;
 }

@@ -1,9 +1,20 @@
+import { RenderError } from "../../values/errors.js";
 import { PyFunction, Signature } from "../../values/function.js";
 import type { Value } from "../../values/value.js";
 import type { SaltContext } from "../context.js";
 
 export type SaltFunction = (context: SaltContext) => PyFunction;
 export type Definition = readonly [name: string, bind: SaltFunction];
+
+/** A call that the built-in function does not cover. Where it is allowed, the installed Salt takes it. */
+export class NeedsInstalledSalt extends RenderError {
+  constructor(name: string, what: string) {
+    super(
+      "function-not-allowed",
+      `'${name}' needs an installed Salt for ${what}; add it to pillarline.allow_functions`,
+    );
+  }
+}
 
 /** Like `pyFunction`, for a body that takes the context first. */
 export function define(

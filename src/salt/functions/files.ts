@@ -12,16 +12,6 @@ import { foundOr, lookUp } from "./look-up.js";
 
 const expectPath = (value: Value) => expectText(value, "the path");
 
-function kindOnMaster(context: SaltContext, value: Value): PathKind | undefined {
-  const path = expectPath(value);
-  if (path === "") return undefined;
-  if (path.startsWith("/")) return context.kindOfAbsolutePath(path);
-  throw new RenderError(
-    "outside-tree",
-    `the path '${path}' is relative to wherever the master runs; make it absolute, or use pillar.file_exists`,
-  );
-}
-
 /** Salt looks the path up in a listing, so only its plainest spelling is found. */
 function kindInFileRoots(context: SaltContext, value: Value, saltenv: Value = "base"): PathKind | undefined {
   const path = toText(value);
@@ -88,8 +78,6 @@ function render(
 }
 
 export const fileFunctions: Definition[] = [
-  define("file.file_exists", "path", (context, path) => kindOnMaster(context, path) === "file"),
-  define("file.directory_exists", "path", (context, path) => kindOnMaster(context, path) === "directory"),
   definePure("file.join", "first, *rest", (first, rest) =>
     joinPath([first, ...(rest as Value[])].map(expectPath)),
   ),

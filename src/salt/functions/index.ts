@@ -10,6 +10,7 @@ import { mergeFunctions } from "./merging.js";
 import { messageFunctions } from "./messages.js";
 import { networkFunctions } from "./network.js";
 import { pillarFunctions } from "./pillar.js";
+import { readingFunctions } from "./reading.js";
 import { serializeFunctions } from "./serialize.js";
 
 /** The execution functions that run natively, by the name that a template gives `salt[…]`. */
@@ -21,6 +22,7 @@ export const saltFunctions: ReadonlyMap<string, SaltFunction> = new Map([
   ...mergeFunctions,
   ...serializeFunctions,
   ...fileFunctions,
+  ...readingFunctions,
   ...hashFunctions,
   ...networkFunctions,
   ...messageFunctions,

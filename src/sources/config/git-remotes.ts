@@ -16,7 +16,7 @@ import {
 import { isRefspec } from "../git/refspec.js";
 import { adviceOn } from "./check.js";
 import type { MasterFile, OptionPath } from "./master-file.js";
-import { DEFAULT_REFSPECS } from "./salt-options.js";
+import { DEFAULT_REFSPECS } from "./salt-defaults.js";
 
 const ALSO_GLOBAL = [
   "base",

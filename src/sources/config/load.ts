@@ -55,7 +55,9 @@ export function loadConfig(path: string, sources?: ConfigSources): Config {
     pillarRoots: rootsIn(opts, "pillar_roots"),
     fileRoots: rootsIn(opts, "file_roots"),
     extensionModules: options.extension_modules ? toText(opts.get("extension_modules") ?? "") : undefined,
-    gpgKeydir: resolve(folder, options.gpg_keydir || "gpgkeys"),
+    gpgKeydir: options.gpg_keydir
+      ? resolve(folder, options.gpg_keydir)
+      : resolve(toText(opts.get("config_dir") ?? ""), "gpgkeys"),
     extPillars,
     compilesRoots: !settings.leave_to_master.includes("pillar_roots"),
     limits: settings.limits,
