@@ -1,4 +1,4 @@
-import { deepCopy, withEntries } from "../values/copy.js";
+import { deepCopy, freeze, withEntries } from "../values/copy.js";
 import { Dict } from "../values/dict.js";
 import { encodeValue } from "../values/json/codec.js";
 import { meter } from "../values/meter.js";
@@ -39,6 +39,7 @@ export class Compiler {
   private readonly workshop: Workshop;
   private readonly roots: SlsSource;
   private readonly extSources: readonly ExtSource[];
+  private maskedOptions: Dict | undefined;
 
   constructor(inputs: CompilerInputs) {
     const { config, snapshot } = inputs;
@@ -138,8 +139,8 @@ export class Compiler {
   }
 
   private masterOptions({ minion, tracer }: MinionRun): Dict {
-    const opts = withEntries(this.roots.opts, { id: minion.id, minion_id: minion.id });
-    const master = deepCopy(maskCredentials(opts, ADAPTER_SECRETS) as Dict);
+    this.maskedOptions ??= freeze(maskCredentials(this.roots.opts, ADAPTER_SECRETS) as Dict);
+    const master = withEntries(this.maskedOptions, { id: minion.id, minion_id: minion.id });
     master.delete("grains");
     tracer?.mergedOther("pillar_opts", Dict.of({ master }));
     return master;

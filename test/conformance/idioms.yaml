@@ -132,6 +132,12 @@
   why: A tree has no sizes, owners or times, so the installed Salt must be allowed to answer.
   error_mentions: [size, allow_functions]
 
+- name: find-with-an-empty-option-fails
+  sls: "a: {{ salt['file.find'](opts.pillar_roots.base[0], name='') | tojson }}"
+  want: error
+  why: Salt gives its complaint as the result.
+  error_mentions: [name]
+
 - name: reading-outside-the-tree-fails
   files:
     outside.txt: x

@@ -2,7 +2,7 @@
 import { sorted } from "../../values/compare.js";
 import type { Dict } from "../../values/dict.js";
 import { decodeBytes } from "../../values/encoding.js";
-import { PyError, RenderError } from "../../values/errors.js";
+import { PyError, RenderError, valueError } from "../../values/errors.js";
 import { globMatcher, hasWildcard } from "../../values/fnmatch.js";
 import { expectInt, expectText, isTruthy } from "../../values/inspect.js";
 import { meter } from "../../values/meter.js";
@@ -79,6 +79,7 @@ function wildcardsAsRegex(pattern: string): string {
 }
 
 function criterionOf(option: string, value: string): Criterion {
+  if (value === "") throw valueError(`file.find needs a value for '${option}'`);
   if (option === "name") return nameMatches(wildcardsAsRegex(value));
   if (option === "iname") return nameMatches(wildcardsAsRegex(value), REGEX_FLAGS.IGNORECASE);
   if (option === "regex") return nameMatches(value);
