@@ -10,7 +10,7 @@ process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const { status } = spawnSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" });
 cpSync("src", "dist/src", { recursive: true, filter: (path) => !/\.tsx?$|tsconfig|__pycache__/.test(path) });
 // A copy of a file that has since been deleted would otherwise be packed.
-for (const path of readdirSync("dist/src", { recursive: true }))
+for (const path of readdirSync("dist/src", { recursive: true, encoding: "utf8" }))
   if (!/\.(js|d\.ts)$/.test(path) && !existsSync(`src/${path}`))
     rmSync(`dist/src/${path}`, { recursive: true, force: true });
 
