@@ -30,6 +30,10 @@ describe("options", () => {
     expect(config.opts.frozen).toBe(true);
   });
 
+  test("the gpg keys are looked for in config_dir", () => {
+    expect(configOf("config_dir: /opt/salt\n").gpgKeydir).toBe("/opt/salt/gpgkeys");
+  });
+
   test("other options reach templates with their types, and our own key does not", () => {
     const config = configOf(
       "site: {ratio: 1.0, 7: x}\nworker_threads: lots\npillarline: {tolerate: [top-not-found]}",
