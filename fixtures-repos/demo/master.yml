@@ -1,4 +1,4 @@
-# A Salt master config. The demo replaces REPOSITORY with the URL of the repository that it makes.
+# A Salt master config. Its remote is the repository that the demo makes.
 pillarenv: base
 git_pillar_base: main
 ext_pillar:

@@ -24,7 +24,7 @@ export async function requireRedis(flags: StoreFlags): Promise<string> {
   const url = await findRedis(flags);
   if (url) return url;
   throw new UsageError(
-    `REDIS_URL is not set, and no serve is running on ${flags.dataDir ?? DEFAULT_DATA_DIR}`,
+    `REDIS_URL is not set, and no serve is running on ${flags.dataDir ?? DEFAULT_DATA_DIR}. Set it as the service has it, or give the --data-dir of a serve that runs its own Redis`,
   );
 }
 

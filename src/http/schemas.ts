@@ -67,7 +67,9 @@ export const orderBody = z.strictObject({
 });
 
 export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
-  const result = schema.safeParse(input);
+  const result = schema.safeParse(input, {
+    error: (issue) => (issue.input === undefined ? "must be given" : undefined),
+  });
   if (result.success) return result.data;
   const problems = result.error.issues.map(
     ({ path, message }) => `${path.join(".") || "the body"}: ${message}`,

@@ -66,6 +66,8 @@ export async function createServer(
       "request failed",
     );
     if (status === 401) void reply.header("www-authenticate", "Bearer");
+    if (status === 415)
+      return reply.code(status).send({ error: "send JSON, with Content-Type: application/json" });
     const unexpected = isDown ? "Redis cannot be reached" : "the request failed: the server's log says why";
     return reply.code(status).send({ error: expected ? error.message : unexpected });
   });

@@ -75,6 +75,22 @@ test("reports every fault in one run, each with a fix and without passwords", as
   expect(JSON.stringify(report)).not.toContain("hunter2");
 });
 
+test("names an ext_pillar that nothing here can compile", async () => {
+  const folder = scratch({
+    master: JSON.stringify({
+      pillar_roots: { base: ["tree"] },
+      ext_pillar: [{ vault: {} }, { own: {} }, { renamed: {} }, { nodegroups: {} }, { consul: {} }],
+      pillarline: { leave_to_master: ["consul"] },
+    }),
+    "tree/_pillar/own.py": "",
+    "tree/_pillar/other.py": "__virtualname__ = 'renamed'",
+  });
+  const { sources } = await doctor(folder, { REDIS_URL: redis.url });
+  expect(sources.match(/^warning: .*/gm)).toEqual([
+    expect.stringMatching(/ext_pillar vault .*leave_to_master/),
+  ]);
+});
+
 test("goes on after a broken config", async () => {
   const report = await doctor(scratch({ master: "pillarline: {alow_paths: []}" }), { REDIS_URL: redis.url });
   expect(report.config).toMatch(/^failed: .*master:1: .*Did you mean "allow_paths"/);

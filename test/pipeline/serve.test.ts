@@ -180,11 +180,22 @@ describe("on demand", () => {
     [{ grains: "[]" }, "grains: must hold an encoded mapping"],
     [{ pillarenv: "../x" }, "pillarenv: cannot name an environment"],
     [{ minion: "" }, "minion"],
+    [{ minion: undefined }, "minion: must be given"],
   ])("refuses %o", async (change, message) => {
     expect(await compile("web1", {}, change)).toMatchObject({
       status: 400,
       body: { error: expect.stringContaining(message) },
     });
+  });
+
+  it("says which type of body it takes", async () => {
+    const response = await fetch(`${site.url}/api/v1/compile`, {
+      method: "POST",
+      headers: { authorization: "Bearer admin" },
+      body: new URLSearchParams({ minion: "web1" }),
+    });
+    expect(response.status).toBe(415);
+    expect((await response.json()).error).toContain("Content-Type: application/json");
   });
 });
 

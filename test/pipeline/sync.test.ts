@@ -81,13 +81,26 @@ it("exits 2 with one message when it cannot run", async () => {
   const closed = `redis://:hunter2@127.0.0.1:${await freePort()}`;
   for (const [args, url, message] of [
     [["status"], closed, "cannot use Redis at 127.0.0.1"],
-    [["get", "x", "--data-dir", site.folder], undefined, "REDIS_URL is not set"],
+    [["get", "x", "--data-dir", site.folder], undefined, "give the --data-dir of a serve"],
     [["serve", "--config", site.config, "--listen", "nowhere"], redis.url, "--listen must be HOST:PORT"],
   ]) {
     const { code, stderr } = await runCli(args, { env: { REDIS_URL: url } });
     expect([code, stderr.trim().split("\n")]).toEqual([2, [expect.stringContaining(message)]]);
     expect(stderr).not.toContain("hunter2");
   }
+});
+
+it("advises leaving out --pillarenv only where the default is all that is published", async () => {
+  site = new Site(redis);
+  const refusal = async () => {
+    await site.sync();
+    const { code, stderr } = await site.run("get", "web1", "--pillarenv", "typo");
+    expect([code, stderr]).toEqual([2, expect.stringContaining("pillarenv typo is not published")]);
+    return stderr;
+  };
+  expect(await refusal()).toContain("leave out --pillarenv");
+  site.configure({ ext_pillar: [], pillar_roots: { base: ["one"], staging: ["other"] } });
+  expect(await refusal()).not.toContain("leave out");
 });
 
 it("says which extra_minion_data a record was compiled from, so that a reader with other data asks again", async () => {

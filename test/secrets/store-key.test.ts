@@ -134,6 +134,7 @@ test("a store moves from no key to a key, and nothing is left to read or to gues
   expect((await site.with(`${NEW},none`).pillar("web1")).password).toBe(SECRET);
   await site.sync();
   expect(await found()).toEqual([]);
+  expect((await site.run("key", "status")).stdout).toContain('No longer needed: "none" (data in clear)');
   expect(await site.with(NEW).pillar("web1")).toMatchObject({ password: SECRET, owner: "a-private-grain" });
   expect((await site.run("failures", "--history")).stdout).toContain("private-name.sls");
 });

@@ -51,6 +51,10 @@ describe("REDIS_URL", () => {
     );
   });
 
+  it("says so when the password is missing", async () => {
+    await expect(connect(`redis://${new URL(server.url).host}`)).rejects.toThrow("it needs a password");
+  });
+
   it("says so when the password is wrong", async () => {
     await expect(connect(server.url.replace("//:", "//:x"))).rejects.toThrow(
       /cannot use Redis at 127.0.0.1:\d+: WRONGPASS/,

@@ -1,6 +1,7 @@
 import { type Colour, paintFor } from "../terminal/colour.js";
 import { harmless } from "../terminal/report.js";
 import { examineCertificate } from "./certificate.js";
+import { examineExtPillars } from "./ext-pillars.js";
 import { examineConfig, examineDataDir, examineInventory } from "./files.js";
 import { type Finding, skipped } from "./finding.js";
 import { examineGpg } from "./gpg.js";
@@ -49,6 +50,7 @@ async function* examine(flags: DoctorFlags): AsyncGenerator<[check: string, find
   yield ["tls", examineCertificate(flags.tlsCert, flags.tlsKey)];
   const sources = config ? await examineSources(config) : NO_SOURCES;
   yield ["sources", sources.findings];
+  if (config) yield ["sources", examineExtPillars(config, sources.files())];
   yield ["redis", await examineRedis(flags.dataDir, config && flags.config)];
   yield ["gpg", [examineGpg(config, sources.files())]];
   yield ["python", examinePython(config, sources.files())];

@@ -1,6 +1,7 @@
 import { printResult } from "../../compile/print.js";
-import { describeScope, type Scope, scopeName } from "../../store/keys.js";
+import { describeScope, type Scope, scopeName, scopeNamed } from "../../store/keys.js";
 import { readPublication } from "../../store/published.js";
+import { listScopes } from "../../store/scopes.js";
 import { withMembers } from "../../values/json/print.js";
 import { UsageError } from "../../values/usage-error.js";
 import type { PrintFlags } from "../commands/options.js";
@@ -10,18 +11,23 @@ import { formatResult } from "../terminal/report.js";
 
 export type GetFlags = PrintFlags & Scope;
 
+const LEAVE_IT_OUT =
+  "The only environment of a config is published as the default, so leave out --pillarenv for it. ";
+const ON_DEMAND =
+  'Any other is published once a minion asks for it, and "pillarline compile" can show it before then';
+
 /** Prints the records of one publish, sorted by minion. */
 export async function get(glob: string, flags: GetFlags): Promise<void> {
-  const publication = await withStore(flags, (redis) =>
-    readPublication(redis, scopeName(flags), glob, { glob: true }),
-  );
-  const { minions, environment, commits, stale } = publication;
   const place = describeScope(flags);
-  if (!environment.format && (flags.pillarenv || flags.saltenv)) {
+  const publication = await withStore(flags, async (redis) => {
+    const found = await readPublication(redis, scopeName(flags), glob, { glob: true });
+    if (found.environment.format || !(flags.pillarenv || flags.saltenv)) return found;
+    const isAlone = (await listScopes(redis)).every((name) => !scopeNamed(name).pillarenv);
     throw new UsageError(
-      `${place} is not published: "pillarline status" lists those that are. The only environment of a config is published as the default, so leave out --pillarenv for it`,
+      `${place} is not published: "pillarline status" lists those that are. ${isAlone ? LEAVE_IT_OUT : ""}${ON_DEMAND}`,
     );
-  }
+  });
+  const { minions, environment, commits, stale } = publication;
   const complain = (message: string) => {
     console.error(`pillarline: ${message}`);
     process.exitCode = 1;

@@ -36,9 +36,14 @@ export async function printStatus(flags: PrintFlags): Promise<void> {
   if (!complete) process.exitCode = 1;
   if (flags.format === "json") return console.log(JSON.stringify({ inForce, former, held: ids, complete }));
 
-  console.log(`In force: ${inForce ?? "nothing is stored yet"}`);
-  console.log(`PILLARLINE_STORE_KEY: ${ids.join(", ")}`);
-  if (former.length > 0) console.log(`Still needed: ${former.join(", ")}`);
+  console.log(`In force: ${inForce === null ? "nothing is stored yet" : describeKeys([inForce])}`);
+  console.log(`PILLARLINE_STORE_KEY: ${describeKeys(ids)}`);
+  if (former.length > 0) console.log(`Still needed: ${describeKeys(former)}`);
   for (const scope of waiting) console.log(`Waiting for ${describeScope(scope)} to publish.`);
-  if (complete && ids.length > 1) console.log(`No longer needed: ${ids.slice(1).join(", ")}`);
+  if (complete && ids.length > 1) console.log(`No longer needed: ${describeKeys(ids.slice(1))}`);
+}
+
+/** Left bare, `none` would make "Still needed: none" say the opposite of what it means. */
+function describeKeys(ids: readonly string[]): string {
+  return ids.map((id) => (id === NO_KEY ? `"${NO_KEY}" (data in clear)` : id)).join(", ");
 }

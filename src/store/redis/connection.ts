@@ -49,12 +49,17 @@ export async function connect(url: string): Promise<Redis> {
     redis.disconnect();
     const place = options.path ?? options.name ?? `${options.host}:${options.port}`;
     const reason: NodeJS.ErrnoException = cause ?? (error as Error);
-    // Redis quotes the arguments of a command that it does not know, such as a renamed AUTH.
-    const why = reason.message.replace(/, with args.*/s, "") || reason.code;
+    const why = inOurWords(reason.message) || reason.code;
     throw new UsageError(`cannot use Redis at ${place}: ${why}`);
   } finally {
     clearTimeout(giveUp);
   }
   connected = true;
   return redis;
+}
+
+function inOurWords(message: string): string {
+  if (message.startsWith("NOAUTH")) return "it needs a password, and was given none (NOAUTH)";
+  // Redis quotes the arguments of a command that it does not know, such as a renamed AUTH.
+  return message.replace(/, with args.*/s, "");
 }
