@@ -15,6 +15,13 @@ export interface MatchSubject {
 
 export type PathKind = "file" | "directory";
 
+export interface FolderEntry {
+  readonly path: string;
+  readonly name: string;
+  /** 1 for what is directly inside. */
+  readonly depth: number;
+}
+
 export interface RenderRequest {
   /** Text, or a path as the template wrote it: `salt://…`, or absolute and inside a root. */
   readonly source: { readonly text: string } | { readonly path: string };
@@ -34,8 +41,8 @@ export interface SaltContext extends MatchSubject {
   kindOfAbsolutePath(path: string): PathKind | undefined;
   /** The content of a file that `kindOfAbsolutePath` has found. */
   readAbsolutePath(path: string): Uint8Array;
-  /** The files and folders directly inside an absolute path, sorted. None if it is no folder. */
-  namesInFolder(path: string): string[];
+  /** The files and folders down to `depth` levels below an absolute path, relative to it. None if it is no folder. */
+  entriesBelow(path: string, depth: number): readonly FolderEntry[];
   /** What is at a relative path in an environment's pillar roots, or in any environment's if none is named. */
   kindOfPillarPath(path: string, saltenv: string | undefined): PathKind | undefined;
   /** What is at `salt://<path>`. */

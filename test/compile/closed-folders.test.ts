@@ -20,9 +20,14 @@ const fileTree = [{ file_tree: { root_dir: "$CASE/tree" } }];
 const saltclass = [{ saltclass: [{ path: "tree" }] }];
 const stack = [{ stack: "tree/stack.cfg" }];
 const selecting = (name) => ({ "pillar/top.sls": `base: {'*': ['${name}']}`, "pillar/ours/db.sls": "a: 1" });
+const finding = (depth) => ({
+  ...selecting("a"),
+  "pillar/a.sls": `a: {{ salt['file.find'](opts.pillar_roots.base[0], name='db.sls', maxdepth=${depth}) | length }}`,
+});
 
 test.each([
   ["an SLS glob", "pillar/theirs", selecting("*.db"), []],
+  ["file.find", "pillar/ours/theirs", finding(3), []],
   [
     "pillar.file_exists",
     "pillar/theirs",
@@ -40,6 +45,7 @@ test.each([
 
 test.each([
   ["an SLS glob", "pillar/theirs", selecting("ours.*"), []],
+  ["a search", "pillar/ours/theirs", finding(2), []],
   ["a stack glob", "tree/theirs", { "tree/stack.cfg": "ours/*.yml", "tree/ours/a.yml": "a: 1" }, stack],
   ["a node file", "tree/nodes/theirs", { "tree/nodes/web1.yml": "pillars: {a: 1}" }, saltclass],
 ])("spares %s that is elsewhere", async (_what, link, files, sources) => {

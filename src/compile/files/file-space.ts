@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { PathKind } from "../../salt/context.js";
+import type { FolderEntry, PathKind } from "../../salt/context.js";
 import { globMatcher, hasWildcard, literalPrefix } from "../../values/fnmatch.js";
 import { meter } from "../../values/meter.js";
 import { fileRead, listingRead, nameRead } from "./reads.js";
@@ -44,6 +44,7 @@ const MOST_ANSWERS = 2000;
 export class FileSpace {
   private readonly found = new Map<string, Answer<SourceFile | undefined>>();
   private readonly globbed = new Map<string, Answer<readonly string[]>>();
+  private readonly listed = new Map<string, readonly FolderEntry[]>();
   private allPaths: readonly string[] | undefined;
   private folders: ReadonlySet<string> | undefined;
   private closed: readonly string[] | undefined;
@@ -85,13 +86,29 @@ export class FileSpace {
     return paths.slice(firstAtLeast(paths, prefix), firstAtLeast(paths, `${prefix}\u{ffff}`));
   }
 
-  /** The files and folders directly inside a folder, sorted. */
-  namesIn(folder: string, log: ReadLog): string[] {
-    this.failIfClosed((closed) => closed === folder, log);
-    const start = folder === "" ? 0 : folder.length + 1;
+  /** The files and folders down to `depth` levels below a folder, sorted. It reads names, and no file's content. */
+  entriesBelow(folder: string, depth: number, log: ReadLog): readonly FolderEntry[] {
+    const prefix = folder && `${folder}/`;
+    const partsOf = (path: string) => path.slice(prefix.length).split("/");
+    const isEntered = (closed: string) =>
+      `${closed}/`.startsWith(prefix) && partsOf(`${closed}/`).length <= depth;
+    this.failIfClosed(isEntered, log);
     const paths = this.list(folder, log);
+    const key = `${depth}/${folder}`;
+    let entries = this.listed.get(key);
+    if (entries === undefined) {
+      const byPath = new Map<string, FolderEntry>();
+      for (const parts of paths.map(partsOf)) {
+        parts.slice(0, depth).forEach((name, index) => {
+          const path = parts.slice(0, index + 1).join("/");
+          byPath.set(path, { path, name, depth: index + 1 });
+        });
+      }
+      entries = [...byPath.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
+      if (this.listed.size < MOST_ANSWERS) this.listed.set(key, entries);
+    }
     meter.stepItems(paths.length);
-    return [...new Set(paths.map((path) => path.slice(start).split("/", 1)[0] as string))].sort();
+    return entries;
   }
 
   /** The paths of the files that have this name. */

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { spanOfCall } from "../../jinja/runtime/call-site.js";
-import type { PathKind, RenderRequest, SaltContext } from "../../salt/context.js";
+import type { FolderEntry, PathKind, RenderRequest, SaltContext } from "../../salt/context.js";
 import { saltFunctions } from "../../salt/functions/index.js";
 import type { Dict } from "../../values/dict.js";
 import { type ErrorCode, RenderError } from "../../values/errors.js";
@@ -109,9 +109,9 @@ export class Functions implements SaltContext, PythonHost {
     return (this.firstFile([path]) as SourceFile).bytes();
   }
 
-  namesInFolder(path: string): string[] {
+  entriesBelow(path: string, depth: number): readonly FolderEntry[] {
     const place = this.place(path);
-    return place.space.namesIn(place.path, this.site.scope.run);
+    return place.space.entriesBelow(place.path, depth, this.site.scope.run);
   }
 
   kindOfPillarPath(path: string, saltenv: string | undefined): PathKind | undefined {

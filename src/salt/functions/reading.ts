@@ -36,10 +36,14 @@ function read(context: SaltContext, path: Value, binary: Value = false): Value {
   return binary === true ? content : decodeBytes(content);
 }
 
+function namesIn(context: SaltContext, folder: string): string[] {
+  return context.entriesBelow(folder, 1).map(({ name }) => name);
+}
+
 function readFolder(context: SaltContext, path: Value): Value {
   if (kindAt(context, path) !== "directory")
     throw new PyError("NotADirectoryError", `there is no folder '${toText(path)}'`);
-  return [".", "..", ...context.namesInFolder(absolutePath(path))];
+  return [".", "..", ...namesIn(context, absolutePath(path))];
 }
 
 function getFileText(context: SaltContext, source: Value, saltenv: Value = null): Value {
@@ -56,7 +60,7 @@ function glob(context: SaltContext, pattern: Value): string[] {
   const expand = (folder: string, part: string): string[] => {
     if (!hasWildcard(part)) return [part];
     const isListed = (name: string) => part.startsWith(".") || !name.startsWith(".");
-    return context.namesInFolder(`${folder}/`).filter(isListed).filter(globMatcher(part));
+    return namesIn(context, `${folder}/`).filter(isListed).filter(globMatcher(part));
   };
   return parts
     .reduce(
@@ -66,27 +70,28 @@ function glob(context: SaltContext, pattern: Value): string[] {
     .filter((path) => kindAt(context, path) !== undefined);
 }
 
-type Criterion = (path: string, kind: PathKind) => boolean;
-
-function nameMatches(pattern: string, flags = 0): Criterion {
-  const regex = compileRegex(pattern, flags);
-  return (path) => Boolean(regex.match(baseName(path)));
-}
-
 /** Not quite a glob: `?` may match nothing, and the rest of the text is a regular expression. */
 function wildcardsAsRegex(pattern: string): string {
   return `${pattern.replaceAll(".", "\\.").replaceAll("?", ".?").replaceAll("*", ".*")}$`;
 }
 
-function criterionOf(option: string, value: string): Criterion {
-  if (value === "") throw valueError(`file.find needs a value for '${option}'`);
-  if (option === "name") return nameMatches(wildcardsAsRegex(value));
-  if (option === "iname") return nameMatches(wildcardsAsRegex(value), REGEX_FLAGS.IGNORECASE);
-  if (option === "regex") return nameMatches(value);
-  if (option === "iregex") return nameMatches(value, REGEX_FLAGS.IGNORECASE);
-  if (option === "type" && /^[fd, ]+$/.test(value))
-    return (_path, kind) => value.includes(kind === "file" ? "f" : "d");
-  throw new NeedsInstalledSalt("file.find", `the option '${option}' as it is given`);
+function optionText(option: string, value: Value): string {
+  const text = expectText(value, option);
+  if (text === "") throw valueError(`file.find needs a value for '${option}'`);
+  return text;
+}
+
+function namePattern(option: string, value: Value): ReturnType<typeof compileRegex> {
+  const [, anyCase, form] = /^(i?)(name|regex)$/.exec(option) ?? [];
+  if (form === undefined) throw new NeedsInstalledSalt("file.find", `the option '${option}'`);
+  const text = optionText(option, value);
+  return compileRegex(form === "name" ? wildcardsAsRegex(text) : text, anyCase ? REGEX_FLAGS.IGNORECASE : 0);
+}
+
+function kindsOf(type: Value): (PathKind | undefined)[] {
+  const letters = optionText("type", type);
+  if (!/^[fd, ]+$/.test(letters)) throw new NeedsInstalledSalt("file.find", "a type other than f or d");
+  return (["file", "directory"] as const).filter((kind) => letters.includes(kind.charAt(0)));
 }
 
 function find(
@@ -96,27 +101,28 @@ function find(
   minDepth: Value = 0,
   maxDepth: Value = null,
   print: Value = "path",
+  type: Value | undefined,
   options: Value,
 ): Value {
   if (isTruthy(actions)) throw new NeedsInstalledSalt("file.find", "an action");
   if (print !== "path" && print !== "name")
     throw new NeedsInstalledSalt("file.find", "a print other than path or name");
-  const criteria = (options as Dict)
-    .entries()
-    .map(([option, value]) => criterionOf(toText(option), expectText(value, toText(option))));
+  const names = (options as Dict).entries().map(([option, value]) => namePattern(toText(option), value));
+  const kinds = type === undefined ? undefined : kindsOf(type);
   const least = expectInt(minDepth, "mindepth");
   const most = maxDepth === null ? Infinity : expectInt(maxDepth, "maxdepth");
 
   const found: string[] = [];
-  const visit = (path: string, depth: number): void => {
-    meter.step();
-    const kind = kindAt(context, path) as PathKind;
-    if (depth >= least && criteria.every((holds) => holds(path, kind)))
-      found.push(print === "name" ? baseName(path) : path);
-    if (kind !== "directory" || depth >= most) return;
-    for (const name of context.namesInFolder(path)) visit(joinPath([path, name]), depth + 1);
-  };
-  for (const path of glob(context, pattern)) visit(path, 0);
+  for (const start of glob(context, pattern)) {
+    const itself = { path: "", name: baseName(start), depth: 0 };
+    for (const { path, name, depth } of [itself, ...(most > 0 ? context.entriesBelow(start, most) : [])]) {
+      meter.step();
+      if (depth < least || !names.every((regex) => regex.match(name))) continue;
+      const whole = depth === 0 ? start : joinPath([start, path]);
+      // Asking for a kind makes the minion depend on that file, so it comes last.
+      if (kinds?.includes(kindAt(context, whole)) !== false) found.push(print === "name" ? name : whole);
+    }
+  }
   return sorted(found);
 }
 
@@ -126,6 +132,6 @@ export const readingFunctions: Definition[] = [
   define("file.path_exists_glob", "path", (context, pattern) => glob(context, pattern).length > 0),
   define("file.read", "path, binary?", read),
   define("file.readdir", "path", readFolder),
-  define("file.find", "path, *actions, mindepth?, maxdepth?, print?, **options", find),
+  define("file.find", "path, *actions, mindepth?, maxdepth?, print?, type?, **options", find),
   define("cp.get_file_str", "path, saltenv?", getFileText),
 ];
