@@ -1,4 +1,4 @@
-import { deepCopy, freeze, withEntries } from "../values/copy.js";
+import { freeze, withEntries } from "../values/copy.js";
 import { Dict } from "../values/dict.js";
 import { encodeValue } from "../values/json/codec.js";
 import { meter } from "../values/meter.js";
@@ -15,6 +15,7 @@ import { folderRequest, type Snapshot } from "./files/worktree.js";
 import { ADAPTER_SECRETS, maskCredentials } from "./mask/credentials.js";
 import { processMemory } from "./memory.js";
 import { MinionRun } from "./minion-run.js";
+import { Override } from "./override.js";
 import { PythonSession } from "./python/session.js";
 import { checkGrains } from "./refused-grains.js";
 import type { CompileResult, Diagnostic, Minion } from "./result.js";
@@ -89,11 +90,12 @@ export class Compiler {
     if (!checkEnvironment(selection, snapshot, run) || !checkGrains(run)) return undefined;
     warnOfAbsentRoots(selection, snapshot, run);
 
-    let pillar = this.mergeSources(run);
+    const override = new Override(run.minion.pillarOverride, selection.options.flag("ext_pillar_first"));
+    let pillar = this.mergeSources(run, override);
     if (run.errors.length > 0) return undefined;
     if (selection.options.flag("pillar_opts"))
       pillar = withEntries(pillar, { master: this.masterOptions(run) });
-    pillar = this.withOverride(pillar, run);
+    pillar = this.withOverride(pillar, override);
     pillar = decryptPillar(pillar, selection.options.opts, bridges, decryptFaults.reporterFor(run));
     // Writing it out now applies the size limits, and leaves the text for whoever prints or stores it.
     pillar.frozen = true;
@@ -101,29 +103,30 @@ export class Compiler {
     return pillar;
   }
 
-  private mergeSources(run: MinionRun): Dict {
+  private mergeSources(run: MinionRun, override: Override): Dict {
     const { roots } = this;
     const { selection, bridges, merger } = this.workshop;
     const python = new PythonSession(bridges, run);
     const scope = roots.newScope(run);
     const tops = roots.readTops(scope, python);
-    const call = { run, python, site: () => roots.siteOf(selection.name, roots.newScope(run), python) };
-    const start = () => deepCopy(run.minion.pillarOverride ?? new Dict());
+    const site = () => roots.siteOf(selection.name, roots.newScope(run), python);
+    const call = { run, python, override, site };
     if (!selection.options.flag("ext_pillar_first")) {
-      return this.runExtPillars(roots.compile(tops, scope, python, start()), call);
+      return this.runExtPillars(roots.compile(tops, scope, python, override.copy()), call);
     }
-    const external = this.runExtPillars(start(), call);
+    const external = this.runExtPillars(override.copy(), call);
     scope.show("pillar", () => external);
     scope.show("functionPillar", () => external);
-    const fromFiles = roots.compile(tops, scope, python, start());
+    const fromFiles = roots.compile(tops, scope, python, override.copy());
     return merger.merge(scope.changedContent("pillar") ?? external, fromFiles);
   }
 
   private runExtPillars(base: Dict, call: ExtCall): Dict {
-    let pillar = this.withOverride(base, call.run);
+    let pillar = this.withOverride(base, call.override);
     for (const source of this.extSources) {
       try {
         pillar = source(pillar, call);
+        call.override.noteMerge(pillar);
       } catch (thrown) {
         if (thrown instanceof Exhausted || isOutOfAllowance(thrown)) throw thrown;
         call.run.fail(diagnose(asRenderError(thrown)));
@@ -132,10 +135,8 @@ export class Compiler {
     return pillar;
   }
 
-  private withOverride(pillar: Dict, { minion }: MinionRun): Dict {
-    return minion.pillarOverride?.size
-      ? this.workshop.merger.merge(pillar, deepCopy(minion.pillarOverride))
-      : pillar;
+  private withOverride(pillar: Dict, override: Override): Dict {
+    return override.isEmpty ? pillar : this.workshop.merger.merge(pillar, override.copy());
   }
 
   private masterOptions({ minion, tracer }: MinionRun): Dict {

@@ -261,6 +261,19 @@
           del pillar["drop"]
           pillar["keep"]["list"].append(minion_id)
 
+- name: ext-pillar-first-writes-in-place-win-until-one-returns-data
+  config:
+    extension_modules: ext
+    ext_pillar_first: true
+    ext_pillar: [{write: [a, false]}, {write: [b, true]}, {write: [c, false]}]
+  files:
+    pillar/top.sls: *top
+    pillar/a.sls: "{own: sls, c: sls, b: sls, a: sls, returned: sls}"
+    ext/pillar/write.py: |
+      def ext_pillar(minion_id, pillar, key, returns):
+          pillar[key] = "written"
+          return {"returned": key} if returns else {}
+
 - name: ext-pillar-replaces-a-built-in
   config: {extension_modules: ext, ext_pillar: [{stack: anything}]}
   files:

@@ -4,6 +4,7 @@ import { Signature } from "../../values/function.js";
 import { toText } from "../../values/text.js";
 import { NO_KEYWORDS, type Value } from "../../values/value.js";
 import type { MinionRun } from "../minion-run.js";
+import type { Override } from "../override.js";
 import type { PythonSession } from "../python/session.js";
 import type { Selection } from "../selection.js";
 import type { RenderSite } from "../site.js";
@@ -12,6 +13,8 @@ import type { Workshop } from "../workshop.js";
 export interface ExtCall {
   readonly run: MinionRun;
   readonly python: PythonSession;
+  /** To be told when the module, in Salt, writes into the pillar that it was given. */
+  readonly override: Override;
   /** A site in the pillar roots, with a fresh view of the minion. */
   site(): RenderSite;
 }

@@ -24,6 +24,7 @@ function moduleSource(name: string, config: Value, workshop: Workshop): ExtSourc
     if (code.hasExtPillar(name, module !== undefined)) {
       const result = code.callExtPillar(name, run.minion.id, pillar, config, run.readExtraMinionData());
       run.tracer?.mergedPython(pillar, result);
+      call.override.noteWrite(result.pillar, result.data);
       return workshop.mergeExternal(result.pillar, result.data);
     }
     builtIn ??= module?.open(config, workshop);

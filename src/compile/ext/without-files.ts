@@ -12,8 +12,11 @@ import { badConfig, bindConfig, type ExtCall, type ExtPillarModule } from "./ext
 export const gpg: ExtPillarModule = {
   open:
     (_config, { bridges, decryptFaults }) =>
-    (pillar, { run }) =>
-      decryptValue(pillar, bridges, { onError: decryptFaults.reporterFor(run) }) as Dict,
+    (pillar, { run, override }) => {
+      const decrypted = decryptValue(pillar, bridges, { onError: decryptFaults.reporterFor(run) }) as Dict;
+      override.noteWrite(decrypted, decrypted);
+      return decrypted;
+    },
 };
 
 export const nodegroups: ExtPillarModule = {

@@ -34,10 +34,10 @@ export const saltclass: ExtPillarModule = {
       );
       run.tracer?.mergedClasses(members, summary(members, run.minion.id));
       const data = new References(merged, (fault) => report(fault, members, site)).expandAll();
-      return workshop.mergeExternal(
-        pillar,
-        withEntries(data, { __saltclass__: summary(members, run.minion.id) }),
-      );
+      const returned = withEntries(data, { __saltclass__: summary(members, run.minion.id) });
+      // Salt's module writes each class into the pillar so far, for later classes to read.
+      call.override.noteWrite(data, returned);
+      return workshop.mergeExternal(pillar, returned);
     };
   },
 };

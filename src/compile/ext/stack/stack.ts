@@ -47,7 +47,9 @@ export const stack: ExtPillarModule = {
         const hasAny = paths.some((path) => builder.findConfig(path, site));
         for (const path of paths) builder.addConfig(path, site, hasAny);
       }
-      return workshop.mergeExternal(site.scope.changedContent("pillar") ?? pillar, builder.data);
+      const written = site.scope.changedContent("pillar") ?? pillar;
+      call.override.noteWrite(written, builder.data);
+      return workshop.mergeExternal(written, builder.data);
     };
   },
 };
