@@ -71,6 +71,11 @@ describe.skipIf(lacks("python3", "git"))("code from a git remote", () => {
       "r.sls": "x: {{ salt.mod.f(tplpath) }}",
       "_modules/mod.py": "from os.path import isfile\nf = lambda path: isfile(path)",
     },
+    { "r.sls": "#!py\ndef run():\n    return {'roots': __salt__['config.get']('pillar_roots')}" },
+    {
+      "r.sls": "x: {{ salt.mod.f(roots=opts.pillar_roots.base) }}",
+      "_modules/mod.py": "from os.path import isdir\nf = lambda roots: any(map(isdir, roots))",
+    },
   ])("is never given a path into the remote, where it would find nothing: %j", async (files) => {
     const site = siteWithRemote(files, { trusted: true });
     expect(errorOf(await site.compile())).toMatchObject({ code: "outside-tree", file: "r.sls" });

@@ -34,6 +34,22 @@ repos:
     - branch: master
       files: {version.jinja: "{% set version = 'master' %}"}
 
+  above-root:
+    - branch: master
+      files:
+        shared.yml: "shared: 1"
+        named/top.sls: "base: {'*': [a]}"
+        named/a.sls: "a: {{ [tplpath.split('/')[-2:], salt['file.basename'](opts.pillar_roots.base[0])] }}"
+        climbs/top.sls: "base: {'*': [a]}"
+        climbs/a.sls: "{% include salt['file.dirname'](opts.pillar_roots.base[0]) ~ '/shared.yml' ignore missing %}"
+
+  shared-top:
+    - branch: master
+      files:
+        top.sls: "{base: {'*': [a]}, dev: {'*': [b]}}"
+        a.sls: "a: {{ [opts.pillarenv, salt['config.get']('pillarenv')] }}"
+        b.sls: "b: 1"
+
   by-path:
     - branch: master
       files:
@@ -144,6 +160,10 @@ cases:
     config: |
       pillarenv_from_saltenv: true
       ext_pillar: [git: [master $REPOS/main, dev $REPOS/main]]
+  - name: pillarenv-from-saltenv-gives-a-remote-its-own-environment
+    config: |
+      pillarenv_from_saltenv: true
+      ext_pillar: [git: [master $REPOS/shared-top]]
   - name: branch-with-a-slash
     config: "ext_pillar: [git: [feature/x $REPOS/main]]"
     pillarenv: feature/x
@@ -300,3 +320,8 @@ cases:
     config: "ext_pillar: [git: [master $REPOS/by-path]]"
   - name: files-of-another-remote-by-absolute-path
     config: "ext_pillar: [git: [master $REPOS/by-path, master $REPOS/extra]]"
+  - name: absolute-paths-end-in-the-root
+    config: "ext_pillar: [git: [master $REPOS/above-root: [root: named/]]]"
+  - name: optional-include-from-above-the-root
+    config: "ext_pillar: [git: [master $REPOS/above-root: [root: climbs]]]"
+    fails: outside-tree

@@ -55,8 +55,8 @@ export function leavesTree(path: string): boolean {
 }
 
 export function outsideTree(path: string): RenderError {
-  return new RenderError(
-    "outside-tree",
-    `'${path}' is outside the pillar tree; list its folder in pillarline.allow_paths and use an absolute path`,
-  );
+  const problem = isInCheckout(path)
+    ? "the git remote's root; move the file into that folder, or commit a link to it there"
+    : "the pillar tree; list its folder in pillarline.allow_paths and use an absolute path";
+  return new RenderError("outside-tree", `'${path}' is outside ${problem}`);
 }

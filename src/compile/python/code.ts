@@ -185,13 +185,12 @@ export class PythonCode {
 
   private remoteFunction(name: string, file: CodeFile | undefined): PyFunction {
     return new PyFunction(name, (args, keywords) => {
-      keepCheckoutsFromPython([...args, ...keywords.values()]);
       const packed = packArguments(args, keywords);
       const result = this.request(name, {
         do: "call",
         name,
         file: file && this.session.handleOf(file),
-        ...carrying(packed),
+        ...keepCheckoutsFromPython(carrying(packed)),
       });
       if (result.changed !== undefined) applyChanges(packed, decodeValue(result.changed) as Arguments);
       return valueOf(result);
@@ -220,7 +219,7 @@ export class PythonCode {
     const { name = "", scope } = question;
     switch (question.ask) {
       case "item":
-        return carrying(this.itemOf(scope, valueOf(question)));
+        return this.itemOf(scope, valueOf(question));
       case "items":
         return carrying(this.dataOf(scope));
       case "find":
@@ -236,11 +235,9 @@ export class PythonCode {
     }
   }
 
-  private itemOf(scope: string | undefined, key: Value): Value | undefined {
-    const item = this.dataOf(scope).get(key);
-    if (scope === "opts" && key === "pillar_roots" && item instanceof Dict)
-      keepCheckoutsFromPython(item.values().flat());
-    return item;
+  private itemOf(scope: string | undefined, key: Value): Message {
+    const item = carrying(this.dataOf(scope).get(key));
+    return scope === "opts" ? keepCheckoutsFromPython(item) : item;
   }
 
   private dataOf(scope: string | undefined): Dict {
@@ -266,7 +263,7 @@ export class PythonCode {
     const before = encodeExactly(packed);
     const result = (this.get(name) as PyFunction).call(packed[0].items, keywordsOf(packed));
     const after = encodeExactly(packed);
-    return { ...carrying(result), changed: after === before ? undefined : after };
+    return { ...keepCheckoutsFromPython(carrying(result)), changed: after === before ? undefined : after };
   }
 
   /** An `import` finds a file beside the one that asks, then one in a utils folder. */

@@ -10,6 +10,7 @@ import { toText } from "../../values/text.js";
 import type { Value } from "../../values/value.js";
 import type { Bridges } from "../bridges.js";
 import { diagnose } from "../diagnostics.js";
+import { isInCheckout } from "../files/checkouts.js";
 import { type Folders, leavesTree, outsideTree } from "../files/folders.js";
 import type { SourceFile } from "../files/source-file.js";
 import type { Options } from "../options.js";
@@ -140,7 +141,7 @@ export class SaltJinja {
     const place = posix.isAbsolute(path)
       ? this.folders.locate(path, site.space)
       : { space: site.space, path };
-    if (place === undefined && !this.bridges.existsOutside(path)) {
+    if (place === undefined && !isInCheckout(path) && !this.bridges.existsOutside(path)) {
       // Salt finds nothing there either, and `ignore missing` may be counting on that.
       site.scope.run.warn(diagnose(outsideTree(name)));
       return undefined;

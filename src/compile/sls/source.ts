@@ -23,6 +23,7 @@ export class SlsSource {
   /** The environments whose top files are read, in order. */
   private readonly topEnvironments: string[];
   private readonly topPath: string;
+  private readonly pillarenv: string | undefined;
 
   /** @param gitEnv The environment of a remote, which is its only one. */
   constructor(
@@ -30,7 +31,10 @@ export class SlsSource {
     roots: ReadonlyMap<string, readonly Root[]>,
     private readonly gitEnv?: string,
   ) {
-    const { options, pillarenv, saltenv, roots: folders } = workshop.selection;
+    const { options, saltenv, roots: folders } = workshop.selection;
+    // A remote is compiled with its own environment as the saltenv, whatever the minion asked for.
+    const inherited = options.flag("pillarenv_from_saltenv") ? gitEnv : undefined;
+    const pillarenv = (this.pillarenv = workshop.selection.pillarenv ?? inherited);
     for (const [env, list] of roots) {
       const space = new FileSpace(list);
       this.environments.set(env, space);
@@ -80,9 +84,9 @@ export class SlsSource {
 
   /** Merges the SLS files that the tops select over `base`. */
   compile(tops: readonly Top[], scope: MinionScope, python: PythonSession, base: Dict): Dict {
-    const { merger, targets, selection } = this.workshop;
+    const { merger, targets } = this.workshop;
     const selections = [...mergeTops(tops, scope.run)]
-      .filter(([env]) => env === (selection.pillarenv ?? env))
+      .filter(([env]) => env === (this.pillarenv ?? env))
       .map(([env, entries]) => ({ env, selected: targets.select(entries, scope) }))
       .filter(({ selected }) => selected.size > 0);
 
