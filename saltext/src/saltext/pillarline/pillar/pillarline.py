@@ -626,7 +626,8 @@ def ext_pillar(
     try:
         compiled, label = fetch_pillar(settings, request, with_messages=with_messages)
     except PillarlineError as error:
-        raise PillarlineError(f"{error}. See {report_link(settings, minion_id)}") from None
+        reason = str(error).rstrip(".")
+        raise PillarlineError(f"{reason}. See {report_link(settings, minion_id)}") from None
     if label:
         log.warning("pillarline: the pillar of %s is as of %s: %s", minion_id, label["as_of"], label["stale"])
         compiled[LABEL_KEY] = label
