@@ -1,6 +1,8 @@
+import type { Redis } from "ioredis";
 import { printResult } from "../../compile/print.js";
 import { describeScope, type Scope, scopeName, scopeNamed } from "../../store/keys.js";
 import { readPublication } from "../../store/published.js";
+import { isForbidden } from "../../store/redis/errors.js";
 import { listScopes } from "../../store/scopes.js";
 import { withMembers } from "../../values/json/print.js";
 import { UsageError } from "../../values/usage-error.js";
@@ -22,7 +24,7 @@ export async function get(glob: string, flags: GetFlags): Promise<void> {
   const publication = await withStore(flags, async (redis) => {
     const found = await readPublication(redis, scopeName(flags), glob, { glob: true });
     if (found.environment.format || !(flags.pillarenv || flags.saltenv)) return found;
-    const isAlone = (await listScopes(redis)).every((name) => !scopeNamed(name).pillarenv);
+    const isAlone = await hasOnlyDefault(redis);
     throw new UsageError(
       `${place} is not published: "pillarline status" lists those that are. ${isAlone ? LEAVE_IT_OUT : ""}${ON_DEMAND}`,
     );
@@ -54,6 +56,16 @@ export async function get(glob: string, flags: GetFlags): Promise<void> {
         );
       await write(formatResult(result));
     }
+  }
+}
+
+/** A minion's own user cannot list the environments, and gets no advice that rests on them. */
+async function hasOnlyDefault(redis: Redis): Promise<boolean> {
+  try {
+    return (await listScopes(redis)).every((name) => !scopeNamed(name).pillarenv);
+  } catch (error) {
+    if (!isForbidden(error)) throw error;
+    return false;
   }
 }
 

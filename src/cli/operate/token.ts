@@ -7,6 +7,7 @@ import {
   revokeToken,
 } from "../../store/access/tokens.js";
 import { isValidName } from "../../store/inventory.js";
+import { withLogin } from "../../store/redis/url.js";
 import { UsageError } from "../../values/usage-error.js";
 import type { PrintFlags, StoreFlags } from "../commands/options.js";
 import { withStore } from "../redis.js";
@@ -26,19 +27,13 @@ export async function issue(flags: IssueFlags): Promise<void> {
     await revokeMinions(redis, [minion]);
     const user = await createMinionUser(redis, minion);
     const token = await issueToken(redis, { role: "minion", minion });
-    return { ...token, redisUrl: signedIn(url, user), storeKey };
+    return { ...token, redisUrl: withLogin(url, user), storeKey };
   });
   if (flags.format === "json") return console.log(JSON.stringify(issued));
   console.error(`Issued token ${issued.id}. It is not shown again.`);
   if ("redisUrl" in issued) console.log(`redis_url: ${JSON.stringify(issued.redisUrl)}`);
   console.log(`api_token: ${issued.token}`);
   if ("storeKey" in issued && issued.storeKey) console.log(`store_key: ${issued.storeKey}`);
-}
-
-/** The same server, with another user in place of ours. */
-function signedIn(url: string, { username, password }: { username: string; password: string }): string {
-  const withScheme = url.startsWith("/") ? `unix://${url}` : url;
-  return withScheme.replace(/:\/\/([^/]*@)?/, () => `://${encodeURIComponent(username)}:${password}@`);
 }
 
 export async function list(flags: PrintFlags): Promise<void> {

@@ -8,9 +8,7 @@ const QUERY_KEYS = ["db", "username", "password"];
 /** Reads redis://, rediss://, unix:// (or a bare path) and redis[s]+sentinel://host:port,host:port/name[/db]. */
 export function redisOptions(text: string): RedisOptions {
   if (text.startsWith("/")) return { path: text };
-  const [, scheme, login = "", hosts = "", rest = ""] =
-    /^([a-z+]+):\/\/([^/?]*@)?([^/?]*)(.*)$/.exec(text) ?? [];
-  const query = new URLSearchParams(/\?(.*)/.exec(rest)?.[1]);
+  const { scheme, login, hosts, rest, query } = partsOf(text);
   // Such as ssl=true, which must not pass unheeded. It is not named, since it may be the end of a password.
   if ([...query.keys()].some((key) => !QUERY_KEYS.includes(key)))
     throw new UsageError(
@@ -53,6 +51,23 @@ export function redisOptions(text: string): RedisOptions {
     // The parser's own message would quote the password.
   }
   throw new UsageError("REDIS_URL is not a redis://, rediss://, unix:// or redis+sentinel:// URL");
+}
+
+/** The same server and database for another user. None of our own login is left, wherever it was written. */
+export function withLogin(text: string, user: { username: string; password: string }): string {
+  const { scheme, hosts, rest, query } = partsOf(text.startsWith("/") ? `unix://${text}` : text);
+  const login = `${encodeURIComponent(user.username)}:${user.password}@`;
+  const db = query.has("db") ? `?db=${query.get("db")}` : "";
+  return `${scheme}://${login}${hosts}${rest.replace(/\?.*/, "")}${db}`;
+}
+
+/** `URL` refuses Sentinel's list of hosts, and a login with no host. */
+function partsOf(
+  text: string,
+): Record<"scheme" | "login" | "hosts" | "rest", string> & { query: URLSearchParams } {
+  const [, scheme = "", login = "", hosts = "", rest = ""] =
+    /^([a-z+]+):\/\/([^/?]*@)?([^/?]*)(.*)$/.exec(text) ?? [];
+  return { scheme, login, hosts, rest, query: new URLSearchParams(/\?(.*)/.exec(rest)?.[1]) };
 }
 
 function address(text: string, defaultPort: number): { host: string; port: number } {
