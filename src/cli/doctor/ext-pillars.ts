@@ -1,4 +1,5 @@
 import { BUILT_IN_EXT_PILLARS } from "../../compile/ext/built-in.js";
+import { possibleVirtualNames } from "../../compile/python/virtual-names.js";
 import type { Config } from "../../sources/config/load.js";
 import { type Finding, warning } from "./finding.js";
 import type { SourceFile } from "./sources.js";
@@ -20,9 +21,8 @@ export function examineExtPillars(config: Config, files: Iterable<SourceFile>): 
   );
 }
 
-/** A module that renames itself has the new name in quotes. */
 function mayDefine({ path, content }: SourceFile, name: string): boolean {
   if (!path.endsWith(".py")) return false;
   const isNamedSo = [`/${name}.py`, `/${name}/__init__.py`].some((end) => `/${path}`.endsWith(end));
-  return isNamedSo || [`"${name}"`, `'${name}'`].some((quoted) => content.includes(quoted));
+  return isNamedSo || possibleVirtualNames(content).has(name);
 }

@@ -42,11 +42,11 @@ export function readTops(workshop: Workshop, file: SourceFile, site: RenderSite,
   const { run } = site.scope;
   const tops = read(file);
   const includes = tops[0]?.document.content.includes ?? [];
-  let seen: Set<string> | undefined;
+  const seen = new Set<string>();
   for (const [index, name] of includes.entries()) {
     meter.tick();
-    seen ??= new Set();
-    if (seen.size === seen.add(name).size) continue;
+    if (seen.has(name)) continue;
+    seen.add(name);
     const origin = (tops[0] as Top).originOf(["include", index]);
     const included = names.file(name, run);
     if (included !== undefined) tops.push(...read(included, origin));
