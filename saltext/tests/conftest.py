@@ -80,7 +80,7 @@ def service():
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            server.requests.append(
+            (server.reports if self.path.endswith("/served") else server.requests).append(
                 {"path": self.path, "authorization": self.headers["Authorization"], **body}
             )
             self.send_response(server.status)
@@ -88,7 +88,7 @@ def service():
             self.wfile.write(json.dumps(server.answer).encode())
 
     server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
-    server.requests, server.status = [], 200
+    server.requests, server.reports, server.status = [], [], 200
     server.answer = {
         "record": {"format": "2", "status": "ok", "pillar": '{"fresh": true}', "grains": "{}"},
         "environment": {"format": "2", "checked_at": str(int(time.time() * 1000))},

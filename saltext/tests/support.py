@@ -39,8 +39,8 @@ class Server:
             connection.connect(self.path)
             return adapter.exchange(connection, [[str(word) for word in words]])[0]
 
-    def statistic(self, name):
-        return dict(line.split(":", 1) for line in self.call("INFO").split() if ":" in line)[name]
+    def statistic(self, name, section="default"):
+        return dict(line.split(":", 1) for line in self.call("INFO", section).split() if ":" in line)[name]
 
     def store(self, minion="web1", environment=":", state=(), **fields):
         """Writes the two hashes of docs/record-format.md. The key parts are already encoded."""

@@ -1,7 +1,9 @@
 import json
 
 import pytest
-from saltext.pillarline.engines import pillarline as engine
+from saltext.pillarline.fleet import Fleet
+from saltext.pillarline.follower import Follower
+from saltext.pillarline.homes import Homes
 from saltext.pillarline.pillar.pillarline import PillarlineError, Redis, Settings
 
 MINIONS = ["web1", "web2", "web3", "db1"]
@@ -10,7 +12,7 @@ MINIONS = ["web1", "web2", "web3", "db1"]
 class Master:
     def __init__(self, redis, state_file):
         self.redis, self.state_file = redis, state_file
-        self.batches, self.offline, self.audiences = [], set(), [engine.Audience()]
+        self.batches, self.offline, self.configs = [], set(), {}
         for minion in MINIONS:
             redis.store(minion)
 
@@ -22,8 +24,10 @@ class Master:
         """Starts the engine, lets it do all that is due, and stops it."""
         self.batches = []
         redis = Redis(Settings(self.redis.url, timeout=20))
-        fleet = engine.Fleet(lambda: MINIONS, self.refresh)
-        self.follower = engine.Follower(redis, fleet, self.audiences, self.state_file, batch_size=2)
+        fleet = Fleet(lambda: MINIONS, self.refresh, lambda ids: {m: self.configs.get(m, {}) for m in ids})
+        homes = Homes(fleet.read_config, {})
+        homes.find(MINIONS)
+        self.follower = Follower(redis, fleet, homes, self.state_file, batch_size=2)
         self.follower.read_publishes(longest_wait=0)
         while any(due.attempts == 0 for due in self.follower.pending.values()):
             self.follower.refresh_batch()
@@ -124,9 +128,19 @@ def test_a_silent_minion_is_tried_again_even_after_a_restart(master):
 
 
 def test_a_minion_follows_only_its_own_environment(master):
-    master.audiences.insert(0, engine.Audience("db*", pillarenv="staging"))
+    master.configs["db1"] = {"pillarenv": "staging"}
     master.redis.store("db1", "staging:")
     master.publish(2, ["web1", "db1"], pillarenv="staging")
     assert master.run() == [["db1"]]
     master.publish(3, ["web1", "db1"])
+    assert master.run() == [["web1"]]
+
+
+def test_a_minion_follows_the_environment_that_serves_its_name(master):
+    master.configs = {"web1": {"pillarenv": "base"}, "web2": {"pillarenv": "base"}}
+    master.redis.route(names='["base:"]')
+    master.redis.route("base:", format=2, same_as=":")
+    failing = json.dumps([{"status": "failed", "names": '["base:"]'}])
+    master.redis.store("web2", names='[":"]', others=failing)
+    master.publish(2, ["web1", "web2"])
     assert master.run() == [["web1"]]

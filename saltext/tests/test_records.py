@@ -122,19 +122,39 @@ def test_an_unknown_minion_is_compiled_on_demand(redis, service):
         "saltenv": None,
         "extra": "{}",
         "learn": True,
+        "master": None,
         "pillar": "{}",
         "override": False,
         "salt_version": None,
     }
 
 
+def through(modules, work):
+    """Runs it below a function of each of these modules."""
+    for module in modules:
+        work = eval("lambda: work()", {"__name__": module, "work": work})
+    return work()
+
+
+OWN = {"__role": "master", "id": "web1", "__cli": "salt-run"}
+
+
 @pytest.mark.parametrize(
-    "request_",
-    [{"grains": {"id": None}}, {"opts": {"__cli": "salt-run"}}, {"opts": {"__role": "master", "id": "web1"}}],
+    ("request_", "modules", "is_learned"),
+    [
+        ({"grains": {"id": None}}, [], False),
+        ({"opts": {"__cli": "salt-run"}}, [], False),
+        ({"opts": {"__cli": "salt-master"}}, ["salt.loaded.int.runners.pillar"], False),
+        ({"opts": {"__cli": "salt-api"}}, ["salt.loaded.ext.runners.custom"], False),
+        ({"opts": OWN}, ["salt.loaded.int.runners.pillar", "salt.loaded.int.runners.state"], False),
+        ({"opts": OWN}, ["salt.loaded.int.runners.state"], True),
+    ],
 )
-def test_the_inventory_learns_only_from_minions(redis, service, request_):
-    ask(redis.url, **request_, **service.options)
-    assert service.requests[0]["learn"] is False
+def test_the_inventory_learns_no_grains_that_a_runner_may_have_made_up(
+    redis, service, request_, modules, is_learned
+):
+    through(modules, lambda: ask(redis.url, **request_, **service.options))
+    assert service.requests[0]["learn"] is is_learned
 
 
 def test_the_wrong_grains_are_not_served_when_the_service_cannot_help(redis, service, silent_port):

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from support import MINION_RULES, ask
+from support import MINION_RULES, ask, wait_for
 
 STORED, NEXT, FRESH = {"stored": True}, {"next": True}, {"fresh": True}
 
@@ -82,3 +82,29 @@ def test_a_label_names_the_commits_of_the_release_that_is_served(redis):
         redis.store_next(minion, stage=stage)
     assert ask(redis.url, "web1")["_pillarline"]["commits"] == ["def"]
     assert ask(redis.url, "web2")["_pillarline"]["commits"] == ["abc"]
+
+
+def test_another_name_is_served_only_while_the_environment_lists_it(redis):
+    redis.store(state={"names": '[":base"]'})
+    redis.route(":base", format=2, same_as=":")
+    assert ask(redis.url, opts={"saltenv": "base"}) == {"stored": True}
+    transactions = redis.statistic("cmdstat_exec", "commandstats")
+    assert ask(redis.url, opts={"saltenv": "base"}) == {"stored": True}
+    assert (transactions[:7], redis.statistic("cmdstat_exec", "commandstats")[:7]) == ("calls=2", "calls=3")
+
+    redis.route(names="[]")
+    with pytest.raises(Exception, match="nothing is stored"):
+        ask(redis.url, opts={"saltenv": "base"})
+    redis.store(environment=":base", pillar='{"own": true}')
+    assert ask(redis.url, opts={"saltenv": "base"}) == {"own": True}
+
+
+def test_a_report_is_kept_until_the_service_takes_it(redis, service):
+    redis.store()
+    service.status = 503
+    ask(redis.url, **service.options)
+    wait_for(lambda: service.reports)
+    service.status, service.answer = 200, {"again_seconds": 3600}
+    wait_for(lambda: len(service.reports) == 2)
+    expected = {"minion": "web1", "pillarenv": None, "saltenv": None, "learn": True}
+    assert service.reports[1]["requests"][0].items() >= expected.items()

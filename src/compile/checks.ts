@@ -17,7 +17,11 @@ export function checkEnvironment(
   snapshot: Snapshot,
   compilation: Compilation,
 ): boolean {
-  if (isKnown(selection, snapshot)) return true;
+  const hasFolder = (path: string) => snapshot.has(folderRequest(path).key);
+  // Only a request with a pillarenv needs its folder.
+  if (selection.roots.has(selection.name) && !selection.isSupplied(hasFolder, selection.name))
+    compilation.reads.noteRequestNameRead("pillarenv");
+  if (selection.isSupplied(hasFolder)) return true;
   const known = namedEnvironments(selection.config);
   const advice = known.length > 0 ? `; the config has ${known.join(", ")}` : "";
   const error = new RenderError(
@@ -26,17 +30,6 @@ export function checkEnvironment(
   );
   compilation.failUnlessTolerated(diagnose(withSuggestion(error, selection.name, known)));
   return compilation.errors.length === 0;
-}
-
-function isKnown(selection: Selection, snapshot: Snapshot): boolean {
-  const { config, pillarenv, roots } = selection;
-  if (selection.isUnsafe) return false;
-  if (pillarenv === undefined || config.pillarRoots.has(pillarenv) || selection.gitCompiles().length > 0)
-    return true;
-  const dynamic = roots.get(pillarenv);
-  if (dynamic) return !config.compilesRoots || dynamic.some((path) => snapshot.has(folderRequest(path).key));
-  // Other sources have no list of environments, so any name will do for a config that has only those.
-  return config.pillarRoots.size === 0 && config.extPillars.every(({ kind }) => kind !== "git");
 }
 
 export function warnOfAbsentRoots(selection: Selection, snapshot: Snapshot, compilation: Compilation): void {

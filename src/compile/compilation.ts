@@ -2,7 +2,7 @@ import type { Dict } from "../values/dict.js";
 import type { ErrorCode } from "../values/errors.js";
 import type { CompileConfig } from "./config.js";
 import { ReadLog } from "./read-log.js";
-import type { Diagnostic, Minion } from "./result.js";
+import { type Diagnostic, type Minion, SPELLING } from "./result.js";
 import type { Tracer } from "./tracer.js";
 
 /** Faults that Salt lets pass. `pillarline.tolerate` may lower these to warnings, and no others. */
@@ -74,7 +74,7 @@ export class Compilation {
     // The limit that ends a compile is always told.
     if (this.errors.length >= MOST_DIAGNOSTICS && error.code !== "limit-exceeded") return;
     const shown = shortened(error);
-    if (this.isNew(shown)) this.errors.push(shown);
+    if (this.isNew(shown)) this.errors.push(this.own(shown));
   }
 
   /** For a fault that Salt lets pass. The caller carries on as Salt would. */
@@ -86,7 +86,12 @@ export class Compilation {
   warn(warning: Diagnostic): void {
     const shown = shortened(warning);
     this.capturedWarnings?.push(shown);
-    if (this.warnings.length < MOST_DIAGNOSTICS && this.isNew(shown)) this.warnings.push(shown);
+    if (this.warnings.length < MOST_DIAGNOSTICS && this.isNew(shown)) this.warnings.push(this.own(shown));
+  }
+
+  private own(diagnostic: Diagnostic): Diagnostic {
+    const spelling = diagnostic[SPELLING];
+    return spelling ? { ...diagnostic, [SPELLING]: { ...spelling, minion: this.minion.id } } : diagnostic;
   }
 
   /** One broken file that is reached by many paths is reported once. */

@@ -177,7 +177,9 @@ export class Compiler {
     return override.isEmpty ? pillar : this.selection.merger.merge(pillar, override.copy());
   }
 
-  private masterOptions({ minion, tracer }: Compilation): Dict {
+  private masterOptions({ minion, tracer, reads }: Compilation): Dict {
+    reads.noteRequestNameRead("pillarenv");
+    reads.noteRequestNameRead("saltenv");
     this.maskedOptions ??= freeze(maskCredentials(this.roots.opts, ADAPTER_SECRETS) as Dict);
     const master = withEntries(this.maskedOptions, { id: minion.id, minion_id: minion.id });
     master.delete("grains");

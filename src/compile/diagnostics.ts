@@ -1,10 +1,16 @@
-import { RenderError, type Span } from "../values/errors.js";
+import { type ErrorCode, RenderError, type Span } from "../values/errors.js";
 import { meter } from "../values/meter.js";
 import type { FileSpace } from "./files/file-space.js";
-import type { Diagnostic } from "./result.js";
+import { type Diagnostic, SPELLING } from "./result.js";
 
 const LONGEST_SOURCE_LINE = 1000;
 const LONGEST_CHAIN = 50;
+const ABOUT_A_MISSING_FILE = new Set<ErrorCode>([
+  "sls-not-found",
+  "template-not-found",
+  "top-include-not-found",
+  "class-not-found",
+]);
 
 /** The entries that led to a file, nearest first. Their lines are worked out only for an error. */
 export interface Origin {
@@ -46,6 +52,7 @@ export function diagnose(error: RenderError, space?: FileSpace): Diagnostic {
     ...(error.detail !== undefined && { detail: error.detail }),
     ...(file?.tree.commit !== undefined && { commit: file.tree.commit }),
     ...(trail.length > 0 && { includedFrom: shorten(trail) }),
+    ...(file && ABOUT_A_MISSING_FILE.has(error.code) && { [SPELLING]: { fileText: file.text() } }),
   };
 }
 

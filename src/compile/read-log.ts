@@ -5,7 +5,7 @@ import type { FileLog } from "./files/file-space.js";
 import type { Fingerprint, Key } from "./memo/watched-dict.js";
 import { CallLog } from "./outside/call-log.js";
 import { type Answer, INSTALLED_SALT, type Outside, STAND_IN } from "./outside/outside.js";
-import type { ReadRecord } from "./result.js";
+import type { ReadRecord, RequestName } from "./result.js";
 
 /** Functions have views of their own, since Salt mostly keeps a template's changes from them. */
 export type ViewName =
@@ -60,6 +60,7 @@ export class ReadLog extends AmbientLog implements FileLog {
   private readonly fileGroups: (readonly string[])[] = [];
   private grains: Set<string> | "all" = new Set();
   private incoming: Set<string> | "all" | undefined;
+  private requestNames: readonly RequestName[] = [];
   private extraMinionData = false;
   private opaque = false;
   private outsideFault = false;
@@ -104,6 +105,10 @@ export class ReadLog extends AmbientLog implements FileLog {
   noteIncomingRead(key?: string): void {
     if (key === undefined) this.incoming = "all";
     else if (this.incoming !== "all") this.incoming = (this.incoming ?? new Set<string>()).add(key);
+  }
+
+  noteRequestNameRead(name: RequestName): void {
+    if (!this.requestNames.includes(name)) this.requestNames = [...this.requestNames, name];
   }
 
   noteAnswer(answer: Answer): void {
@@ -214,6 +219,7 @@ export class ReadLog extends AmbientLog implements FileLog {
       volatile: this.volatileReads > 0,
       decrypted: this.plaintextReads > 0,
       saltVersion: this.saltVersionReads > 0 ? this.saltVersion : undefined,
+      requestNames: this.requestNames,
       extraMinionData,
       calls,
       opaque,

@@ -22,6 +22,18 @@ export interface Minion {
   readonly outside?: Outside | undefined;
 }
 
+/** A symbol, so that it never leaves the process. */
+export const SPELLING: unique symbol = Symbol("spelling");
+
+/** What the name of a missing file may be built from and still be shown. */
+export interface Spelling {
+  readonly fileText: string;
+  readonly minion?: string;
+}
+
+/** The two names in a request for pillar. */
+export type RequestName = "pillarenv" | "saltenv";
+
 /** An error or a warning, as plain data. It does not name the minion, so equal causes compare equal. */
 export interface Diagnostic {
   readonly code: ErrorCode;
@@ -41,6 +53,7 @@ export interface Diagnostic {
   readonly includedFrom?: readonly Span[];
   /** The commit that holds `file`, when it comes from git. */
   readonly commit?: string;
+  readonly [SPELLING]?: Spelling;
 }
 
 /** Everything outside the config that a result depends on. */
@@ -57,6 +70,8 @@ export interface ReadRecord {
   readonly decrypted: boolean;
   /** Set if another version of Salt might have given something else. */
   readonly saltVersion?: SaltVersion | undefined;
+  /** Those that could change the result, even among requests with the same `Selection.outline`. */
+  readonly requestNames: readonly RequestName[];
   /** Top-level keys of the incoming pillar that were read, present or not. */
   readonly incoming: readonly string[] | "all";
   readonly calls: Pick<CallLog, "made" | "bySalt" | "needed">;

@@ -64,6 +64,44 @@ export class Selection {
     };
   }
 
+  /** Of these environments, those whose top files are read, in order. `gitEnv` is that of a remote. */
+  topEnvironments(environments: readonly string[], gitEnv?: string): string[] {
+    const { pillarenv, saltenv, options } = this;
+    const only = pillarenv ?? (options.mergeStrategy === "none" ? (gitEnv ?? saltenv ?? "base") : undefined);
+    const wanted = only === undefined ? ["base", ...environments] : [only];
+    return [...new Set(wanted)].filter((env) => environments.includes(env));
+  }
+
+  /** Whether some source has the pillarenv. `hasFolder` says which folders exist. */
+  isSupplied(hasFolder: (path: string) => boolean, pillarenv = this.pillarenv): boolean {
+    const { config, roots } = this;
+    if (this.isUnsafe) return false;
+    if (pillarenv === undefined || config.pillarRoots.has(pillarenv) || this.gitCompiles().length > 0)
+      return true;
+    const dynamic = roots.get(pillarenv);
+    if (dynamic) return !config.compilesRoots || dynamic.some(hasFolder);
+    // Other sources have no list of environments, so any name will do for a config that has only those.
+    return config.pillarRoots.size === 0 && config.extPillars.every(({ kind }) => kind !== "git");
+  }
+
+  /** Two requests with the same outline get the same, unless the compile notes one of their names as read. */
+  outline(): string {
+    const { config, pillarenv, name } = this;
+    const roots = config.compilesRoots ? [...this.roots] : [];
+    const environments = roots.map(([env]) => env);
+    const steps = config.extPillars.map((entry) =>
+      entry.kind === "git"
+        ? planGitBlock(entry.remotes, this.gitOptions).map((plan) => [
+            plan.env,
+            plan.roots.map(({ request, mountpoint }) => [request.key, mountpoint]),
+          ])
+        : name,
+    );
+    const selectable = environments.filter((env) => env === (pillarenv ?? env));
+    const isUsable = this.isSupplied(() => true) || name;
+    return JSON.stringify([isUsable, [...this.roots], selectable, this.topEnvironments(environments), steps]);
+  }
+
   gitCompiles(): GitCompile[] {
     return this.config.extPillars.flatMap((entry) =>
       entry.kind === "git" ? planGitBlock(entry.remotes, this.gitOptions) : [],

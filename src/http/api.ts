@@ -1,13 +1,11 @@
 import type { FastifyInstance } from "fastify";
 import { Refused, TooManyEnvironments, Unavailable } from "../pipeline/on-demand.js";
 import type { Service } from "../pipeline/service.js";
-import { noteConfirmed } from "../store/inputs.js";
 import { listMinions, printInventory, readMinions } from "../store/inventory.js";
-import { environmentName } from "../store/keys.js";
 import { readStatus } from "../store/reporting/status.js";
 import type { Auth } from "./auth.js";
 import { HttpError } from "./http-error.js";
-import { compileBody, parse, servedBody } from "./schemas.js";
+import { compileBody, parse } from "./schemas.js";
 
 /** For grains, the incoming pillar and answers, each of which is JSON inside JSON. */
 const MOST_REQUEST_BYTES = 16 * 1024 * 1024;
@@ -36,6 +34,7 @@ export function addApiRoutes(app: FastifyInstance, service: () => Service, auth:
           pillarenv,
           saltenv,
           learn,
+          master: auth.roleOf(request) === "minion" ? undefined : (body.master ?? undefined),
           inputs: {
             pillar,
             override: body.override,
@@ -52,12 +51,6 @@ export function addApiRoutes(app: FastifyInstance, service: () => Service, auth:
       }
     },
   );
-
-  app.post("/api/v1/served", auth.allow("adapter"), async (request, reply) => {
-    const { minion, inputs, ...env } = parse(servedBody, request.body);
-    await noteConfirmed(store, environmentName(env), [[minion, inputs]]);
-    return reply.code(204).send();
-  });
 
   app.get("/api/v1/inventory", auth.allow("inventory"), async (_request, reply) =>
     reply.type("application/json").send(printInventory(await readMinions(store, await listMinions(store)))),

@@ -186,6 +186,7 @@ paths:
                 pillarenv: *textOrNull
                 saltenv: *textOrNull
                 learn: &flag {type: boolean}
+                master: *textOrNull
                 pillar: *text
                 override: *flag
                 salt_version: {enum: [3007, 3008, null]}
@@ -219,17 +220,46 @@ paths:
         default: *problem
   /api/v1/served:
     post:
-      summary: Report that a record's outside answers still hold (adapter)
+      summary: Report requests that were answered from Redis (adapter, or that minion)
       requestBody:
         required: true
         content:
           application/json:
             schema:
               type: object
-              required: [minion, inputs]
-              properties: {minion: *text, pillarenv: *textOrNull, saltenv: *textOrNull, inputs: {type: string, description: The id in the record's inputs}}
+              required: [requests]
+              properties:
+                master: *textOrNull
+                requests:
+                  type: array
+                  items:
+                    type: object
+                    required: [minion]
+                    properties: {minion: *text, pillarenv: *textOrNull, saltenv: *textOrNull, learn: *flag, inputs: *textOrNull}
       responses:
-        "204": {description: Noted}
+        "200":
+          description: When to report the same again
+          content: {application/json: {schema: {type: object, required: [again_seconds], properties: {again_seconds: {type: number}}}}}
+        default: *problem
+  /api/v1/master:
+    post:
+      summary: Report a master's keys, and the environments in its minions' configs (adapter)
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [master, accepted]
+              properties:
+                master: *text
+                accepted: &ids {type: array, items: *text}
+                deleted: *ids
+                homes: {type: array, items: {type: object, required: [minions], properties: {pillarenv: *textOrNull, saltenv: *textOrNull, minions: *ids}}}
+      responses:
+        "200":
+          description: The minions that it had and did not mention, and when to report again
+          content: {application/json: {schema: {type: object, required: [unlisted, again_seconds], properties: {unlisted: *ids, again_seconds: {type: number}}}}}
         default: *problem
   /api/v1/refresh:
     post:
@@ -293,14 +323,16 @@ components:
               reason: {type: string}
     Environment:
       type: object
-      required: [pillarenv, saltenv, commits, commitDetails, compiled, failed, recompiled, pending, stale, staleSeconds, run, publishedAt, checkedAt, onDemand, pin, held, progress]
+      required: [pillarenv, saltenv, names, commits, commitDetails, compiled, failed, excused, recompiled, pending, stale, staleSeconds, run, publishedAt, checkedAt, onDemand, pin, held, progress]
       properties:
         pillarenv: *textOrNull
         saltenv: *textOrNull
+        names: {type: array, description: The other requests that it serves, items: {type: object, required: [pillarenv, saltenv], properties: {pillarenv: *textOrNull, saltenv: *textOrNull}}}
         commits: &texts {type: array, items: *text}
         commitDetails: &commits {type: array, items: {$ref: "#/components/schemas/Commit"}}
         compiled: *count
         failed: *count
+        excused: {type: integer, description: "Minions that fail here, and ask only in other environments"}
         recompiled: *count
         pending: *count
         stale: {type: [string, "null"], description: Why newer data could not be published}

@@ -8,7 +8,9 @@ type Rates = ServiceSettings["requests_per_minute"];
 type Limiter = ReturnType<FastifyInstance["createRateLimit"]>;
 
 /** A probe that was refused would restart the service. The others are reached only with a token or a signature. */
-const UNLIMITED = new Set(["/healthz", "/api/v1/status", "/api/v1/served", "/webhook"]);
+const UNLIMITED = new Set(["/healthz", "/api/v1/status", "/webhook"]);
+/** A master asks for a whole fleet with one token, and a refusal there would fail a minion. */
+const OF_MASTERS = new Set(["/api/v1/compile", "/api/v1/served"]);
 
 export class TooManyRequests extends HttpError {
   constructor(
@@ -52,8 +54,7 @@ export async function limitRates(
   app.addHook("preParsing", async (request) => {
     const route = request.routeOptions.url ?? "";
     const role = auth.roleOf(request);
-    // A master asks for a whole fleet with one token, and a refusal there would fail a minion.
-    if (UNLIMITED.has(route) || (route === "/api/v1/compile" && role !== "minion")) return;
+    if (UNLIMITED.has(route) || (OF_MASTERS.has(route) && role !== "minion")) return;
     const refusal = await (role === undefined ? strangers : role === "minion" ? minions : operators)(request);
     if (refusal) throw refusal;
   });

@@ -42,6 +42,7 @@ export const compileBody = z.object({
   pillarenv: environment,
   saltenv: environment,
   learn: z.boolean().default(true),
+  master: name.nullish(),
   pillar: mapping.optional(),
   override: z.boolean().default(false),
   salt_version: z.literal(SALT_VERSIONS).nullish(),
@@ -56,10 +57,28 @@ export const compileBody = z.object({
 });
 
 export const servedBody = z.object({
-  minion: name,
-  pillarenv: environment,
-  saltenv: environment,
-  inputs: z.string().regex(/^[0-9a-f]{32}$/),
+  master: name.nullish(),
+  requests: z.array(
+    z.object({
+      minion: name,
+      pillarenv: environment,
+      saltenv: environment,
+      learn: z.boolean().default(true),
+      inputs: z
+        .string()
+        .regex(/^[0-9a-f]{32}$/)
+        .nullish(),
+    }),
+  ),
+});
+
+export const masterBody = z.object({
+  master: name,
+  accepted: z.array(name),
+  deleted: z.array(name).default([]),
+  homes: z
+    .array(z.object({ pillarenv: environment, saltenv: environment, minions: z.array(name) }))
+    .default([]),
 });
 
 export const refreshBody = z.strictObject({

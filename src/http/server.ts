@@ -5,6 +5,7 @@ import type { Service } from "../pipeline/service.js";
 import { isOutage } from "../store/redis/errors.js";
 import { addApiRoutes } from "./api.js";
 import { Auth, type FixedTokens } from "./auth.js";
+import { addFleetRoutes } from "./fleet.js";
 import { HttpError } from "./http-error.js";
 import { addInspectionRoutes } from "./inspection.js";
 import { addMetricsRoute } from "./metrics.js";
@@ -82,6 +83,7 @@ export async function createServer(
   addPageRoutes(app);
   addWebhookRoute(app, service, webhookSecret);
   addApiRoutes(app, service, auth);
+  addFleetRoutes(app, service, auth);
   addInspectionRoutes(app, service, auth);
   addOrderRoutes(app, service, auth);
   return app;

@@ -12,8 +12,13 @@ const UPKEEP_MS = 1000;
 
 export type FetchWorkerOptions = UpkeepOptions;
 
+export interface FetchWorker extends Role {
+  /** Whether Redis has all that the data folder keeps for it. */
+  readonly isPrimed: () => Promise<boolean>;
+}
+
 /** A fetcher: the fetch and control roles, which share a data folder. */
-export async function startFetchWorker(context: Context, options: FetchWorkerOptions): Promise<Role> {
+export async function startFetchWorker(context: Context, options: FetchWorkerOptions): Promise<FetchWorker> {
   const { store, configDigest, config, log } = context;
   const listener = await connect(context.redisUrl);
   const background = new Background(log);
@@ -24,14 +29,14 @@ export async function startFetchWorker(context: Context, options: FetchWorkerOpt
     poller.fetchAll();
   });
   const controller = new Controller(context, background, upkeep);
-  const poller: Poller = new Poller(context, background, options.dataDir, () => controller.lookAtAll());
+  const poller: Poller = new Poller(context, background, options.dataDir, () => controller.lookAt());
 
-  const works: Record<Work, () => void> = {
+  const works: Record<Work, (envs: readonly string[]) => void> = {
     fetch: () => poller.fetchAll(),
-    run: () => controller.lookAtAll(),
+    run: (envs) => controller.lookAt(envs),
     backup: () => background.run("a backup", upkeep.save(["access"])),
   };
-  await listenAsFetcher(listener, store, configDigest, (work) => works[work]?.());
+  await listenAsFetcher(listener, store, configDigest, (work, envs) => works[work]?.(envs));
   // A webhook or an order may have been missed, and Redis may have lost writes.
   for (const connection of [listener, store.redis]) {
     const startOver = () => upkeep.noteDisconnect();
@@ -59,5 +64,5 @@ export async function startFetchWorker(context: Context, options: FetchWorkerOpt
     () => upkeep.close(),
     () => alarm.set(undefined),
   );
-  return background;
+  return { stop: () => background.stop(), isPrimed: () => upkeep.isPrimed() };
 }

@@ -5,18 +5,12 @@ import { suspicionOf } from "../release/gate.js";
 import { isWary, planRelease } from "../release/plan.js";
 import type { Routed } from "../release/release.js";
 import { commitsOf, treeCommitsOf } from "../release/snapshot.js";
+import { readAsks } from "../store/asks.js";
 import { parseEntry, readEntries } from "../store/entries.js";
-import { leaseEnvironment } from "../store/environments.js";
 import type { StoredMinion } from "../store/inventory.js";
 import { describeEnvironment, type Environment, environmentName } from "../store/keys.js";
 import { readRecords } from "../store/read-records.js";
-import {
-  matchesGrains,
-  parseList,
-  type StoredDiagnostic,
-  type StoredEnvironment,
-  type StoredRecord,
-} from "../store/record.js";
+import { matchesGrains, type StoredEnvironment, type StoredRecord } from "../store/record.js";
 import { isLostReason } from "../store/reporting/history.js";
 import type { StoredResult } from "../store/results.js";
 import { type EnvironmentView, viewEnvironment } from "../store/view.js";
@@ -24,15 +18,20 @@ import type { Dict } from "../values/dict.js";
 import { decodeValue } from "../values/json/codec.js";
 import { aliasOf, situationOf } from "./control/situation.js";
 import { sourcesOf } from "./fetch/sources.js";
+import { environmentFor, withAsk } from "./fleet/asking.js";
+import { lease } from "./fleet/reports.js";
 import { learn } from "./learning.js";
 import type { Needs, RequestInputs, Resume } from "./render/asked.js";
 import type { RenderPool } from "./render/pool.js";
+import type { SingleTask } from "./render/task.js";
 import type { Context } from "./setup.js";
 
 export interface CompileRequest extends Environment {
   readonly minion: StoredMinion;
   /** Whether to keep the grains and the record. */
   readonly learn: boolean;
+  /** The master that has the minion's key, if the request came through one. */
+  readonly master?: string | undefined;
   readonly inputs?: RequestInputs;
 }
 
@@ -48,13 +47,6 @@ export class Refused extends Error {}
 
 const WAIT_MS = 25_000;
 const POLL_MS = { first: 15, last: 500 };
-/** How long a pillarenv that does not exist is kept, so that a typo is not a failure and a used slot for a day. */
-const MISTAKE_SECONDS = 30;
-
-function namesNothing(record: StoredRecord): boolean {
-  const errors = parseList<StoredDiagnostic>(record.errors);
-  return errors.some(({ code }) => code === "unknown-pillarenv" || code === "git-ref-not-found");
-}
 
 /** Some calls write, so one whose arguments differ in each round must not be run over and over. */
 function checkIsRepeatable({ answers }: RequestInputs, { needs, made }: Needs): void {
@@ -89,7 +81,7 @@ export class OnDemand {
 
   private async answer(request: CompileRequest): Promise<CompileAnswer> {
     const { store, config, configDigest, ahead } = this.context;
-    const env = environmentName(request);
+    const env = await environmentFor(this.context, environmentName(request));
     const started = performance.now();
     let isLeased = ahead.includes(env);
     for (let waited = 0; waited < WAIT_MS; waited = performance.now() - started) {
@@ -116,11 +108,10 @@ export class OnDemand {
     );
   }
 
-  private async lease(env: string, most = Number.POSITIVE_INFINITY): Promise<string> {
-    const { store, config } = this.context;
-    const { idle_environment_seconds: seconds, on_demand_environments: limit } = config.settings;
-    const lease = await leaseEnvironment(store, env, { seconds: Math.min(seconds, most), limit });
-    if (lease !== "full") return lease;
+  private async lease(env: string): Promise<string> {
+    const leased = await lease(this.context, env);
+    if (leased !== "full") return leased;
+    const limit = this.context.config.settings.on_demand_environments;
     throw new TooManyEnvironments(
       `${limit} environments are already compiled on demand (pillarline.on_demand_environments)`,
     );
@@ -146,13 +137,14 @@ export class OnDemand {
     routed: Routed,
   ): Promise<CompileAnswer | undefined> {
     const { minion, inputs = {} } = request;
-    const { env, kind, now } = view;
+    const { now } = view;
+    const name = environmentName(request);
     const resume = inputs.resume ?? {
       run: routed.run,
       chance: { now: Date.now(), seed: randomBytes(32).toString("hex") },
       own: [],
     };
-    const rendered = await this.render(view, routed, minion, { ...inputs, resume });
+    const rendered = await this.render(view, routed, { minion, name, inputs: { ...inputs, resume } });
     if (!rendered) return undefined;
     if (rendered.needs !== undefined) {
       if (inputs.resume?.run === routed.run) checkIsRepeatable(inputs, rendered);
@@ -165,10 +157,11 @@ export class OnDemand {
       await learn(this.context, view, {
         ...rendered,
         minion,
+        name,
+        master: request.master,
         isOneOff: inputs.override === true,
         isWary: wary,
       });
-    if (kind !== "ahead" && namesNothing(result.record)) await this.lease(env, MISTAKE_SECONDS);
     // An environment that is being restored has no commits yet.
     const commits = JSON.stringify(commitsOf(routed.snapshot));
     const trees = JSON.stringify(treeCommitsOf(routed.snapshot));
@@ -211,14 +204,15 @@ export class OnDemand {
   }
 
   private async render(
-    { env }: EnvironmentView,
+    { env, now }: EnvironmentView,
     { run, snapshot }: Routed,
-    minion: StoredMinion,
-    inputs: RequestInputs,
+    request: Pick<SingleTask, "minion" | "name" | "inputs">,
   ) {
+    const { minion, name } = request;
+    const asks = withAsk((await readAsks(this.context.store, [minion.id])).get(minion.id), name, now);
     this.compiles++;
     try {
-      return await this.pool.runAlone({ kind: "single", env, snapshot, minion, inputs });
+      return await this.pool.runAlone({ kind: "single", env, snapshot, asks, ...request });
     } catch (error) {
       // The files of a snapshot are collected once another has been routed in its place.
       if ((await viewEnvironment(this.context.store, env)).routed?.run === run) throw error;

@@ -16,6 +16,7 @@ import {
   environmentName,
   environmentNamed,
 } from "../store/keys.js";
+import { resolveName } from "../store/names.js";
 import { changePins, pinsChangedAt } from "../store/pins.js";
 import { type Event, recordEvent } from "../store/reporting/events.js";
 import { wakeFetchers } from "../store/signals.js";
@@ -76,7 +77,8 @@ export interface GivenOrder {
 }
 
 export async function giveOrder(store: Store, name: OrderName, order: Order): Promise<GivenOrder> {
-  const { env = DEFAULT_ENVIRONMENT, actor, reason = null } = order;
+  const { actor, reason = null } = order;
+  const env = await resolveName(store, order.env ?? DEFAULT_ENVIRONMENT);
   for (;;) {
     const seenAt = await pinsChangedAt(store);
     const envs = [env, ...(await listEnvironments(store)).filter((other) => other !== env)];

@@ -3,13 +3,12 @@ import type { MatchSubject } from "../salt/context.js";
 import type { Predicate } from "../salt/matchers/simple.js";
 import { compileTarget } from "../salt/matchers/target.js";
 import { listEnvironments } from "../store/environments.js";
-import { listPublished } from "../store/fleet.js";
+import { listFailing, listPublished } from "../store/fleet.js";
 import { decodeMinion, listMinions, readMinions } from "../store/inventory.js";
-import { DEFAULT_ENVIRONMENT, keys } from "../store/keys.js";
+import { DEFAULT_ENVIRONMENT } from "../store/keys.js";
 import { readRecords } from "../store/read-records.js";
 import { chunks } from "../store/redis/commands.js";
 import { type Event, recordEvent } from "../store/reporting/events.js";
-import { scanFields } from "../store/scan.js";
 import type { Store } from "../store/store.js";
 import { announceMinions } from "../store/stream.js";
 import { viewEnvironment } from "../store/view.js";
@@ -44,7 +43,7 @@ export async function refreshMinions(
   const envs = [];
   for (const env of await listEnvironments(store)) {
     const published = new Set(await listPublished(store, env));
-    const failed = new Set(await scanFields(store, keys.of(env, "failed")));
+    const failed = new Set(await listFailing(store, env));
     const sound = matching.filter((minion) => published.has(minion) && !failed.has(minion));
     await announceMinions(store, await viewEnvironment(store, env), sound);
     for (const minion of sound) told.add(minion);

@@ -1,5 +1,6 @@
 import type { Routed } from "../release/release.js";
 import { describeEnvironment, environmentNamed } from "../store/keys.js";
+import { resolveName } from "../store/names.js";
 import { type EnvironmentView, viewEnvironment } from "../store/view.js";
 import { UsageError } from "../values/usage-error.js";
 import type { Store } from "../store/store.js";
@@ -26,8 +27,9 @@ export function requireRouted(view: EnvironmentView): RoutedView {
   );
 }
 
-export async function viewRouted(store: Store, env: string): Promise<RoutedView> {
-  return requireRouted(await viewEnvironment(store, env));
+/** Of the environment that serves this name. */
+export async function viewRouted(store: Store, name: string): Promise<RoutedView> {
+  return requireRouted(await viewEnvironment(store, await resolveName(store, name)));
 }
 
 export function noSuchMinion(env: string, minion: string): Refusal {

@@ -1,8 +1,8 @@
 import { listEnvironments } from "../store/environments.js";
 import type { Clones } from "./archive.js";
-import { type FetchWorkerOptions, startFetchWorker } from "./fetch-worker.js";
+import { type FetchWorker, type FetchWorkerOptions, startFetchWorker } from "./fetch-worker.js";
 import { Inspector } from "./inspect/inspector.js";
-import { type Role, within } from "./lifecycle.js";
+import { within } from "./lifecycle.js";
 import { OnDemand } from "./on-demand.js";
 import { openQueue, requestFetches } from "./queues.js";
 import { RenderPool } from "./render/pool.js";
@@ -16,7 +16,7 @@ export interface ServiceOptions extends FetchWorkerOptions {
 }
 
 /** Every role of `serve`, for one config. */
-export interface Service extends Role {
+export interface Service extends FetchWorker {
   readonly context: Context;
   readonly clones: Clones;
   readonly inspector: Inspector;
@@ -42,6 +42,7 @@ export async function startService(context: Context, options: ServiceOptions): P
     clones: { config, dataDir: options.dataDir },
     inspector,
     onDemand,
+    isPrimed: fetcher.isPrimed,
     fetchAll: async () => requestFetches(context, queue, sourcesOf(config, await listEnvironments(store))),
     async stop() {
       await Promise.all([fetcher.stop(), renderer?.stop(), within(1000, queue.close())]);

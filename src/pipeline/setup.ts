@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
 import type { Logger } from "pino";
-import { namedEnvironments } from "../compile/selection.js";
 import { type Config, loadConfig } from "../config/load.js";
 import type { ConfigSources } from "../config/master-file.js";
 import { packageVersion } from "../sources/version.js";
 import type { Cipher } from "../store/encryption/cipher.js";
-import { environmentName, FORMAT } from "../store/keys.js";
+import { FORMAT } from "../store/keys.js";
 import type { Store } from "../store/store.js";
+import { EnvironmentNames } from "./environment-names.js";
 
 export const VERSION = packageVersion();
 
@@ -18,6 +18,7 @@ export interface Setup {
   readonly configDigest: string;
   /** The environments that are compiled for the whole inventory. */
   readonly ahead: readonly string[];
+  readonly names: EnvironmentNames;
 }
 
 /** What each part of the pipeline works with. */
@@ -30,13 +31,14 @@ export interface Context extends Setup {
 
 export function loadSetup(configPath: string, cipher: Cipher, sources?: ConfigSources): Setup {
   const config = loadConfig(configPath, sources);
-  const named = namedEnvironments(config);
+  const names = new EnvironmentNames(config);
   return {
     configPath: resolve(configPath),
     config,
     configDigest: cipher.digest(
       JSON.stringify([VERSION, FORMAT, config.digest, config.settings.serve_last_good]),
     ),
-    ahead: [undefined, ...(named.length > 1 ? named : [])].map((pillarenv) => environmentName({ pillarenv })),
+    ahead: names.ahead,
+    names,
   };
 }

@@ -1,5 +1,6 @@
 // The one gate that every release passes, whatever its cause.
 import type { Limits } from "../values/meter.js";
+import { departuresThatCount } from "./departures.js";
 import { hasLostTooMuch, type LostTime } from "./lost-time.js";
 import type { Candidate } from "./plan.js";
 import type { KeyLoss, Shape } from "./shape.js";
@@ -13,6 +14,8 @@ export interface Summary {
   readonly lastGood: Shape | undefined;
   /** Set if it waits for its master's answers: whether stand-ins gave a pillar to judge by. */
   readonly awaits?: "judged" | "unjudged" | undefined;
+  /** The minion asks only in other environments, so a failure here harms nobody. */
+  readonly isElsewhere?: boolean | undefined;
 }
 
 export interface Change {
@@ -39,6 +42,10 @@ export interface BrakeSettings {
 export interface Evidence {
   /** How many minions the routed release has. */
   readonly fleet: number;
+  /** How many of them ask only in other environments. */
+  readonly elsewhere?: number | undefined;
+  /** How many left with their keys just before those that are leaving now. */
+  readonly departed?: number | undefined;
   readonly changes: readonly Change[];
   readonly lostTime: LostTime & { readonly place: string | undefined };
   /** Whether a result was kept out of Redis, since it holds a decrypted secret and the store has no key. */
@@ -115,7 +122,12 @@ export async function judge(
 
   // Even trusted files: they passed with the grains of their day.
   const emptied = all.filter(empties);
-  if (emptied.length * 100 > fleet * brake.emptied_percent) return refuse("empty the pillar of", emptied);
+  const areLeaving = emptied.length > 0 && emptied.every(({ after }) => !after);
+  const departed = areLeaving ? departuresThatCount(evidence.departed ?? 0) : 0;
+  if ((emptied.length + departed) * 100 > (fleet + departed) * brake.emptied_percent) {
+    const earlier = departed > 0 ? `, as ${departed} have just done` : "";
+    return refuse("empty the pillar of", emptied, areLeaving ? `, which leave the inventory${earlier}` : "");
+  }
   const changes = candidate.hasTrustedFiles ? all.filter(mayDiffer) : all;
   const unjudged = changes.filter(({ before, after }) => before && after?.awaits === "unjudged");
   if (unjudged.length * 2 > fleet && candidate.cause !== "inventory")
@@ -126,7 +138,9 @@ export async function judge(
     );
   if (fleet >= brake.large_fleet) {
     const failed = changes.filter(fails);
-    if (failed.length * 100 > fleet * brake.failed_percent) return refuse("newly fail", failed);
+    const asking = fleet - (evidence.elsewhere ?? 0);
+    if (failed.length * 100 > Math.max(asking, failed.length) * brake.failed_percent)
+      return refuse("newly fail", failed, asking < fleet ? `, of which ${asking} ask there` : "");
     const allowed = (fleet * brake.stripped_percent) / 100;
     const stripped = await findStripped(changes, allowed, brake, evidence);
     if (stripped.length > allowed)
@@ -173,7 +187,9 @@ function empties({ before, after }: Change): boolean {
 }
 
 export function fails({ before, after }: Change): boolean {
-  return before !== undefined && before.pillarDigest !== "" && after?.pillarDigest === "";
+  return (
+    before !== undefined && before.pillarDigest !== "" && after?.pillarDigest === "" && !after.isElsewhere
+  );
 }
 
 function hasPassedInLeader({ after, inLeader }: Change): boolean {

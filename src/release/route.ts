@@ -97,7 +97,7 @@ const CURES: Readonly<Record<Candidate["cause"], string>> = {
   order: "Give another order",
   config: "Mend the config",
   upgrade: "Mend what the upgrade has changed",
-  inventory: "Mend the inventory or the gpg keys",
+  inventory: "Mend the inventory, the masters' keys or the gpg keys",
   refresh: "Mend what the templates call",
   restore: "Mend the config or what the templates call",
 };

@@ -13,6 +13,8 @@ export interface Entry extends Summary {
   readonly recordDigest: string;
   /** Whether it failed at a limit. */
   readonly limited: boolean;
+  /** Whether the compile read the pillarenv or the saltenv. */
+  readonly isNamed?: boolean | undefined;
   /** Cause ids, with commas between them. */
   readonly errors: string;
   readonly warnings: string;
@@ -28,10 +30,23 @@ export function digestPillar(cipher: Cipher, encoded: string): string {
   return encoded === "{}" ? EMPTY_PILLAR : cipher.digest(encoded);
 }
 
+export function isExcused(entry: Summary | undefined): boolean {
+  return entry?.isElsewhere === true && entry.pillarDigest === "";
+}
+
 /** Two reads with one tag only cost a needless compile. */
 export function formatEntry(cipher: Cipher, entry: Entry, reads: readonly string[]): string {
   const { recordDigest, pillarDigest, volatile, limited, awaits, errors, warnings, lastGood } = entry;
-  const flags = `${volatile ? "volatile" : ""}${limited ? "+limited" : ""}${awaits ? `+${awaits}` : ""}`;
+  const flags = [
+    volatile && "volatile",
+    limited && "+limited",
+    awaits && `+${awaits}`,
+    entry.isNamed && "+named",
+    entry.isElsewhere && "+elsewhere",
+    isExcused(entry) && "+excused",
+  ]
+    .filter(Boolean)
+    .join("");
   const shape = lastGood ? `${lastGood.keys}:${lastGood.digest}` : NO_SHAPE;
   const tags = reads.map((read) => cipher.tag(read)).join("");
   return [recordDigest, pillarDigest, flags, errors, warnings, shape, tags].join(" ");
@@ -50,6 +65,8 @@ export function parseEntry(text: string | null | undefined): Entry | undefined {
     volatile: flags.includes("volatile"),
     limited: flags.includes("limited"),
     awaits: /\+(judged|unjudged)/.exec(flags)?.[1] as Entry["awaits"],
+    isNamed: flags.includes("named"),
+    isElsewhere: flags.includes("elsewhere"),
     errors,
     warnings,
     lastGood: shapeDigest === undefined ? undefined : { keys: Number(count), digest: shapeDigest },

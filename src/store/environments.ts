@@ -1,12 +1,14 @@
 // Which environments there are: those that the config in force names, and those that minions have asked for.
 import { randomUUID } from "node:crypto";
 import { DEFAULT_ENVIRONMENT, ENVIRONMENT_PARTS, FORMAT, keys } from "./keys.js";
+import { planNames } from "./names.js";
 import { chunks, type Hash, readAtOneMoment } from "./redis/commands.js";
 import { scanFields } from "./scan.js";
 import { type Command, compareAndSet, fieldIs, type Guard, runScript, setFields } from "./script.js";
 import { countFetchers } from "./signals.js";
-import { configIs, endRuns, NOTE_RELEASE } from "./state.js";
+import { configIs, endRuns, noteRelease } from "./state.js";
 import type { Store } from "./store.js";
+import { viewEnvironment } from "./view.js";
 
 export type Adoption = "unchanged" | "adopted" | "waiting";
 
@@ -109,9 +111,9 @@ export async function leaseEnvironment(
 
 /**
  * Removes the environments that nobody has asked for in time and that have no pin, with their records. Those
- * that the config has dropped go once it has passed the gate. Returns their names.
+ * that the config has dropped go once it has passed the gate, and only they go if `keepsIdle`. Returns their names.
  */
-export async function expireEnvironments(store: Store): Promise<string[]> {
+export async function expireEnvironments(store: Store, { keepsIdle = false } = {}): Promise<string[]> {
   const [now, environments, inForce, routedConfig] = await readAtOneMoment<
     [Hash, string | null, string | null]
   >(store.redis, (reads) =>
@@ -122,14 +124,14 @@ export async function expireEnvironments(store: Store): Promise<string[]> {
   );
   const expired: string[] = [];
   for (const [env, expiry] of Object.entries(environments)) {
-    const isDue = expiry === DROPPED ? routedConfig === inForce : Number(expiry) <= now;
+    const isDue = expiry === DROPPED ? routedConfig === inForce : !keepsIdle && Number(expiry) <= now;
     if (isDue && (await removeEnvironment(store, env, expiry))) expired.push(env);
   }
   return expired;
 }
 
 /** The records go first. If a request comes meanwhile, the environment stays, and compiles them on demand. */
-async function removeEnvironment(store: Store, env: string, expiry: string): Promise<boolean> {
+export async function removeEnvironment(store: Store, env: string, expiry: string): Promise<boolean> {
   const guards = [
     fieldIs(keys.environments, env, expiry),
     fieldIs(keys.pins, env, null),
@@ -138,18 +140,30 @@ async function removeEnvironment(store: Store, env: string, expiry: string): Pro
   if (!(await compareAndSet(store, guards, endRuns(env)))) return false;
   if (!(await forgetMinions(store, env, await scanFields(store, keys.of(env, "index")), guards)))
     return false;
+  const view = await viewEnvironment(store, env);
+  const naming = await planNames(store, view, []);
+  // Its name may now be served by another environment.
+  const { same_as: other } = view.environment;
   return compareAndSet(
     store,
-    [...guards, ["HLEN", keys.of(env, "index"), "0"]],
     [
+      ...guards,
+      ...naming.guards,
+      fieldIs(keys.environment(env), "same_as", other),
+      ["HLEN", keys.of(env, "index"), "0"],
+    ],
+    [
+      ...naming.writes,
       ["UNLINK", keys.environment(env), ...ENVIRONMENT_PARTS.map((part) => keys.of(env, part))],
+      ...(other ? setFields(keys.environment(env), { format: FORMAT, same_as: other }) : []),
       ["HDEL", keys.environments, env],
-      NOTE_RELEASE,
+      ...noteRelease(env),
+      ["HDEL", keys.changes, env],
     ],
   );
 }
 
-/** Removes their records and entries. Returns false, with that partly done, if a guard ceases to hold. */
+/** Removes them from the environment, with their records. Returns false, with that partly done, if a guard ceases to hold. */
 export async function forgetMinions(
   store: Store,
   env: string,

@@ -30,6 +30,14 @@ export async function listEveryone(store: Store, { env, kind }: EnvironmentView)
   ];
 }
 
+/** Those whose record is a failure, whether or not they ask here. */
+export async function listFailing(store: Store, env: string): Promise<string[]> {
+  return [
+    ...(await scanFields(store, keys.of(env, "failed"))),
+    ...(await scanSet(store, keys.of(env, "excused"))),
+  ];
+}
+
 export function listVolatile(store: Store, env: string): Promise<string[]> {
   return scanSet(store, keys.of(env, "volatile"));
 }

@@ -12,6 +12,12 @@ export interface KnownInputs {
   /** The keys of the incoming pillar that were read, and an encoded mapping of those that it had. */
   readonly incoming?: { readonly keys: readonly string[] | "all"; readonly values: string } | undefined;
   readonly saltVersion?: SaltVersion | undefined;
+  /** What it gave under the environment's other names, where the compile read the name. */
+  readonly under?: Readonly<Record<string, KnownInputs>> | undefined;
+}
+
+export function inputsUnder(known: KnownInputs | undefined, name: string): KnownInputs | undefined {
+  return known?.under?.[name] ?? known;
 }
 
 const READ_AT_ONCE = 100;

@@ -102,6 +102,10 @@ export async function removeMinions(store: Store, ids: readonly string[]): Promi
   return removed;
 }
 
+export async function markPending(store: Store, env: string, minion: string): Promise<void> {
+  await runScript(store, "mark-pending", [0, env, minion], [["HEXISTS", keys.environments, env, "1"]]);
+}
+
 /** Has every minion compiled again if this machine's gpg keys have changed. Digests differ between machines. */
 export async function noteKeyring(store: Store, machine: string, keyringId: string): Promise<void> {
   const previous = await store.redis.hget(keys.keyrings, machine);
@@ -109,7 +113,7 @@ export async function noteKeyring(store: Store, machine: string, keyringId: stri
   await asOneEdit(store, async () => {
     for (const env of previous === null ? [] : await listEnvironments(store)) {
       for (const slice of chunks(await scanFields(store, keys.of(env, "index")), STEPS_AT_ONCE))
-        await runScript(store, "mark-pending", [env, ...slice]);
+        await runScript(store, "mark-pending", [1, env, ...slice]);
     }
   });
   await store.redis.hset(keys.keyrings, machine, keyringId);
@@ -117,6 +121,15 @@ export async function noteKeyring(store: Store, machine: string, keyringId: stri
 
 export async function listMinions(store: Store): Promise<string[]> {
   return (await scanFields(store, keys.inventory)).sort();
+}
+
+/** Those of the ids that are in the inventory. */
+export async function findListed(store: Store, ids: readonly string[]): Promise<string[]> {
+  const lacking = new Set<string>();
+  for (const slice of chunks(ids, STEPS_AT_ONCE))
+    for (const id of await runScript<string[]>(store, "find-lacking", [keys.inventory, ...slice]))
+      lacking.add(id);
+  return ids.filter((id) => !lacking.has(id));
 }
 
 /** The minions whose grains no inventory file has. */

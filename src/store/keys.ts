@@ -1,7 +1,7 @@
 /** The version of everything stored in Redis. docs/record-format.md describes the public part. */
 export const FORMAT = 2;
 
-/** What a request for pillar names besides the minion. Each pair is compiled and published by itself. */
+/** What a request for pillar names besides the minion. See names.ts for pairs that share their records. */
 export interface Environment {
   readonly pillarenv?: string | undefined;
   readonly saltenv?: string | undefined;
@@ -54,6 +54,20 @@ export const keys = {
   learned: "pillarline:learned",
   /** The minions that the inventory file has dropped, until that has passed the gate. */
   leaving: "pillarline:leaving",
+  /** Minion to where it asks. See asks.ts. */
+  asks: "pillarline:asks",
+  /** Minion to the on-demand environments that it has joined. One from format 1 may be in any. */
+  joined: "pillarline:joined",
+  /** Master to when its engine last reported. */
+  masters: "pillarline:masters",
+  /** Minion to whether this master still has its key. */
+  keysOf: (master: string) => `pillarline:keys:${master}`,
+  /** The minions with no key left that are leaving, or that the inventory file must not bring back. */
+  retired: "pillarline:retired",
+  /** Minions by when their last key went. */
+  departures: "pillarline:departures",
+  /** Environment to a value that changes with its route, its holds or an entry. */
+  changes: "pillarline:changes",
   /** Machine to a digest of its gpg keys. */
   keyrings: "pillarline:keyrings",
   problems: "pillarline:problems",
@@ -95,6 +109,8 @@ export const ENVIRONMENT_PARTS = [
   "pending", // Minions to compile again, by the clock's tick at which that became so.
   "volatile",
   "awaiting", // The minions whose record is pending, for lack of their master's answers.
+  "elsewhere", // The minions that ask only in other environments.
+  "excused", // Those of them that fail here. They have no causes.
   "inputs", // See inputs.ts.
   "confirmed",
   "listings", // The directory listings that compiles have read.

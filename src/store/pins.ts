@@ -18,8 +18,8 @@ export function parsePins(pins: Hash, environments: Hash): Pins {
 }
 
 /**
- * A minion that also sends a saltenv, or names the only pillarenv, is served from an on-demand environment. With
- * the same trees, that is another name for the environment given here, and must share its rollbacks and holds.
+ * An on-demand environment that has the same trees as the one given here, and yet may give other pillars, must
+ * share its rollbacks and holds.
  */
 export function leaderOf(pins: Pins, env: string): string | undefined {
   const names = [env, environmentName({ pillarenv: environmentNamed(env).pillarenv }), DEFAULT_ENVIRONMENT];
@@ -31,6 +31,10 @@ export function pinFor(pins: Pins, env: string, trees: readonly string[]): Pin |
   const leader = leaderOf(pins, env);
   const pin = pins.get(leader ?? env);
   return pin && (leader === undefined || trees.every((tree) => tree in pin.snapshot)) ? pin : undefined;
+}
+
+export async function isPinned({ redis }: Store, env: string): Promise<boolean> {
+  return (await redis.hexists(keys.pins, env)) === 1;
 }
 
 export function areFilesKept(snapshot: StoredSnapshot): Guard[] {

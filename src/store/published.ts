@@ -6,6 +6,7 @@ import { globMatcher, hasWildcard } from "../values/fnmatch.js";
 import { decodeValue } from "../values/json/codec.js";
 import { isPending, listPublished, readPending } from "./fleet.js";
 import { readConfirmations } from "./inputs.js";
+import { resolveName } from "./names.js";
 import { readRecords } from "./read-records.js";
 import {
   type LastGood,
@@ -46,10 +47,11 @@ export interface Publication {
 /** With `glob`, the name also stands for the minions that it matches, sorted. */
 export async function readPublication(
   store: Store,
-  env: string,
+  environmentName: string,
   name: string,
   { glob }: { readonly glob: boolean },
 ): Promise<Publication> {
+  const env = await resolveName(store, environmentName);
   let minions = [name];
   let pending = new Set<string>();
   // Before the records, so that a result read just before its publish is still labelled.
@@ -66,7 +68,7 @@ export async function readPublication(
     // A minion's own user cannot list anything, so for it the name is an id, whatever it looks like.
     if (!isForbidden(error)) throw error;
   }
-  const { records, environment, now } = await readRecords(store, env, minions);
+  const { records, environment, now } = await readRecords(store, environmentName, minions);
   const ids = records.map((record) => parseInputs(record)?.id);
   const confirmations = await readConfirmations(
     store,

@@ -17,6 +17,10 @@ export interface StoredRecord {
   readonly extra?: string;
   /** See record-inputs.ts. */
   readonly inputs?: string;
+  /** If the compile read the pillarenv or the saltenv: the names that the record holds for, as JSON. */
+  readonly names?: string;
+  /** The records for the environment's other names, as JSON. */
+  readonly others?: string;
   /** For the gate alone: the keys that a pending minion's pillar has with stand-ins. */
   readonly outline?: string;
   /** For `serve_last_good` alone: the record that a pending one has replaced, as JSON. */
@@ -34,6 +38,10 @@ export interface StoredEnvironment extends Freshness {
   readonly changed_at?: string;
   readonly refreshed_at?: string;
   readonly renew_at?: string;
+  /** The other names that it serves, as JSON. */
+  readonly names?: string;
+  /** The environment that may serve this name. */
+  readonly same_as?: string;
 }
 
 export interface LastGood {
@@ -42,14 +50,25 @@ export interface LastGood {
 }
 
 /** It names a tree in place of a commit, so that it stays right when a push leaves it untouched. */
-export type StoredDiagnostic = Omit<Diagnostic, "commit"> & { readonly tree?: number };
+export type StoredDiagnostic = Omit<Diagnostic, "commit"> & {
+  readonly tree?: number;
+  /** Set in a cause that only another name of its environment has. */
+  readonly under?: string;
+};
 
 export function parseList<Item = string>(json: string | null | undefined): Item[] {
   return json ? (JSON.parse(json) as Item[]) : [];
 }
 
+/** Undefined if the minion has yet to be compiled under that name. */
+export function recordUnder(record: StoredRecord | undefined, name: string): StoredRecord | undefined {
+  if (record?.names === undefined) return record;
+  const { others, ...own } = record;
+  return [own, ...parseList<StoredRecord>(others)].find(({ names }) => parseList(names).includes(name));
+}
+
 export function restoreDiagnostic(
-  { tree, ...diagnostic }: StoredDiagnostic,
+  { tree, under: _under, ...diagnostic }: StoredDiagnostic,
   environment: StoredEnvironment,
 ): Diagnostic {
   const commit = tree === undefined ? undefined : parseList<string | null>(environment.tree_commits)[tree];

@@ -3,8 +3,9 @@ import { RESTORING } from "../release/plan.js";
 import type { Hold, Routed } from "../release/release.js";
 import { formatEntry, scanEntries } from "./entries.js";
 import { keys } from "./keys.js";
+import { otherNamesIn, planNames } from "./names.js";
 import { areFilesKept } from "./pins.js";
-import { chunks } from "./redis/commands.js";
+import { chunks, type Hash, readAtOneMoment } from "./redis/commands.js";
 import { compareAndSet, runScript, setFields } from "./script.js";
 import {
   endRuns,
@@ -12,6 +13,7 @@ import {
   routedIn,
   isRegistered,
   NOTE_NEW_ROOT,
+  type State,
   setHolds,
   setLabel,
   setRouted,
@@ -27,6 +29,7 @@ export interface RouteCopy {
   readonly claimed: number;
   readonly routed: Routed;
   readonly holds: readonly Hold[];
+  readonly names?: readonly string[] | undefined;
 }
 
 /** Each minion's entry, less its record and its reads: what the gate compares with. */
@@ -34,24 +37,33 @@ export type Baselines = readonly (readonly [minion: string, entry: string])[];
 
 const BASELINES_AT_ONCE = 500;
 
-export async function readRoutes({ redis }: Store): Promise<RouteCopy[]> {
-  const environments = Object.entries(await redis.hgetall(keys.environments)).sort(([a], [b]) =>
-    a.localeCompare(b),
+/** By environment, a value that changes whenever its route or its baselines may have. */
+export async function readChangeMarks({ redis }: Store): Promise<[env: string, mark: string][]> {
+  const [, epoch, environments, changes] = await readAtOneMoment<[string | null, Hash, Hash]>(
+    redis,
+    (reads) => reads.hget(keys.meta, "epoch").hgetall(keys.environments).hgetall(keys.changes),
   );
-  const routes = environments.map(async ([env, expiry]) => {
-    const state = await redis.hgetall(keys.of(env, "state"));
-    const routed = routedIn(state);
-    if (!routed) return [];
-    // One that the config has dropped does not come back.
-    return {
+  return Object.keys(environments)
+    .sort()
+    .map((env) => [env, `${epoch} ${Number(environments[env]) > 0} ${changes[env]}`]);
+}
+
+export async function readRoute({ redis }: Store, env: string): Promise<RouteCopy | undefined> {
+  const [, expiry, state, environment] = await readAtOneMoment<[string | null, State, Hash]>(redis, (reads) =>
+    reads.hget(keys.environments, env).hgetall(keys.of(env, "state")).hgetall(keys.environment(env)),
+  );
+  const routed = routedIn(state);
+  return (
+    routed && {
       env,
+      // One that the config has dropped does not come back.
       isOnDemand: Number(expiry) > 0,
       claimed: Number(state.claimed),
       routed,
       holds: holdsIn(state),
-    };
-  });
-  return (await Promise.all(routes)).flat();
+      names: otherNamesIn(environment),
+    }
+  );
 }
 
 export async function readBaselines(store: Store, env: string): Promise<Baselines> {
@@ -87,6 +99,8 @@ export async function restoreRoute(store: Store, copy: RouteCopy, baselines: Bas
       ...setFields(keys.of(env, "state"), {
         claimed: Math.max(copy.claimed, Number(view.state.claimed ?? 0)),
       }),
+      ...(await planNames(store, view, copy.names ?? [])).writes,
+      ["HSET", keys.changes, env, "restored"],
       ...setLabel(view, { stale: RESTORING, checkedAt: undefined }),
       NOTE_NEW_ROOT,
     ],

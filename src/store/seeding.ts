@@ -10,23 +10,32 @@ import {
   writeMinions,
 } from "./inventory.js";
 import { keys } from "./keys.js";
+import { listRetired, setRetired } from "./masters.js";
 import { scanHash, scanSet } from "./scan.js";
 import { runScript } from "./script.js";
 import type { Store } from "./store.js";
 
 /**
  * Applies what has changed in the file since it was last applied, so that a restart does not undo what
- * requests have taught. A minion that left the file is to leave, unless it was updated since.
+ * requests have taught, or bring back a minion whose key is gone. One that left the file is to leave, unless it
+ * was updated since.
  * `beforeEdit` gets the minions that are about to change or leave, as they are.
  */
 export async function seedInventory(
   store: Store,
-  minions: readonly StoredMinion[],
+  listed: readonly StoredMinion[],
   beforeEdit?: (edited: StoredMinion[]) => Promise<void>,
 ): Promise<void> {
+  const retired = new Set(await listRetired(store));
+  const minions = listed.filter(({ id }) => !retired.delete(id));
   const stored = [...(await scanHash(store, keys.seeded))];
   const seeded = new Map(stored.map(([id, seed]) => [id, store.cipher.open(`seed ${id}`, seed)]));
   const leaving = new Set(await listLeaving(store));
+  await setRetired(
+    store,
+    [...retired].filter((id) => !leaving.has(id)),
+    false,
+  );
   const seeds = minions.map((minion) => ({ ...minion, seed: digest(minion.grains) }));
   const changed = seeds.filter(({ id, seed }) => seeded.get(id) !== seed || leaving.has(id));
 
@@ -42,12 +51,16 @@ export async function seedInventory(
   ]);
   await asOneEdit(store, async () => {
     await writeMinions(store, changed, { isEdit: true });
-    for (const slice of await slicesOf(
+    await markLeaving(
       store,
       untouched.map(({ id }) => id),
-    ))
-      await runScript(store, "mark-leaving", slice);
+    );
   });
+}
+
+/** Call it as part of an edit. They leave once that has passed the gate. */
+export async function markLeaving(store: Store, minions: readonly string[]): Promise<void> {
+  for (const slice of await slicesOf(store, minions)) await runScript(store, "mark-leaving", slice);
 }
 
 export function listLeaving(store: Store): Promise<string[]> {

@@ -18,9 +18,12 @@ export async function listenAsFetcher(
   listener: Redis,
   store: Store,
   configDigest: string,
-  onWork: (work: Work) => void,
+  onWork: (work: Work, envs: readonly string[]) => void,
 ): Promise<void> {
-  listener.on("message", (_channel, work) => onWork(work as Work));
+  listener.on("message", (_channel, message) => {
+    const [work, ...envs] = message.split(" ");
+    onWork(work as Work, envs);
+  });
   await listener.subscribe(fetchersChannel(store, configDigest));
 }
 
@@ -33,10 +36,18 @@ export async function readEpoch(store: Store): Promise<string> {
   return (await store.redis.hget(keys.meta, "epoch")) ?? "";
 }
 
-/** Only a hint: a fetcher that misses it finds the work at its next poll. It works even when Redis is full. */
-export async function wakeFetchers(store: Store, work: Work = "run"): Promise<void> {
+/**
+ * Only a hint: a fetcher that misses it finds the work at its next poll. It works even when Redis is full.
+ * With no `envs`, it is for them all.
+ */
+export async function wakeFetchers(
+  store: Store,
+  work: Work = "run",
+  envs: readonly string[] = [],
+): Promise<void> {
   const configDigest = await configInForce(store);
-  if (configDigest) await store.redis.publish(fetchersChannel(store, configDigest), work);
+  if (configDigest)
+    await store.redis.publish(fetchersChannel(store, configDigest), [work, ...envs].join(" "));
 }
 
 export async function countFetchers(store: Store, configDigest: string): Promise<number> {
@@ -48,12 +59,18 @@ export async function hasFetcher(store: Store): Promise<boolean> {
   return (await countFetchers(store, (await configInForce(store)) ?? "")) > 0;
 }
 
-/** The epoch, and values that change whenever a release or a learned minion does. */
-export type Marks = Readonly<Record<"epoch" | "releases" | "learned", string>>;
+/** The epoch, and values that change whenever a release, a learned minion, or a minion's asks or keys do. */
+export type Marks = Readonly<Record<"epoch" | "releases" | "learned" | "fleet", string>>;
 
 export async function readMarks(store: Store): Promise<Marks> {
-  const [epoch, releases, learned] = await store.redis.hmget(keys.meta, "epoch", "releases", "learned-at");
-  return { epoch: epoch ?? "", releases: releases ?? "", learned: learned ?? "" };
+  const fields = ["epoch", "releases", "learned-at", "fleet-at", "keys-changed"];
+  const [epoch, releases, learned, ...fleet] = await store.redis.hmget(keys.meta, ...fields);
+  return {
+    epoch: epoch ?? "",
+    releases: releases ?? "",
+    learned: learned ?? "",
+    fleet: fleet.join(" ").trim(),
+  };
 }
 
 export async function readClock(store: Store): Promise<number> {

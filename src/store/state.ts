@@ -5,6 +5,7 @@
 //   claimed, latest                                  the last run's number and, until one settles, its id
 //   generation                                       a run or a switch goes on only while this stays the same
 //   switch, switch_plan                              the run that is being switched to
+import { randomUUID } from "node:crypto";
 import { applyLabel, type Freshness, type WatchTerms } from "../release/freshness.js";
 import type { Label } from "../release/plan.js";
 import type { Hold, Routed } from "../release/release.js";
@@ -30,6 +31,9 @@ export interface SwitchPlan {
   readonly isChangedByConfig: boolean;
   /** How many minions it has. */
   readonly fleet: number;
+  readonly excused?: number | undefined;
+  /** Set if the config has changed: the environment's other names under the new one. */
+  readonly names?: readonly string[] | undefined;
   readonly summary: RunSummary;
 }
 
@@ -91,7 +95,12 @@ export function endRuns(env: string): Command[] {
 }
 
 /** Shows the backup that it has more to save, and a fetcher that Redis has lost writes if it goes back. */
-export const NOTE_RELEASE: Command = ["HINCRBY", keys.meta, "releases", 1];
+export function noteRelease(env: string): Command[] {
+  return [
+    ["HINCRBY", keys.meta, "releases", 1],
+    ["HSET", keys.changes, env, randomUUID()],
+  ];
+}
 
 /** Tells a sweep of unused files that is under way to stop. */
 export const NOTE_NEW_ROOT: Command = ["HINCRBY", keys.meta, "root-changes", 1];
@@ -118,7 +127,7 @@ export function setHolds(env: string, before: State, holds: readonly Hold[]): Co
       held_run: first ? (isReported ? first.run : 0) : null,
     }),
     ...(isReported ? [] : [["UNLINK", keys.of(env, "held-failed"), keys.of(env, "held-causes")]]),
-    ...(outline(holds) === outline(holdsIn(before)) ? [] : [NOTE_RELEASE]),
+    ...(outline(holds) === outline(holdsIn(before)) ? [] : noteRelease(env)),
   ];
 }
 

@@ -3,13 +3,14 @@
 import { commitsOf, haveSameTrees, treeCommitsOf } from "../release/snapshot.js";
 import { prependCommands } from "./encryption/sealed-list.js";
 import { keys } from "./keys.js";
+import { planNames } from "./names.js";
 import { firstSeen } from "./reporting/failures.js";
 import { findNewReports } from "./reporting/reports.js";
 import { discardRun, type Run } from "./runs.js";
 import { type Command, compareAndSet, type Guard, runScript, setFields } from "./script.js";
 import {
   endRuns,
-  NOTE_RELEASE,
+  noteRelease,
   type Switch,
   type SwitchPlan,
   setHolds,
@@ -123,8 +124,11 @@ async function fillAndRoute(
       settings.run_history,
     ),
     noteLook(env, startedAt),
-    NOTE_RELEASE,
+    ...noteRelease(env),
   ];
+  const naming = current.names && (await planNames(store, view, current.names));
+  writes.push(...(naming?.writes ?? []));
+  guards.push(...(naming?.guards ?? []));
   if (current.isForEveryone) writes.push(["UNLINK", keys.of(env, "listings")]);
   if (view.routed?.lacks || !haveSameTrees(view.routed?.snapshot, routed.snapshot)) {
     const most = Math.max(settings.run_history, settings.kept_versions);
@@ -179,7 +183,7 @@ async function finish(
   const close = [
     ["HDEL", keys.of(env, "state"), "switch", "switch_plan"],
     ["UNLINK", keys.run(id)],
-    NOTE_RELEASE,
+    ...noteRelease(env),
   ];
   if (await compareAndSet(store, guards, [...writes, ...close])) await discardRun(store, id);
 }

@@ -15,6 +15,8 @@ export interface EnvironmentView {
   readonly configInForce: string | null;
   /** Undefined once the environment has expired. */
   readonly kind: "ahead" | "on-demand" | undefined;
+  /** Every environment, as `keys.environments` has it. */
+  readonly registered: Hash;
   readonly state: State;
   readonly routed: Routed | undefined;
   readonly holds: readonly Hold[];
@@ -28,6 +30,8 @@ export interface EnvironmentView {
   readonly failed: number;
   readonly pending: number;
   readonly volatile: number;
+  readonly elsewhere: number;
+  readonly excused: number;
   /** Counts the edits that gave several minions new grains. Null until the first. */
   readonly inventoryEdits: string | null;
   /** Whether such an edit is under way. */
@@ -38,7 +42,14 @@ export interface EnvironmentView {
   readonly leader: (EnvironmentView & { readonly isFollowed: boolean }) | undefined;
 }
 
-type Counts = [fleet: number, failed: number, pending: number, volatile: number];
+type Counts = [
+  fleet: number,
+  failed: number,
+  pending: number,
+  volatile: number,
+  elsewhere: number,
+  excused: number,
+];
 
 export async function viewEnvironment(store: Store, env: string): Promise<EnvironmentView> {
   const [now, meta, environments, state, environment, heads, storedPins, problems, ...counts] =
@@ -56,10 +67,12 @@ export async function viewEnvironment(store: Store, env: string): Promise<Enviro
         .hlen(keys.of(env, "index"))
         .hlen(keys.of(env, "failed"))
         .zcard(keys.of(env, "pending"))
-        .scard(keys.of(env, "volatile")),
+        .scard(keys.of(env, "volatile"))
+        .scard(keys.of(env, "elsewhere"))
+        .scard(keys.of(env, "excused")),
     );
   const [configInForce = null, inventoryEdits = null, editingUntil, until, checkWithin] = meta;
-  const [fleet, failed, pending, volatile] = counts;
+  const [fleet, failed, pending, volatile, elsewhere, excused] = counts;
   const pins = parsePins(storedPins, environments);
   const followed = leaderOf(pins, env);
   const expiry = environments[env];
@@ -68,6 +81,7 @@ export async function viewEnvironment(store: Store, env: string): Promise<Enviro
     now,
     configInForce,
     kind: expiry === undefined ? undefined : expiry === "ahead" ? "ahead" : "on-demand",
+    registered: environments,
     state,
     routed: routedIn(state),
     holds: holdsIn(state),
@@ -79,6 +93,8 @@ export async function viewEnvironment(store: Store, env: string): Promise<Enviro
     failed,
     pending,
     volatile,
+    elsewhere,
+    excused,
     inventoryEdits,
     isEditing: now < Number(editingUntil),
     watch: checkWithin ? { until: Number(until), checkWithinMs: Number(checkWithin) } : undefined,

@@ -8,10 +8,14 @@ import { readClock } from "./signals.js";
 import { configIs, endRuns, isRegistered, setLabel } from "./state.js";
 import type { Store } from "./store.js";
 
+/** An on-demand environment that needs nothing is looked at only this often, since there can be many. */
+const QUIET_MS = 5000;
+
 /** One fetcher's watch over the environments of its config. */
 export class Watch {
   /** The last release that it has seen. If Redis has an earlier one, it has lost writes. */
   private seen = { epoch: "", releases: 0 };
+  private quietUntil = new Map<string, number>();
 
   constructor(
     private readonly store: Store,
@@ -22,13 +26,19 @@ export class Watch {
   /** A sign of life, every second or so. Gives undefined if the config is not in force. */
   async checkIn(): Promise<{ now: number; unsettled: string[] } | undefined> {
     const { store, configDigest, seen } = this;
-    const [[inForce, epoch, count], envs] = await Promise.all([
+    const [[inForce, epoch, count], registered] = await Promise.all([
       store.redis.hmget(keys.meta, "identity", "epoch", "releases"),
-      listEnvironments(store),
+      store.redis.hgetall(keys.environments),
     ]);
     if (inForce !== configDigest) return undefined;
     const releases = Number(count);
     const wentBack = epoch === seen.epoch && releases < seen.releases;
+    const started = performance.now();
+    const quiet = [...this.quietUntil].filter(
+      ([, until]) => until > started && epoch === seen.epoch && !wentBack,
+    );
+    const quietUntil = new Map(quiet);
+    const envs = Object.keys(registered).filter((env) => !quietUntil.has(env));
     const states = await Promise.all(envs.map((env) => this.look(env)));
     const now = await readClock(store);
 
@@ -55,6 +65,10 @@ export class Watch {
       ({ environment, isSwitching }) =>
         wentBack || isSwitching || environment.stale || hasLapsed(environment, now),
     );
+    for (const state of states)
+      if (registered[state.env] !== "ahead" && !unsettled.includes(state))
+        quietUntil.set(state.env, started + QUIET_MS);
+    this.quietUntil = quietUntil;
     return { now, unsettled: unsettled.map(({ env }) => env) };
   }
 

@@ -1,4 +1,4 @@
-import { renameSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { onTestFinished } from "vitest";
 import { readRecords } from "../../src/store/read-records.js";
 import { readHistory } from "../../src/store/reporting/history.js";
@@ -80,6 +80,10 @@ export class Fleet extends Site {
   /** What `pillars` gives once this version is out. */
   pillarsAt(number: number) {
     return Array.from({ length: this.size }, (_, n) => ({ version: number, number: n }));
+  }
+
+  backup(name: string): string {
+    return readFileSync(`${this.folder}/data/backup/${name}.jsonl`, "utf8");
   }
 
   runs() {

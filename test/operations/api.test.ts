@@ -160,14 +160,10 @@ it("answers as the OpenAPI file says, on every route", async () => {
   await admin("compile", { minion: "db1", grains: "{}", learn: false });
   await admin("refresh", { target: "db1" });
   await admin("inventory");
+  await admin("served", { requests: [{ minion: "db1" }] });
+  await admin("master", { master: "one", accepted: ["db1"] });
   await look("whoami");
-  expect([...openapi.unseen]).toEqual([
-    "/healthz",
-    "/metrics",
-    "/webhook",
-    "/api/v1/openapi.json",
-    "/api/v1/served",
-  ]);
+  expect([...openapi.unseen]).toEqual(["/healthz", "/metrics", "/webhook", "/api/v1/openapi.json"]);
   expect(serving.output.stderr).toContain('"msg":"reveal"');
   expect(serving.output.stderr).not.toContain("hunter");
 });

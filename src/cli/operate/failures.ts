@@ -33,7 +33,8 @@ export async function failures(flags: FailuresFlags): Promise<void> {
   if (flags.history) return;
 
   const stale = environments.filter(
-    (status) => status.stale !== null && (!env || env === environmentName(status)),
+    (status) =>
+      status.stale !== null && (!env || [status, ...status.names].map(environmentName).includes(env)),
   );
   for (const status of stale)
     console.error(`pillarline: ${describeEnvironment(status)} is stale: ${status.stale}`);

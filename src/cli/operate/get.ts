@@ -1,25 +1,15 @@
 import { printResult } from "../../compile/print.js";
-import {
-  describeEnvironment,
-  type Environment,
-  environmentName,
-  environmentNamed,
-} from "../../store/keys.js";
+import { describeEnvironment, type Environment, environmentName } from "../../store/keys.js";
 import { readPublication } from "../../store/published.js";
-import { isForbidden } from "../../store/redis/errors.js";
-import { listEnvironments } from "../../store/environments.js";
 import { withMembers } from "../../values/json/print.js";
 import { UsageError } from "../../values/usage-error.js";
 import type { PrintFlags } from "../commands/options.js";
 import { withStore } from "../redis.js";
 import { write } from "../terminal/output.js";
 import { formatResult, harmless } from "../terminal/report.js";
-import type { Store } from "../../store/store.js";
 
 export type GetFlags = PrintFlags & Environment;
 
-const LEAVE_IT_OUT =
-  "The only environment of a config is published as the default, so leave out --pillarenv for it. ";
 const ON_DEMAND =
   'Any other is published once a minion asks for it, and "pillarline compile" can show it before then';
 
@@ -29,10 +19,7 @@ export async function get(glob: string, flags: GetFlags): Promise<void> {
   const publication = await withStore(flags, async (store) => {
     const found = await readPublication(store, environmentName(flags), glob, { glob: true });
     if (found.environment.format || !(flags.pillarenv || flags.saltenv)) return found;
-    const isAlone = await hasOnlyDefault(store);
-    throw new UsageError(
-      `${place} is not published: "pillarline status" lists those that are. ${isAlone ? LEAVE_IT_OUT : ""}${ON_DEMAND}`,
-    );
+    throw new UsageError(`${place} is not published: "pillarline status" lists those that are. ${ON_DEMAND}`);
   });
   const { minions, environment, commits, stale } = publication;
   const complain = (message: string) => {
@@ -69,16 +56,6 @@ export async function get(glob: string, flags: GetFlags): Promise<void> {
         );
       await write(formatResult(result));
     }
-  }
-}
-
-/** A minion's own user cannot list the environments, and gets no advice that rests on them. */
-async function hasOnlyDefault(store: Store): Promise<boolean> {
-  try {
-    return (await listEnvironments(store)).every((name) => !environmentNamed(name).pillarenv);
-  } catch (error) {
-    if (!isForbidden(error)) throw error;
-    return false;
   }
 }
 

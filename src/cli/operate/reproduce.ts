@@ -4,6 +4,7 @@ import { noSuchMinion, Refusal, requireRouted } from "../../pipeline/refusal.js"
 import { usedStandIns } from "../../compile/outside/outside.js";
 import { loadConfig } from "../../config/load.js";
 import { type Environment, environmentName } from "../../store/keys.js";
+import { resolveName } from "../../store/names.js";
 import { recordEvent } from "../../store/reporting/events.js";
 import { viewEnvironment } from "../../store/view.js";
 import { readVersions } from "../../store/versions.js";
@@ -22,9 +23,10 @@ export interface ReproduceFlags extends StoreFlags, Environment {
 
 export async function reproduce(flags: ReproduceFlags): Promise<void> {
   const { minion } = flags;
-  const env = environmentName(flags);
+  const name = environmentName(flags);
   const config = loadConfig(flags.config);
   const [result] = await withStore(flags, async (store) => {
+    const env = await resolveName(store, name);
     const view = await viewEnvironment(store, env);
     const { holds, routed } = view;
     // A first release that is held has files too.
@@ -42,9 +44,9 @@ export async function reproduce(flags: ReproduceFlags): Promise<void> {
       actor: localActor(),
       summary: `revealed the errors of ${minion}`,
     });
-    return new Answerer(store, config).compile({ env, snapshot, minions: [minion] });
+    return new Answerer(store, config).compile({ env, name, snapshot, minions: [minion] });
   });
-  if (!result) throw noSuchMinion(env, minion);
+  if (!result) throw noSuchMinion(name, minion);
 
   for (const error of result.errors ?? []) console.log(formatDiagnostic(error, [minion]));
   for (const warning of result.warnings) console.log(formatDiagnostic(warning, [minion], "warning"));

@@ -39,6 +39,8 @@ export function formatEnvironment(environment: EnvironmentStatus): string {
     );
   const { pin, progress, commitDetails } = environment;
   lines.push(...commitDetails.map((commit) => `  ${formatCommit(commit)}`));
+  if (environment.excused > 0)
+    lines.push(`  ${environment.excused} more fail here, and ask only in other environments`);
   if (progress) lines.push(`  run ${progress.run} has compiled ${progress.done} of ${progress.total}`);
   if (pin) {
     const what = `${pin.action === "pin" ? "PINNED" : "ROLLED BACK"} by ${pin.actor} at ${pin.at}`;

@@ -88,8 +88,12 @@ export class MinionViews {
     if (key === NAMES) return;
     if (view === "grains" || view === "functionGrains") {
       if (key !== "id") this.reads.noteGrainRead(key === WHOLE ? undefined : key);
-    } else if (isOpts(view) && (key === WHOLE || key === "grains")) {
-      this.reads.noteGrainRead();
+    } else if (isOpts(view)) {
+      if (key === WHOLE || key === "grains") this.reads.noteGrainRead();
+      if (key === WHOLE || key === "pillarenv") this.reads.noteRequestNameRead("pillarenv");
+      // A remote's is its own environment.
+      if ((key === WHOLE || key === "saltenv") && !this.opts.has("__git_pillar"))
+        this.reads.noteRequestNameRead("saltenv");
     } else if (this.showsPillarSoFar(view)) this.reads.noteIncomingRead(key === WHOLE ? undefined : key);
   }
 

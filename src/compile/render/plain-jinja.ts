@@ -44,8 +44,9 @@ export class PlainJinja {
       minion_id: compilation.minion.id,
     };
     const templateOf = (source: TreeFile): Template => {
-      // `minion_id` is a plain string, so the memo cannot see it being read.
+      // These are plain strings, so nothing can see them being read.
       if (source.text().includes("minion_id")) views.minionId();
+      if (source.text().includes("pillarenv")) views.view("opts").get("pillarenv");
       return this.templates.of(source);
     };
     return templateOf(file).render({

@@ -15,7 +15,7 @@ import type { Selection } from "../selection.js";
 import { ignoredFolderTest } from "./ignored-folders.js";
 import { SlsNames } from "./names.js";
 import type { Targets } from "./targets.js";
-import type { Top } from "./top.js";
+import type { PlacedEntry, Top } from "./top.js";
 import { mergeTops, optionalNames, readTops } from "./tops.js";
 import { type IncludeMerging, IncludeWalk } from "./walk.js";
 
@@ -62,10 +62,7 @@ export class SlsRoots {
       pillarenv: pillarenv ?? null,
       ...(gitEnv !== undefined && { __git_pillar: true }),
     });
-    const only = pillarenv ?? (options.mergeStrategy === "none" ? (gitEnv ?? saltenv ?? "base") : undefined);
-    this.topEnvironments = [...new Set(only === undefined ? ["base", ...roots.keys()] : [only])].filter(
-      (env) => roots.has(env),
-    );
+    this.topEnvironments = selection.topEnvironments([...roots.keys()], gitEnv);
   }
 
   hasTop(compilation: Compilation): boolean {
@@ -102,8 +99,7 @@ export class SlsRoots {
   compile(tops: readonly Top[], minion: MinionContext, base: Dict): Dict {
     const { compilation, views } = minion;
     const selections = [...mergeTops(tops, compilation)]
-      .filter(([env]) => env === (this.pillarenv ?? env))
-      .map(([env, entries]) => ({ env, selected: this.targets.select(entries, minion) }))
+      .map(([env, entries]) => ({ env, selected: this.select(env, entries, minion) }))
       .filter(({ selected }) => selected.size > 0);
 
     let pillar = base;
@@ -129,6 +125,17 @@ export class SlsRoots {
       }
     }
     return laidOver(views.pillarOfTemplates(), pillar);
+  }
+
+  /** With a pillarenv, Salt skips the sections of every other environment. */
+  private select(env: string, entries: readonly PlacedEntry[], minion: MinionContext): Map<string, Origin> {
+    const { reads, errors, warnings } = minion.compilation;
+    const isSkipped = env !== (this.pillarenv ?? env);
+    const faults = errors.length + warnings.length;
+    const selected = isSkipped ? new Map<string, Origin>() : this.targets.select(entries, minion);
+    const hasEffect = isSkipped || selected.size > 0 || errors.length + warnings.length > faults;
+    if (hasEffect && !this.environments.has(env)) reads.noteRequestNameRead("pillarenv");
+    return selected;
   }
 
   private inEnvOrder<T extends { env: string }>(selections: T[]): T[] {

@@ -2,8 +2,9 @@ import { Dict } from "../../values/dict.js";
 import type { ErrorCode } from "../../values/errors.js";
 import { typeName } from "../../values/inspect.js";
 import type { Value } from "../../values/value.js";
-import type { Diagnostic } from "../../compile/result.js";
+import { type Diagnostic, SPELLING } from "../../compile/result.js";
 import { maskMessage, maskRaised } from "./message.js";
+import { spelledWords } from "./spelling.js";
 
 const LEADING_KEY = /^\s*(?:- +)*(?:[A-Za-z_][\w.-]*:(?=\s|$))?/;
 const PLAIN_KEY = /^\s*(?:- +)*[a-z][a-z_.-]*:(?=\s|$)/;
@@ -68,16 +69,17 @@ const ABOUT_A_NAME = new Set<ErrorCode>([
 /** Such a suggestion is a key of the data, which may have been computed from a secret. */
 const ABOUT_A_KEY = /(?<!^grains) has no key /;
 
-/** What may be shown with no reveal. The message keeps a name only if the line at fault spells it. */
+/** What may be shown with no reveal. The message keeps a name only if the line at fault, or its `Spelling`, has it. */
 export function maskDiagnostic<T extends Diagnostic>(diagnostic: T): T {
   const { code, source = "", detail } = diagnostic;
   // Where the text does not parse, what looks like a key may be part of a value.
   const isUnparsed = code === "invalid-yaml" || code === "invalid-json";
   const spelled = isUnparsed ? (PLAIN_KEY.exec(source)?.[0] ?? "") : maskSource(source);
+  const names = `${ABOUT_A_NAME.has(code) ? source : spelled} ${spelledWords(diagnostic.message, diagnostic[SPELLING])}`;
   const message =
     code === "template-raised"
       ? maskRaised(diagnostic.message, source)
-      : maskMessage(code, diagnostic.message, ABOUT_A_NAME.has(code) ? source : spelled);
+      : maskMessage(code, diagnostic.message, names);
   const isWhole = message === diagnostic.message;
   return {
     ...diagnostic,

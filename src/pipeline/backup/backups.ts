@@ -1,6 +1,7 @@
 import type { Context } from "../setup.js";
 import { AccessBackup } from "./access.js";
 import { BaselineBackup } from "./baselines.js";
+import { FleetBackup } from "./fleet.js";
 import { InventoryBackup } from "./inventory.js";
 import { LearnedBackup } from "./learned.js";
 import { PinBackup } from "./pins.js";
@@ -10,6 +11,7 @@ import { RouteBackup } from "./routes.js";
 export interface Backups {
   readonly pins: PinBackup;
   readonly access: AccessBackup;
+  readonly fleet: FleetBackup;
   readonly inventory: InventoryBackup;
   readonly learned: LearnedBackup;
   readonly routes: RouteBackup;
@@ -19,6 +21,7 @@ export interface Backups {
 export const BACKUP_NAMES: Readonly<Record<keyof Backups, string>> = {
   pins: "the pins",
   access: "the tokens",
+  fleet: "where minions ask, and the masters' keys",
   inventory: "the inventory",
   learned: "the learned minions",
   routes: "the releases",
@@ -30,6 +33,7 @@ export function openBackups(context: Context, dataDir: string): Backups {
   return {
     pins: new PinBackup(context, dataDir),
     access: new AccessBackup(context, dataDir),
+    fleet: new FleetBackup(context, dataDir),
     inventory: new InventoryBackup(context, dataDir),
     learned: new LearnedBackup(context, dataDir),
     routes: new RouteBackup(context, dataDir, baselines),

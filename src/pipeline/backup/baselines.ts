@@ -1,17 +1,16 @@
-import { listEnvironments } from "../../store/environments.js";
 import { type Baselines, readBaselines } from "../../store/route-copy.js";
 import type { Context } from "../setup.js";
+import { ByEnvironment } from "./by-environment.js";
 import { EpochFile, type SaveOptions } from "./epoch-file.js";
 
 /** What the gate compares with, so that it can judge a restore. It is as large as the fleet, so it may lag. */
 export class BaselineBackup {
   private readonly file: EpochFile<[env: string, baselines: Baselines]>;
+  private readonly baselines: ByEnvironment<Baselines>;
 
-  constructor(
-    private readonly context: Context,
-    dataDir: string,
-  ) {
+  constructor(context: Context, dataDir: string) {
     this.file = new EpochFile(context, dataDir, "baselines");
+    this.baselines = new ByEnvironment(context.store, readBaselines);
   }
 
   /** `putBack` gets them by environment, or none if Redis has not been emptied since they were saved. */
@@ -28,15 +27,10 @@ export class BaselineBackup {
   }
 
   save(options: SaveOptions): Promise<void> {
-    const { store } = this.context;
     return this.file.save(
       options,
       ({ releases, learned }) => releases && `${releases} ${learned}`,
-      async () => {
-        const entries: [string, Baselines][] = [];
-        for (const env of await listEnvironments(store)) entries.push([env, await readBaselines(store, env)]);
-        return entries;
-      },
+      () => this.baselines.read(),
     );
   }
 }

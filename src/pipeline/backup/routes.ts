@@ -1,10 +1,11 @@
 import { isStoredTree, type StoredSnapshot, type StoredTree } from "../../release/snapshot.js";
-import { leaseEnvironment } from "../../store/environments.js";
-import { type Baselines, type RouteCopy, readRoutes, restoreRoute } from "../../store/route-copy.js";
+import { type Baselines, type RouteCopy, readRoute, restoreRoute } from "../../store/route-copy.js";
 import { hasManifest } from "../../store/trees.js";
 import { Archive } from "../archive.js";
+import { lease } from "../fleet/reports.js";
 import type { Context } from "../setup.js";
 import type { BaselineBackup } from "./baselines.js";
+import { ByEnvironment } from "./by-environment.js";
 import { EpochFile } from "./epoch-file.js";
 import { downloadTree, type SavedTree, uploadTree } from "./saved-tree.js";
 
@@ -14,6 +15,7 @@ type Entry = { readonly route: RouteCopy } | { readonly name: string; readonly t
 /** Each environment's routed release and its holds, so that an emptied Redis lets nothing out that was held. */
 export class RouteBackup {
   private readonly file: EpochFile<Entry>;
+  private readonly routes: ByEnvironment<RouteCopy | undefined>;
   private savedOutline: string | undefined;
 
   constructor(
@@ -22,6 +24,7 @@ export class RouteBackup {
     private readonly baselines: BaselineBackup,
   ) {
     this.file = new EpochFile(context, dataDir, "releases");
+    this.routes = new ByEnvironment(context.store, readRoute);
   }
 
   /** Call it once the inventory is back. */
@@ -38,17 +41,17 @@ export class RouteBackup {
   }
 
   async save(): Promise<void> {
-    const { store } = this.context;
     let outline = this.savedOutline;
     await this.file.save(
       { atOnce: true },
       ({ releases }) => releases,
       async (isFirst) => {
-        const routes = await readRoutes(store);
+        const routes = (await this.routes.read()).flatMap(([, route]) => route ?? []);
         // New grains and refreshes change none of this.
         outline = JSON.stringify(
-          routes.map(({ env, routed, holds }) => [
+          routes.map(({ env, routed, holds, names }) => [
             env,
+            names,
             { ...routed, run: 0 },
             holds.map(({ run, released }) => [run, released]),
           ]),
@@ -82,8 +85,7 @@ export class RouteBackup {
   ): Promise<void> {
     const { store, config, log } = this.context;
     const { env, isOnDemand } = route;
-    const { idle_environment_seconds: seconds, on_demand_environments: limit } = config.settings;
-    if (isOnDemand) await leaseEnvironment(store, env, { seconds, limit });
+    if (isOnDemand) await lease(this.context, env);
     const archive = new Archive(store, env, () => ({ config, dataDir: this.dataDir }));
     const uploadOne = async (key: string, { manifest, commit }: StoredTree) => {
       const saved = trees.get(manifest);

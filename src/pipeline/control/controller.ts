@@ -5,6 +5,7 @@ import { removeLeavers } from "../../store/seeding.js";
 import { Alarms } from "../alarm.js";
 import { Backoff } from "../backoff.js";
 import { Coalescer } from "../coalesce.js";
+import { dropLapsedAsks } from "../fleet/lapses.js";
 import { type Background, repeat } from "../lifecycle.js";
 import { collectUnused } from "../manifests.js";
 import { openQueue } from "../queues.js";
@@ -17,6 +18,9 @@ import type { Upkeep } from "./upkeep.js";
 
 /** The longest that the run of a fetcher which died waits for another. */
 const REVIEW_MS = 10_000;
+/** Masters get this long to report what they served while no service ran. */
+const CATCH_UP_MS = 30_000;
+const LAPSES_MS = 10 * 60_000;
 
 /** The control role: it sees each release through, from its plan to its route. */
 export class Controller {
@@ -27,6 +31,8 @@ export class Controller {
   private readonly retries = new Backoff();
   /** The environments with a hold that is tried again. */
   private readonly trying = new Set<string>();
+  private readonly startedAt = performance.now();
+  private lapsesDueAt = 0;
 
   constructor(
     private readonly context: Context,
@@ -57,8 +63,10 @@ export class Controller {
     this.background.onStop(repeat(log, "review", reviewMs, () => this.review()));
   }
 
-  lookAtAll(): void {
-    this.background.run("a run", this.reconcileAll());
+  /** With none, at them all. */
+  lookAt(envs: readonly string[] = []): void {
+    const looks = envs.length > 0 ? Promise.all(envs.map((env) => this.runs.run(env))) : this.reconcileAll();
+    this.background.run("a run", looks);
   }
 
   /** Call it every second or so, with the environments that are stale or in the middle of a switch. */
@@ -95,8 +103,15 @@ export class Controller {
   }
 
   private async tidy(): Promise<void> {
-    const { store, log, configDigest, ahead } = this.context;
-    for (const env of await expireEnvironments(store)) log.info(environmentNamed(env), "environment expired");
+    const { store, log, configDigest, ahead, config } = this.context;
+    const idleMs = config.settings.idle_environment_seconds * 1000;
+    const keepsIdle = performance.now() - this.startedAt < Math.min(idleMs, CATCH_UP_MS);
+    if (!keepsIdle && performance.now() >= this.lapsesDueAt) {
+      await dropLapsedAsks(this.context);
+      this.lapsesDueAt = performance.now() + Math.min(idleMs / 2, LAPSES_MS);
+    }
+    for (const env of await expireEnvironments(store, { keepsIdle }))
+      log.info(environmentNamed(env), "environment expired");
     await removeLeavers(store, ahead);
     await collectUnused(this.context);
     if (await finishKeyChange(store, configDigest)) log.info("the change of store key is complete");

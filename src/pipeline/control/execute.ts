@@ -24,6 +24,7 @@ import { readClock } from "../../store/signals.js";
 import { beginSwitch, completeSwitch } from "../../store/switch.js";
 import { holdRun, markLost } from "../../store/verdicts.js";
 import type { EnvironmentView } from "../../store/view.js";
+import { namesToServe } from "../fleet/asking.js";
 import { type Dispatch, makeBatches } from "../render/batches.js";
 import type { Context } from "../setup.js";
 import { type Affected, findAffected } from "./affected.js";
@@ -122,7 +123,7 @@ class Execution {
     const { run } = this;
     const { store } = this.context;
     const { view, situation, candidate } = this.request;
-    const { fleet, ...counts } = countAfter(view, changes);
+    const { fleet, excused, ...counts } = countAfter(view, changes);
     const summary = this.summarise({ outcome: "published", recompiled: affected.minions.length, ...counts });
     const hasNewConfig = view.routed !== undefined && view.routed.configDigest !== run.configDigest;
     const plan = {
@@ -134,6 +135,8 @@ class Execution {
       isChangedByConfig:
         hasNewConfig && changes.some(isAlteredBy) && (await readKeysInUse(store)).former.length === 0,
       fleet,
+      excused,
+      names: view.routed?.configDigest === run.configDigest ? undefined : namesToServe(this.context, view),
       summary,
     };
     const isBegun =

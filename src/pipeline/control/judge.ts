@@ -2,8 +2,9 @@
 import { type Change, judge, type Objection } from "../../release/gate.js";
 import type { Candidate } from "../../release/plan.js";
 import { countLostKeys } from "../../release/shape.js";
-import { type Entry, parseEntry, readEntries, scanEntries } from "../../store/entries.js";
+import { type Entry, isExcused, parseEntry, readEntries, scanEntries } from "../../store/entries.js";
 import { keys } from "../../store/keys.js";
+import { countEarlierDepartures } from "../../store/masters.js";
 import { chunks } from "../../store/redis/commands.js";
 import { readPillarSides } from "../../store/results.js";
 import type { Progress, Run } from "../../store/runs.js";
@@ -41,7 +42,13 @@ export async function judgeRun(
         ? undefined
         : countLostKeys(decodeValue(before), decodeValue(after)),
     );
-  const evidence = { ...progress, fleet: view.fleet, changes, isWary, compareKeys };
+  const { fleet, now } = view;
+  const { leaving } = affected;
+  const departed = leaving.length > 0 ? await countEarlierDepartures(store, leaving, now) : 0;
+  let { elsewhere } = view;
+  for (const { before, after } of changes)
+    if (before && after) elsewhere += Number(after.isElsewhere) - Number(before.isElsewhere);
+  const evidence = { ...progress, fleet, elsewhere, departed, changes, isWary, compareKeys };
   return {
     changes,
     objection: await judge(candidate, evidence, { ...config.settings, limits: config.limits }),
@@ -82,11 +89,12 @@ async function readChanges(
 export function countAfter(
   view: EnvironmentView,
   changes: readonly StagedChange[],
-): Record<"fleet" | "failed" | "rewritten" | "changed", number> {
-  const counts = { fleet: view.fleet, failed: view.failed, rewritten: 0, changed: 0 };
+): Record<"fleet" | "failed" | "excused" | "rewritten" | "changed", number> {
+  const counts = { fleet: view.fleet, failed: view.failed, excused: view.excused, rewritten: 0, changed: 0 };
   for (const { before, after } of changes) {
     counts.fleet += Number(!!after) - Number(!!before);
     counts.failed += Number(!!after?.errors) - Number(!!before?.errors);
+    counts.excused += Number(isExcused(after)) - Number(isExcused(before));
     if (!after || after.recordDigest === before?.recordDigest) continue;
     counts.rewritten++;
     if (after.pillarDigest && (after.pillarDigest !== before?.pillarDigest || !before.recordDigest))

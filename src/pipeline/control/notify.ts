@@ -3,9 +3,11 @@ import { describeEnvironment } from "../../store/keys.js";
 import { makeEvent, recordEvent } from "../../store/reporting/events.js";
 import { takeTurn } from "../../store/reporting/health.js";
 import { type Report, readReports } from "../../store/reporting/reports.js";
-import { type EnvironmentStatus, readEnvironmentStatus } from "../../store/reporting/status.js";
+import { type EnvironmentStatus, statusOf } from "../../store/reporting/status.js";
+import { viewEnvironment } from "../../store/view.js";
 import { UsageError } from "../../values/usage-error.js";
 import { Alarm } from "../alarm.js";
+import { isSomeonesHome } from "../fleet/asking.js";
 import type { Context } from "../setup.js";
 
 const MOST_CAUSES = 10;
@@ -37,10 +39,14 @@ export class Notifier {
 
   /** Call it after each reconcile. One that cannot be delivered is tried again at a later call. */
   async check(env: string): Promise<void> {
-    const { store, log, ahead } = this.context;
+    const { store, log } = this.context;
+    const view = await viewEnvironment(store, env);
+    if (view.kind === undefined) return void this.seen.delete(env);
+    const isWell = view.failed === 0 && view.environment.stale === undefined;
+    const isUntold = !view.state.told_events && !view.state.told_webhook;
     // Any minion can make an on-demand environment, and a typo in its pillarenv should page nobody.
-    if (!ahead.includes(env)) return;
-    const status = await readEnvironmentStatus(store, env);
+    if (view.kind !== "ahead" && isUntold && (isWell || !(await isSomeonesHome(this.context, view)))) return;
+    const status = await statusOf(store, view);
     const state = JSON.stringify([status.publishedAt, status.failed, status.stale]);
     const isStarting = status.run === null && status.staleSeconds === null;
     if (isStarting || state === this.seen.get(env)) return;

@@ -18,6 +18,7 @@ export async function prime(
   await startKeyChange(store);
   await backups?.pins.restore();
   await backups?.access.restore();
+  await backups?.fleet.restore(epoch);
   await seed();
   await backups?.learned.restore(epoch);
   await backups?.routes.restore(epoch);

@@ -1,12 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { planRelease } from "../../release/plan.js";
 import type { Situation } from "../../release/release.js";
+import { removeEnvironment } from "../../store/environments.js";
+import { environmentNamed } from "../../store/keys.js";
+import { otherNamesIn, setNames } from "../../store/names.js";
 import { keepStaleness } from "../../store/reporting/reports.js";
 import { removeLeavers } from "../../store/seeding.js";
 import { wakeFetchers } from "../../store/signals.js";
 import { completeSwitch } from "../../store/switch.js";
 import { confirm } from "../../store/verdicts.js";
 import { viewEnvironment } from "../../store/view.js";
+import { namesToServe } from "../fleet/asking.js";
+import { isObsolete } from "../fleet/lapses.js";
 import type { Context } from "../setup.js";
 import { executeRun, type RunOptions } from "./execute.js";
 import { situationOf } from "./situation.js";
@@ -27,7 +32,7 @@ export type NextLook = "now" | "soon" | "later";
  * refused if another process has acted since the view.
  */
 export async function reconcile(context: Context, env: string, options: ReconcileOptions): Promise<NextLook> {
-  const { store, config, configDigest, ahead } = context;
+  const { store, config, configDigest, ahead, log } = context;
   const view = await viewEnvironment(store, env);
   if (options.signal.aborted || view.kind === undefined || view.configInForce !== configDigest)
     return "later";
@@ -39,6 +44,15 @@ export async function reconcile(context: Context, env: string, options: Reconcil
 
   const situation = { ...situationOf(context, view), ...options.clock };
   const { next: candidate, holds, label } = planRelease(situation);
+  if (await isObsolete(context, view, candidate?.snapshot)) {
+    const isRemoved = await removeEnvironment(store, env, view.registered[env] as string);
+    if (isRemoved) log.info(environmentNamed(env), "environment removed");
+    return isRemoved ? "later" : "soon";
+  }
+  const names = view.routed?.configDigest === configDigest ? namesToServe(context, view) : undefined;
+  if (names && String(names) !== String(otherNamesIn(view.environment)))
+    return setNames(store, view, names).then(() => "now");
+
   const wakeFollowers = async () => view.pins.has(env) && wakeFetchers(store);
   if (candidate) {
     const outcome = await executeRun(context, { view, situation, candidate }, options);

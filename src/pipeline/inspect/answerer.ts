@@ -7,7 +7,7 @@ import { Explainer, printExplanation } from "../../inspect/explain/explain.js";
 import type { CompileResult, Minion } from "../../compile/result.js";
 import type { Config } from "../../config/load.js";
 import { WorktreeCache } from "../../sources/worktree-cache.js";
-import { type KnownInputs, readKnownInputs } from "../../store/inputs.js";
+import { inputsUnder, type KnownInputs, readKnownInputs } from "../../store/inputs.js";
 import { decodeMinion, readMinions } from "../../store/inventory.js";
 import { environmentNamed } from "../../store/keys.js";
 import { readBlobs } from "../../store/trees.js";
@@ -18,6 +18,8 @@ import type { Answers, Question, Questions, Subject } from "./questions.js";
 import type { Store } from "../../store/store.js";
 
 const MOST_GROUPS = 200;
+
+type KnownByMinion = Map<string, KnownInputs | undefined>;
 
 export interface Findings {
   readonly counts: Readonly<Record<Status, number>>;
@@ -45,8 +47,8 @@ export class Answerer {
   }
 
   async compile(question: Questions["diagnose"]): Promise<CompileResult[]> {
-    const known = await readKnownInputs(this.store, question.env, question.minions);
-    const minions = await this.minions(question.env, question.minions, known);
+    const known = await this.knownInputs(question, question.minions);
+    const minions = await this.minions(question, question.minions, known);
     return this.withInputs(question, (inputs) => {
       const compiler = new Compiler(inputs);
       return minions.map((minion) => {
@@ -61,7 +63,7 @@ export class Answerer {
   }
 
   private async explain(question: Questions["explain"]): Promise<string> {
-    const [minion] = await this.minions(question.env, [question.minion]);
+    const [minion] = await this.minions(question, [question.minion]);
     if (!minion) throw new Error("the minion has left the inventory");
     return this.withInputs(question, (inputs) =>
       printExplanation(new Explainer(inputs, minion).explain(question.key, question)),
@@ -72,15 +74,15 @@ export class Answerer {
     const groups = new ChangeGroups(question.reveal);
     // With nobody to compare, the files may not be in Redis any more.
     if (question.minions.length === 0) return { counts: groups.counts, groups: [], notes: [] };
-    const { env, changes, reveal, runCode } = question;
-    const minions = await this.minions(question.env, question.minions);
+    const { env, name = env, changes, reveal, runCode } = question;
+    const minions = await this.minions(question, question.minions);
     const { undecrypted, stillFailing, volatile } = await this.withInputs(
-      { env, snapshot: question.from },
+      { env, name, snapshot: question.from },
       (from) =>
         this.withInputs(question, (to) => {
           const comparison = new Comparison({
             config: this.config,
-            ...environmentNamed(env),
+            ...environmentNamed(name),
             from,
             to,
             changes,
@@ -112,19 +114,20 @@ export class Answerer {
     };
   }
 
-  private async minions(
-    env: string,
-    ids: readonly string[],
-    known?: Map<string, KnownInputs>,
-  ): Promise<Minion[]> {
-    known ??= await readKnownInputs(this.store, env, ids);
+  private async knownInputs({ env, name = env }: Subject, ids: readonly string[]): Promise<KnownByMinion> {
+    const known = [...(await readKnownInputs(this.store, env, ids))];
+    return new Map(known.map(([minion, inputs]) => [minion, inputsUnder(inputs, name)]));
+  }
+
+  private async minions(subject: Subject, ids: readonly string[], known?: KnownByMinion): Promise<Minion[]> {
+    known ??= await this.knownInputs(subject, ids);
     return (await readMinions(this.store, ids)).map((minion) =>
       withKnownInputs(decodeMinion(minion), known.get(minion.id)),
     );
   }
 
   private async withInputs<T>(
-    { env, snapshot }: Subject,
+    { env, name = env, snapshot }: Subject,
     work: (inputs: CompilerInputs) => T | Promise<T>,
   ): Promise<T> {
     const { store, config } = this;
@@ -133,7 +136,7 @@ export class Answerer {
     );
     const bridges = createBridges(config, this.onAlive);
     try {
-      return await work({ config, snapshot: lease.snapshot, bridges, ...environmentNamed(env) });
+      return await work({ config, snapshot: lease.snapshot, bridges, ...environmentNamed(name) });
     } finally {
       bridges.close();
       lease.release();

@@ -40,9 +40,9 @@ const NO_EARLIER = "No earlier version is known to compare this run with.";
 
 /** Runs store no diff: it is worked out from the files before and after. */
 export async function planRunDiff(store: Store, request: DiffRequest, run: number): Promise<DiffPlan> {
-  const { env, clones } = request;
-  const view = await viewRouted(store, env);
-  const { holds, routed } = view;
+  const { clones } = request;
+  const view = await viewRouted(store, request.env);
+  const { env, holds, routed } = view;
   const hold = holds.find((held) => held.run === run);
   // The service has already run whatever code these files hold.
   const between = (from: StoredSnapshot, to: StoredSnapshot, ...notes: string[]) =>
@@ -75,7 +75,7 @@ export async function planRevisionDiff(
 ): Promise<DiffPlan> {
   const view = await viewRouted(store, request.env);
   const { snapshot } = view.routed;
-  const archive = new Archive(store, request.env, request.clones);
+  const archive = new Archive(store, view.env, request.clones);
   return plan(store, view, request, {
     from: from === undefined ? snapshot : await archive.atRevision(snapshot, from),
     to: await archive.atRevision(snapshot, to),
@@ -86,8 +86,8 @@ export async function planRevisionDiff(
 
 async function plan(
   store: Store,
-  { routed }: RoutedView,
-  { env, limit, reveal }: DiffRequest,
+  { env, routed }: RoutedView,
+  { env: name, limit, reveal }: DiffRequest,
   { from, to, runCode, notes }: Sides,
 ): Promise<DiffPlan> {
   const changes = await changesIn(store, from, to);
@@ -106,7 +106,7 @@ async function plan(
   const complete = minions.length === candidates;
   const sample = `This is a sample: ${minions.length} of the ${candidates} minions that may have changed.`;
   return {
-    question: { env, from, snapshot: to, changes, minions, reveal, runCode },
+    question: { env, name, from, snapshot: to, changes, minions, reveal, runCode },
     fleet: fleet.length,
     complete,
     notes: complete ? notes : [...notes, sample],

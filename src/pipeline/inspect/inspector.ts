@@ -3,6 +3,7 @@ import { describeEnvironment, environmentName, environmentNamed } from "../../st
 import type { Report } from "../../store/reporting/reports.js";
 import { commitsOf, isStoredTree } from "../../release/snapshot.js";
 import { findReaders } from "../../store/entries.js";
+import { resolveName } from "../../store/names.js";
 import { readRecords } from "../../store/read-records.js";
 import { viewEnvironment } from "../../store/view.js";
 import { withMembers } from "../../values/json/print.js";
@@ -41,11 +42,11 @@ export class Inspector {
     }
   }
 
-  async explain(env: string, about: { minion: string; key: string; reveal: boolean }): Promise<string> {
-    const { snapshot } = (await viewRouted(this.context.store, env)).routed;
-    if (!(await readRecords(this.context.store, env, [about.minion])).records[0])
-      throw noSuchMinion(env, about.minion);
-    return this.ask({ topic: "explain", env, snapshot, ...about });
+  async explain(name: string, about: { minion: string; key: string; reveal: boolean }): Promise<string> {
+    const { env, routed } = await viewRouted(this.context.store, name);
+    if (!(await readRecords(this.context.store, name, [about.minion])).records[0])
+      throw noSuchMinion(name, about.minion);
+    return this.ask({ topic: "explain", env, name, snapshot: routed.snapshot, ...about });
   }
 
   /** As JSON. */
@@ -67,12 +68,13 @@ export class Inspector {
     const unmasked: Report[] = [];
     for (const report of reports) {
       const { error, minions } = report;
-      const env = environmentName(report);
+      const name = environmentName(report);
+      const env = await resolveName(this.context.store, name);
       const view = await viewEnvironment(this.context.store, env);
       const snapshot = (report.held ? view.holds[0] : view.routed)?.snapshot;
       const found =
         snapshot && minions.length > 0
-          ? await this.ask({ topic: "diagnose", env, snapshot, minions: minions.slice(0, 1) })
+          ? await this.ask({ topic: "diagnose", env, name, snapshot, minions: minions.slice(0, 1) })
           : [];
       const same = found.find(
         ({ code, file, line }) => code === error.code && file === error.file && line === error.line,
@@ -83,16 +85,17 @@ export class Inspector {
   }
 
   /** From what the published compiles recorded, with no compile. */
-  async readersOf(env: string, file: string): Promise<string[]> {
+  async readersOf(name: string, file: string): Promise<string[]> {
     const { store, config } = this.context;
-    const { snapshot } = (await viewRouted(store, env)).routed;
+    const { env, routed } = await viewRouted(store, name);
+    const { snapshot } = routed;
     const reads: string[] = [];
     for (const request of requestsOf(config, [env])) {
       const tree = snapshot[request.key];
       const { paths } = isStoredTree(tree) ? await downloadManifest(store, tree) : { paths: [] as string[] };
       const mountpoint = request.kind === "git" ? `${request.remote.mountpoint}/` : "/";
       const names = file.startsWith(mountpoint) ? [file, file.slice(mountpoint.length)] : [file];
-      reads.push(...names.filter((name) => paths.includes(name)).map((path) => fileRead(request.key, path)));
+      reads.push(...names.filter((path) => paths.includes(path)).map((path) => fileRead(request.key, path)));
     }
     if (reads.length === 0)
       throw new Refusal("missing", `${describeEnvironment(environmentNamed(env))} has no file "${file}"`);

@@ -19,6 +19,8 @@ export interface Questions {
 
 export interface Subject {
   readonly env: string;
+  /** The name to compile under, if it is not the environment's own. */
+  readonly name?: string | undefined;
   readonly snapshot: StoredSnapshot;
 }
 

@@ -37,6 +37,8 @@ export interface Needs {
 export interface Answered {
   readonly needs?: never;
   readonly stored: StoredResult;
+  /** Otherwise only a run can store it, beside the results for the environment's other names. */
+  readonly isForEveryName: boolean;
   readonly inputs: KnownInputs;
   readonly reads: Pick<CompileResult["reads"], "opaque" | "outsideFault" | "answered">;
 }

@@ -1,16 +1,14 @@
 // What is stored for a minion whose pillar only its next request can give.
-import { isListingRead } from "../../compile/files/reads.js";
 import type { Diagnostic } from "../../compile/result.js";
 import { shapeOf } from "../../release/shape.js";
 import type { StoredSnapshot } from "../../release/snapshot.js";
 import type { Cipher } from "../../store/encryption/cipher.js";
-import { formatEntry, parseEntry } from "../../store/entries.js";
+import { parseEntry } from "../../store/entries.js";
 import { FORMAT } from "../../store/keys.js";
 import type { StoredRecord } from "../../store/record.js";
-import type { StoredResult } from "../../store/results.js";
 import { Dict } from "../../values/dict.js";
 import { encodeValue } from "../../values/json/codec.js";
-import { ANY_CHANGE, type Compiled } from "./stored-result.js";
+import { ANY_CHANGE, type Compiled, type Outcome } from "./stored-result.js";
 
 const waiting = (message: string): Diagnostic => ({ code: "not-answered", message, file: null, line: null });
 
@@ -19,13 +17,13 @@ const NEEDS_KEY = waiting(
   "it is compiled at each request, since its outside answers are not stored until PILLARLINE_STORE_KEY is a key or none",
 );
 
-export function toPendingResult(
+export function toPendingOutcome(
   cipher: Cipher,
-  { minion, result, entryBefore }: Compiled,
+  { result, entryBefore }: Compiled,
   snapshot: StoredSnapshot,
   mayStoreSecrets: boolean,
   earlier: StoredRecord | undefined,
-): StoredResult {
+): Outcome {
   const { reads } = result;
   const hasRealSecrets = reads.answered || reads.decrypted;
   const record: StoredRecord = {
@@ -53,15 +51,7 @@ export function toPendingResult(
     warnings: "",
     lastGood: shape ? { ...shape, digest: cipher.tag(shape.digest) } : parseEntry(entryBefore)?.lastGood,
   };
-  return {
-    minion: minion.id,
-    record,
-    entry: formatEntry(cipher, entry, files),
-    entryBefore,
-    hasSecrets: false,
-    causes: [],
-    listings: files.filter(isListingRead),
-  };
+  return { record, entry, files, errors: [], warnings: [], hasSecrets: false };
 }
 
 /** Its keys, which is all that the gate compares. */

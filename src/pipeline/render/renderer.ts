@@ -1,43 +1,48 @@
 import { createBridges } from "../../bridges/index.js";
 import type { Bridges } from "../../compile/bridges.js";
-import { Compiler } from "../../compile/compiler.js";
 import type { CompileResult } from "../../compile/result.js";
-import type { Config } from "../../config/load.js";
+import type { Asks } from "../../release/asks.js";
 import { mustStop } from "../../release/gate.js";
-import { lossOf } from "../../release/losses.js";
-import type { StoredSnapshot } from "../../release/snapshot.js";
-import { type Lease, WorktreeCache } from "../../sources/worktree-cache.js";
+import { type Loss, lossOf } from "../../release/losses.js";
+import { readAsks } from "../../store/asks.js";
 import { parseEntry, readEntries } from "../../store/entries.js";
-import { noteConfirmed, readKnownInputs } from "../../store/inputs.js";
-import { decodeMinion, readMinions } from "../../store/inventory.js";
-import { environmentNamed } from "../../store/keys.js";
+import { inputsUnder, type KnownInputs, noteConfirmed, readKnownInputs } from "../../store/inputs.js";
+import { decodeMinion, readMinions, type StoredMinion } from "../../store/inventory.js";
 import type { StoredRecord } from "../../store/record.js";
 import { parseInputs } from "../../store/record-inputs.js";
 import { connect } from "../../store/redis/connection.js";
 import { type StoredResult, stageResults } from "../../store/results.js";
 import { isRunLive, noteLostTime, noteSecretsWithheld, type Run, readProgress } from "../../store/runs.js";
 import type { Store } from "../../store/store.js";
-import { readBlobs } from "../../store/trees.js";
 import type { Answerer } from "../inspect/answerer.js";
 import type { Answers, Question } from "../inspect/questions.js";
-import { downloadManifests } from "../manifests.js";
-import { loadSetup } from "../setup.js";
+import { loadSetup, type Setup } from "../setup.js";
 import { cipherFromEnvironment } from "../store-key.js";
 import { awaitsMaster, compileAhead, withKnownInputs } from "./ahead.js";
 import { type Answered, inputsToRemember, type Needs, needsOf, withRequestInputs } from "./asked.js";
-import { toPendingResult } from "./pending-result.js";
-import { ANY_CHANGE, type Compiled, findLastGood, toStoredResult } from "./stored-result.js";
+import { type CompilerByName, Compilers } from "./compilers.js";
+import { toPendingOutcome } from "./pending-result.js";
+import { ANY_CHANGE, type Compiled, findLastGood, type Outcome, toOutcome } from "./stored-result.js";
 import type { BatchTask, EarlierCrash, SingleTask, Start, Task } from "./task.js";
+import { type Placing, toStoredResult, type Variant } from "./variants.js";
 
 /** Results are sent on once they hold this much, which bounds memory and each command's size. */
 const STAGE_BYTES = 1024 * 1024;
 const STAGE_RESULTS = 250;
-const MOST_COMPILERS = 4;
 
-interface KeptCompiler {
-  readonly inputs: string;
-  readonly lease: Lease;
-  readonly compiler: Compiler;
+/** What Redis has of a minion before it is compiled. */
+interface Subject {
+  readonly minion: StoredMinion;
+  readonly entryBefore: string | null;
+  readonly known: KnownInputs | undefined;
+  readonly asks: Asks | undefined;
+}
+
+interface Rendered {
+  readonly result: StoredResult;
+  readonly loss: Loss | undefined;
+  /** The id of its inputs, if the outside has just confirmed them. */
+  readonly confirmed: string | undefined;
 }
 
 export async function openRenderer(
@@ -48,23 +53,22 @@ export async function openRenderer(
   const setup = loadSetup(configPath, cipher, configSources);
   if (setup.configDigest !== configDigest)
     throw new Error("another version of pillarline is on disk: restart this process");
-  return new Renderer({ redis: await connect(redisUrl), cipher }, setup.config, onAlive);
+  return new Renderer({ redis: await connect(redisUrl), cipher }, setup, onAlive);
 }
 
 /** The work of one render process. It takes one task at a time. */
 export class Renderer {
   private readonly bridges: Bridges;
-  private readonly worktrees = new WorktreeCache();
-  /** By environment, least recently used first. Each holds a memo, so it is kept while its snapshot is. */
-  private readonly compilers = new Map<string, KeptCompiler>();
+  private readonly compilers: Compilers;
   private answerer: Answerer | undefined;
 
   constructor(
     private readonly store: Store,
-    private readonly config: Config,
+    private readonly setup: Setup,
     private readonly onAlive: () => void,
   ) {
-    this.bridges = createBridges(config, onAlive);
+    this.bridges = createBridges(setup.config, onAlive);
+    this.compilers = new Compilers(store, setup.config, this.bridges);
   }
 
   handle(task: Task): Promise<unknown> {
@@ -72,47 +76,32 @@ export class Renderer {
     return task.kind === "batch" ? this.renderBatch(task) : this.renderSingle(task);
   }
 
-  private async renderBatch({ run, name, minions: ids, crash }: BatchTask): Promise<boolean> {
-    const { store, config, bridges } = this;
-    const [goesOn, minions, entries, known] = await Promise.all([
+  private async renderBatch(task: BatchTask): Promise<boolean> {
+    const { store } = this;
+    const { run, name, minions: ids } = task;
+    const [goesOn, minions, entries, known, asks] = await Promise.all([
       this.goesOn(run),
       readMinions(store, ids),
       readEntries(store, run.env, ids),
       readKnownInputs(store, run.env, ids),
+      readAsks(store, ids),
     ]);
     if (!goesOn) return false;
-    const compiler = await this.compilerFor(run.env, run.snapshot);
-    const entriesBefore = new Map(ids.map((id, n) => [id, entries[n] ?? null]));
+    const compilerFor = await this.compilers.open(run.env, run.snapshot);
+    const entriesBefore = new Map(ids.map((id, n) => [id, entries[n]]));
     const confirmed: [minion: string, id: string][] = [];
     let results: StoredResult[] = [];
     let bytes = 0;
     for (const minion of minions) {
-      const terms = { known: known.get(minion.id), config, bridges };
-      const decoded = withKnownInputs(decodeMinion(minion), terms.known);
-      const outcome = crash ? crashResult(minion.id, crash) : compileAhead(compiler, decoded, terms);
-      const compiled = {
+      const { id } = minion;
+      const subject = {
         minion,
-        decoded,
-        result: outcome,
-        entryBefore: entriesBefore.get(minion.id) ?? null,
-        hidesCalls: outcome.reads.answered && !run.mayStoreSecrets,
+        entryBefore: entriesBefore.get(id) ?? null,
+        known: known.get(id),
+        asks: asks.get(id),
       };
-      const result =
-        (outcome.ok && compiled.hidesCalls) || (!crash && awaitsMaster(outcome, terms.known, config))
-          ? toPendingResult(
-              store.cipher,
-              compiled,
-              run.snapshot,
-              run.mayStoreSecrets,
-              await this.lastGoodOf(run.env, compiled),
-            )
-          : await this.toStored(run, compiled);
-      const loss = lossOf(outcome);
-      // Remembered answers confirm nothing.
-      const { made, bySalt } = outcome.reads.calls;
-      const id = outcome.ok && made.length === bySalt.length ? parseInputs(result.record)?.id : undefined;
-      if (id) confirmed.push([minion.id, id]);
-      this.onAlive();
+      const { result, loss, confirmed: inputsId } = await this.renderAhead(task, compilerFor, subject);
+      if (inputsId) confirmed.push([id, inputsId]);
       if (result.hasSecrets && !run.mayStoreSecrets)
         return noteSecretsWithheld(store, run.id).then(() => false);
       results.push(result);
@@ -132,37 +121,111 @@ export class Renderer {
     return true;
   }
 
+  /** Compiles the minion once, and again for each of the environment's names that it could tell from the others. */
+  private async renderAhead(
+    { run, crash }: BatchTask,
+    compilerFor: CompilerByName,
+    subject: Subject,
+  ): Promise<Rendered> {
+    const { store, bridges } = this;
+    const { config, names } = this.setup;
+    const { minion, entryBefore, asks } = subject;
+    const variants: Variant[] = [];
+    let loss: Loss | undefined;
+    let confirmed: string | undefined;
+    for (let left = names.wantedIn(run.env, asks); left.length > 0; ) {
+      const name = left[0] as string;
+      const known = inputsUnder(subject.known, name);
+      const decoded = withKnownInputs(decodeMinion(minion), known);
+      const result = crash
+        ? crashResult(minion.id, crash)
+        : compileAhead(compilerFor(name), decoded, { known, config, bridges });
+      this.onAlive();
+      const { answered, requestNames, calls } = result.reads;
+      const compiled = {
+        minion,
+        name,
+        decoded,
+        result,
+        entryBefore,
+        hidesCalls: answered && !run.mayStoreSecrets,
+      };
+      const isPending = (result.ok && compiled.hidesCalls) || (!crash && awaitsMaster(result, known, config));
+      const outcome = isPending
+        ? toPendingOutcome(
+            store.cipher,
+            compiled,
+            run.snapshot,
+            run.mayStoreSecrets,
+            await this.lastGoodOf(compiled),
+          )
+        : await this.outcomeOf(run, compiled);
+      const agreeing = left.filter((other) => names.agree(name, other, requestNames));
+      const isForAny = variants.length === 0 && requestNames.length === 0;
+      variants.push({ ...outcome, names: isForAny ? undefined : agreeing });
+      left = left.filter((other) => !agreeing.includes(other));
+      loss ??= lossOf(result);
+      // Remembered answers confirm nothing.
+      if (result.ok && calls.made.length === calls.bySalt.length)
+        confirmed ??= parseInputs(outcome.record)?.id;
+    }
+    return {
+      result: toStoredResult(store.cipher, variants, this.placingOf(run.env, subject)),
+      loss,
+      confirmed,
+    };
+  }
+
+  private placingOf(env: string, { minion, entryBefore, asks }: Omit<Subject, "known">): Placing {
+    const { names } = this.setup;
+    return {
+      env,
+      minion: minion.id,
+      entryBefore,
+      asked: names.askedIn(env, asks),
+      isElsewhere: names.isElsewhere(env, asks),
+    };
+  }
+
   private async goesOn(run: Run): Promise<boolean> {
     const [isLive, progress] = await Promise.all([
       isRunLive(this.store, run),
       readProgress(this.store, run.id),
     ]);
-    return isLive && !mustStop(run, progress, this.config.limits);
+    return isLive && !mustStop(run, progress, this.setup.config.limits);
   }
 
   private async renderSingle(task: SingleTask): Promise<Answered | Needs> {
-    const { env, snapshot, minion, inputs, crash } = task;
-    const [compiler, [entryBefore = null]] = await Promise.all([
-      this.compilerFor(env, snapshot),
-      readEntries(this.store, env, [minion.id]),
+    const { store } = this;
+    const { env, snapshot, minion, name, asks, inputs, crash } = task;
+    const [compilerFor, [entryBefore = null]] = await Promise.all([
+      this.compilers.open(env, snapshot),
+      readEntries(store, env, [minion.id]),
     ]);
     const decoded = withRequestInputs(decodeMinion(minion), inputs);
-    const result = crash ? crashResult(minion.id, crash) : compiler.compile(decoded);
-    const { opaque, outsideFault, answered } = result.reads;
-    return (
-      needsOf(result, inputs) ?? {
-        stored: await this.toStored(task, { minion, decoded, result, entryBefore }),
-        inputs: inputsToRemember(result, decoded, inputs),
-        reads: { opaque, outsideFault, answered },
-      }
-    );
+    const result = crash ? crashResult(minion.id, crash) : compilerFor(name).compile(decoded);
+    const needs = needsOf(result, inputs);
+    if (needs) return needs;
+
+    const { opaque, outsideFault, answered, requestNames } = result.reads;
+    const { names } = this.setup;
+    const wanted = names.wantedIn(env, asks);
+    const agreeing = wanted.filter((other) => names.agree(name, other, requestNames));
+    const outcome = await this.outcomeOf(task, { minion, name, decoded, result, entryBefore });
+    const variant = { ...outcome, names: requestNames.length > 0 ? agreeing : undefined };
+    return {
+      stored: toStoredResult(store.cipher, [variant], this.placingOf(env, { minion, entryBefore, asks })),
+      isForEveryName: agreeing.length === wanted.length,
+      inputs: inputsToRemember(result, decoded, inputs),
+      reads: { opaque, outsideFault, answered },
+    };
   }
 
   /** Its code is loaded on first use, since most render processes are never asked. */
   private async answer(question: Question): Promise<Answers[keyof Answers]> {
     this.answerer ??= new (await import("../inspect/answerer.js")).Answerer(
       this.store,
-      this.config,
+      this.setup.config,
       this.onAlive,
       this.onAlive,
     );
@@ -173,40 +236,13 @@ export class Renderer {
     this.bridges.close();
   }
 
-  private async toStored(
-    { env, snapshot }: Pick<Run, "env" | "snapshot">,
-    compiled: Compiled,
-  ): Promise<StoredResult> {
-    const earlier = compiled.result.ok ? undefined : await this.lastGoodOf(env, compiled);
-    return toStoredResult(this.store.cipher, compiled, snapshot, earlier);
+  private async outcomeOf({ snapshot }: Pick<Run, "snapshot">, compiled: Compiled): Promise<Outcome> {
+    const earlier = compiled.result.ok ? undefined : await this.lastGoodOf(compiled);
+    return toOutcome(this.store.cipher, compiled, snapshot, earlier);
   }
 
-  private async lastGoodOf(env: string, compiled: Compiled): Promise<StoredRecord | undefined> {
-    return this.config.settings.serve_last_good ? findLastGood(this.store, env, compiled) : undefined;
-  }
-
-  private async compilerFor(env: string, stored: StoredSnapshot): Promise<Compiler> {
-    const { store, config, bridges, compilers } = this;
-    const inputs = JSON.stringify([stored, bridges.keyringId()]);
-    let kept = compilers.get(env);
-    if (kept?.inputs !== inputs) {
-      const lease = await this.worktrees.open(await downloadManifests(store, stored), (ids) =>
-        readBlobs(store, ids),
-      );
-      kept?.lease.release();
-      kept = {
-        inputs,
-        lease,
-        compiler: new Compiler({ config, snapshot: lease.snapshot, ...environmentNamed(env), bridges }),
-      };
-    }
-    compilers.delete(env);
-    compilers.set(env, kept);
-    for (const [oldest, { lease }] of [...compilers].slice(0, -MOST_COMPILERS)) {
-      lease.release();
-      compilers.delete(oldest);
-    }
-    return kept.compiler;
+  private async lastGoodOf(compiled: Compiled): Promise<StoredRecord | undefined> {
+    return this.setup.config.settings.serve_last_good ? findLastGood(this.store, compiled) : undefined;
   }
 }
 
@@ -224,6 +260,7 @@ function crashResult(minion: string, { how, seconds }: EarlierCrash): CompileRes
       extraMinionData: true,
       decrypted: false,
       incoming: [],
+      requestNames: [],
       calls: { made: [], bySalt: [], needed: undefined },
       opaque: false,
       outsideFault: false,

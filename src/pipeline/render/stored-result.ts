@@ -1,4 +1,3 @@
-import { isListingRead } from "../../compile/files/reads.js";
 import { maskDiagnostic } from "../../inspect/mask/mask.js";
 import { usedStandIns } from "../../compile/outside/outside.js";
 import type { CompileResult, Diagnostic, Minion } from "../../compile/result.js";
@@ -6,7 +5,7 @@ import { lossOf } from "../../release/losses.js";
 import { type Shape, shapeOf } from "../../release/shape.js";
 import { type StoredSnapshot, treeCommitsOf } from "../../release/snapshot.js";
 import type { Cipher } from "../../store/encryption/cipher.js";
-import { digestPillar, type Entry, formatEntry, parseEntry } from "../../store/entries.js";
+import { digestPillar, type Entry, parseEntry } from "../../store/entries.js";
 import { NO_EXTRA, type StoredMinion } from "../../store/inventory.js";
 import { FORMAT } from "../../store/keys.js";
 import { readRecords } from "../../store/read-records.js";
@@ -20,7 +19,6 @@ import {
   type StoredRecord,
 } from "../../store/record.js";
 import { formatInputs, incomingReadBy, matchesIncoming, parseInputs } from "../../store/record-inputs.js";
-import type { StoredResult } from "../../store/results.js";
 import { encodeValue } from "../../values/json/codec.js";
 import type { Store } from "../../store/store.js";
 
@@ -29,6 +27,8 @@ export const ANY_CHANGE = "any change";
 
 export interface Compiled {
   readonly minion: StoredMinion;
+  /** The name that it was compiled under. */
+  readonly name: string;
   /** With the inputs that it was compiled from. */
   readonly decoded: Minion;
   readonly result: CompileResult;
@@ -38,13 +38,24 @@ export interface Compiled {
   readonly hidesCalls?: boolean;
 }
 
-/** Turns a result into what Redis keeps. `earlier` is a record whose pillar stands in for a failure. */
-export function toStoredResult(
+/** What Redis keeps of one compile. */
+export interface Outcome {
+  readonly record: StoredRecord;
+  readonly entry: Entry;
+  readonly files: readonly string[];
+  /** Masked. */
+  readonly errors: readonly StoredDiagnostic[];
+  readonly warnings: readonly StoredDiagnostic[];
+  readonly hasSecrets: boolean;
+}
+
+/** `earlier` is a record whose pillar stands in for a failure. */
+export function toOutcome(
   cipher: Cipher,
   compiled: Compiled,
   snapshot: StoredSnapshot,
   earlier?: StoredRecord,
-): StoredResult {
+): Outcome {
   const { minion, decoded, result, entryBefore, hidesCalls = false } = compiled;
   const { reads } = result;
   const store = (diagnostic: Diagnostic) => toStoredDiagnostic(maskDiagnostic(diagnostic), snapshot);
@@ -72,26 +83,22 @@ export function toStoredResult(
     ...(inputs !== undefined && { inputs }),
   };
 
-  const errorCauses = errors.map((error) => toCause(cipher, error));
-  const warningCauses = warnings.map((warning) => toCause(cipher, warning));
-  const files = [...reads.files];
   const entry: Entry = {
     recordDigest: cipher.digest(JSON.stringify(facts) + pillarDigest),
     pillarDigest: result.ok ? pillarDigest : "",
     volatile: reads.volatile,
     limited: lossOf(result) !== undefined,
-    errors: [...new Map(errorCauses).keys()].join(","),
-    warnings: [...new Map(warningCauses).keys()].join(","),
+    errors: "",
+    warnings: "",
     lastGood: lastGoodShape(cipher, result, pillarDigest, parseEntry(entryBefore)),
   };
   return {
-    minion: minion.id,
     record: pillar === undefined ? facts : { ...facts, pillar },
-    entry: formatEntry(cipher, entry, files),
-    entryBefore,
+    entry,
+    files: [...reads.files],
+    errors,
+    warnings,
     hasSecrets: result.ok && reads.decrypted,
-    causes: [...errorCauses, ...warningCauses],
-    listings: files.filter(isListingRead),
   };
 }
 
@@ -116,10 +123,9 @@ function lastGoodShape(
 /** The published record of a minion that has just failed, if it has a pillar made from the same request. */
 export async function findLastGood(
   store: Store,
-  env: string,
-  { minion, decoded }: Compiled,
+  { minion, name, decoded }: Compiled,
 ): Promise<StoredRecord | undefined> {
-  const { records, environment } = await readRecords(store, env, [minion.id]);
+  const { records, environment } = await readRecords(store, name, [minion.id]);
   const [stored] = records;
   const record = stored?.earlier === undefined ? stored : (JSON.parse(stored.earlier) as StoredRecord);
   if (record?.pillar === undefined || !matchesGrains(record, decoded.grains)) return undefined;
@@ -146,13 +152,4 @@ function forMinion(diagnostics: readonly StoredDiagnostic[]): string {
       didYouMean: undefined,
     })),
   );
-}
-
-/** Minions that reach one broken line by different includes share a cause. */
-function toCause(cipher: Cipher, diagnostic: StoredDiagnostic): [id: string, masked: string] {
-  const { code, message, file, line, column, tree } = diagnostic;
-  return [
-    cipher.digest(JSON.stringify([code, message, file, line, column, tree]), 12),
-    JSON.stringify(diagnostic),
-  ];
 }

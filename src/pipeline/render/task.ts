@@ -1,4 +1,5 @@
 import type { ConfigSources } from "../../config/master-file.js";
+import type { Asks } from "../../release/asks.js";
 import type { StoredSnapshot } from "../../release/snapshot.js";
 import type { StoredMinion } from "../../store/inventory.js";
 import type { Run } from "../../store/runs.js";
@@ -30,6 +31,9 @@ export interface SingleTask {
   readonly env: string;
   readonly snapshot: StoredSnapshot;
   readonly minion: StoredMinion;
+  /** The name that it asks under, which `asks` has too. */
+  readonly name: string;
+  readonly asks: Asks;
   readonly inputs: RequestInputs;
   readonly crash?: EarlierCrash | undefined;
 }

@@ -6,6 +6,7 @@ import { chunks } from "../redis/commands.js";
 import { EVENT_KINDS } from "../reporting/events.js";
 import { discardRun } from "../runs.js";
 import { listEnvironments } from "../environments.js";
+import { listFailing } from "../fleet.js";
 import { scanFields } from "../scan.js";
 import { compareAndSet, fieldIs, runScript } from "../script.js";
 import { checkStoreKey, readKeysInUse } from "./key-in-force.js";
@@ -91,7 +92,7 @@ async function reseal(store: Store): Promise<void> {
 
 async function resealLastGood(store: Store, env: string): Promise<void> {
   const { redis, cipher } = store;
-  for (const minion of await scanFields(store, keys.of(env, "failed"))) {
+  for (const minion of await listFailing(store, env)) {
     const key = keys.lastGood(minion, env);
     const stored: RecordHash = await redis.hgetall(key);
     const record = keyIdOf(stored.sealed ?? "") !== cipher.id && openRecord(cipher, minion, env, stored);

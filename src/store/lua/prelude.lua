@@ -6,6 +6,7 @@
 
 local call = redis.call
 local META, ENVIRONMENTS, INVENTORY = 'pillarline:meta', 'pillarline:scopes', 'pillarline:inventory'
+local JOINED = 'pillarline:joined'
 
 -- A newer release may take Redis over while this process is still running.
 local storedFormat = tonumber(call('HGET', META, 'format')) or FORMAT
@@ -99,6 +100,8 @@ local function setEntry(env, minion, old, new, describe, since)
   if flags ~= oldFlags then
     call(flags:find('volatile') and 'SADD' or 'SREM', key('volatile', env), minion)
     call(flags:find('judged') and 'SADD' or 'SREM', key('awaiting', env), minion)
+    call(flags:find('elsewhere') and 'SADD' or 'SREM', key('elsewhere', env), minion)
+    call(flags:find('excused') and 'SADD' or 'SREM', key('excused', env), minion)
   end
   moveCauses(env, 'failed', minion, oldErrors, errors, describe, since)
   moveCauses(env, 'warned', minion, oldWarnings, warnings, describe, since)
@@ -113,7 +116,20 @@ local function keepLastGood(record, lastGood, old, new)
   if oldPillar ~= '' and pillar == '' and call('EXISTS', record) == 1 then call('RENAME', record, lastGood) end
 end
 
+-- Returns whether the minion is new to an on-demand environment. JOINED has a space on each side of a name.
+local function join(env, minion)
+  if call('HEXISTS', ENVIRONMENTS, env) == 0 or call('SADD', key('members', env), minion) == 0 then return false end
+  local joined = call('HGET', JOINED, minion)
+  if joined and not joined:find(' ' .. env .. ' ', 1, true) then call('HSET', JOINED, minion, joined .. env .. ' ') end
+  return true
+end
+
 local function forget(env, minion)
+  if call('SREM', key('members', env), minion) == 1 then
+    local joined = call('HGET', JOINED, minion) or ''
+    local first, last = joined:find(' ' .. env .. ' ', 1, true)
+    if first then call('HSET', JOINED, minion, joined:sub(1, first) .. joined:sub(last + 1)) end
+  end
   setEntry(env, minion, call('HGET', key('index', env), minion), nil)
   call('UNLINK', recordKeys(minion, env))
   call('HDEL', key('inputs', env), minion)

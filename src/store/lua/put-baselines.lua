@@ -6,7 +6,7 @@ for i = 2, #ARGV, 2 do
   local minion = ARGV[i]
   if call('HEXISTS', INVENTORY, minion) == 1 then
     setEntry(env, minion, call('HGET', key('index', env), minion), ARGV[i + 1])
-    if not isAhead then call('SADD', key('members', env), minion) end
+    if not isAhead then join(env, minion) end
   end
 end
 return 1

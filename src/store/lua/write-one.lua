@@ -15,4 +15,5 @@ writeHash(record, (counted(at)))
 setEntry(env, minion, old, entry, function(id) return diagnostics[id] end, since)
 for _, listing in ipairs(listings) do call('SADD', key('listings', env), listing) end
 call('ZREM', key('pending', env), minion)
+call('HSET', 'pillarline:changes', env, tick())
 return 1

@@ -1,5 +1,6 @@
 import { prependSealed, readSealed } from "../encryption/sealed-list.js";
 import { environmentName, reportedEnvironment } from "../keys.js";
+import { resolveName } from "../names.js";
 import type { Store } from "../store.js";
 
 /** Something that a person did to an environment, or a change in its health. It holds no value. */
@@ -48,13 +49,14 @@ export async function recordEvent(store: Store, env: string, facts: Facts): Prom
 }
 
 /** Newest first, for every environment unless one is given. */
-export async function readEvents(store: Store, env?: string): Promise<Event[]> {
+export async function readEvents(store: Store, name?: string): Promise<Event[]> {
+  const wanted = name === undefined ? undefined : [name, await resolveName(store, name)];
   const lists = await Promise.all(
     EVENT_KINDS.map((kind) => readSealed<Omit<Event, "environments">>(store, "events", kind)),
   );
   return lists
     .flat()
     .map((event) => ({ environments: [{ pillarenv: event.pillarenv, saltenv: event.saltenv }], ...event }))
-    .filter((event) => env === undefined || event.environments.map(environmentName).includes(env))
+    .filter((event) => !wanted || event.environments.some((some) => wanted.includes(environmentName(some))))
     .sort((a, b) => b.at.localeCompare(a.at));
 }

@@ -149,14 +149,12 @@ async function describe(
     for (const [n, [, minions]] of slice.entries()) {
       const [diagnostic, time] = [found.find((texts) => texts[n])?.[n], times[n]];
       if (!diagnostic) return undefined;
+      const stored = JSON.parse(store.cipher.open("cause", diagnostic)) as StoredDiagnostic;
       failures.push({
-        error: restoreDiagnostic(
-          JSON.parse(store.cipher.open("cause", diagnostic)) as StoredDiagnostic,
-          trees,
-        ),
+        error: restoreDiagnostic(stored, trees),
         minions,
         severity,
-        ...reportedEnvironment(env),
+        ...reportedEnvironment(stored.under ?? env),
         since: time && !held ? (JSON.parse(time) as FirstSeen) : since,
         held,
       });

@@ -1,5 +1,6 @@
 import type { Cause } from "../../release/release.js";
 import { prependSealed, readSealed } from "../encryption/sealed-list.js";
+import { resolveName } from "../names.js";
 import { type Commit, readCommits } from "./commits.js";
 import type { Store } from "../store.js";
 
@@ -39,8 +40,8 @@ export function readHistory(store: Store, env: string, most?: number): Promise<R
 
 export type DetailedRun = RunSummary & { readonly commitDetails: readonly Commit[] };
 
-export async function readDetailedHistory(store: Store, env: string): Promise<DetailedRun[]> {
-  const runs = await readHistory(store, env);
+export async function readDetailedHistory(store: Store, name: string): Promise<DetailedRun[]> {
+  const runs = await readHistory(store, await resolveName(store, name));
   const known = await readCommits(store, [...new Set(runs.flatMap(({ commits }) => commits))]);
   return runs.map((run) => ({ ...run, commitDetails: known.filter(({ id }) => run.commits.includes(id)) }));
 }

@@ -6,6 +6,7 @@ import { shellWord } from "../../values/shell-word.js";
 import { prependSealed, readSealed } from "../encryption/sealed-list.js";
 import { listEnvironments } from "../environments.js";
 import { environmentNamed } from "../keys.js";
+import { resolveName } from "../names.js";
 import { parseList } from "../record.js";
 import { type Location, readLocation } from "../signals.js";
 import type { Store } from "../store.js";
@@ -31,7 +32,8 @@ export interface ReportQuery extends FailureQuery {
 const MINIONS_IN_HISTORY = 20;
 
 export async function readReports(store: Store, query: ReportQuery = {}): Promise<Report[]> {
-  const envs = query.env === undefined ? await listEnvironments(store) : [query.env];
+  const envs =
+    query.env === undefined ? await listEnvironments(store) : [await resolveName(store, query.env)];
   const read = query.history ? readPastReports : readCurrentReports;
   const reports = (await Promise.all(envs.map((env) => read(store, env, query)))).flat();
   return query.history ? reports.sort((a, b) => b.since.at - a.since.at) : reports;

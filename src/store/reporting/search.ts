@@ -2,6 +2,7 @@ import { globMatcher, hasWildcard } from "../../values/fnmatch.js";
 import { listPublished, readFolding } from "../fleet.js";
 import { readErrorIds } from "./failures.js";
 import { keys } from "../keys.js";
+import { resolveName } from "../names.js";
 import { scanSet } from "../scan.js";
 import type { Store } from "../store.js";
 
@@ -18,13 +19,16 @@ export interface Search {
 /** It reads only ids, which takes a few milliseconds for 10,000. */
 export async function searchMinions(
   store: Store,
-  env: string,
+  name: string,
   { search, status, offset, limit }: Search,
 ): Promise<{ total: number; minions: { id: string; status: Status }[] }> {
+  const env = await resolveName(store, name);
   const ids = await listPublished(store, env);
   const failed = await readErrorIds(store, env, await readFolding(store, env), "errors");
   const awaiting = new Set(await scanSet(store, keys.of(env, "awaiting")));
-  const statusOf = (id: string): Status => (failed.has(id) ? "failed" : awaiting.has(id) ? "pending" : "ok");
+  const excused = new Set(await scanSet(store, keys.of(env, "excused")));
+  const statusOf = (id: string): Status =>
+    failed.has(id) || excused.has(id) ? "failed" : awaiting.has(id) ? "pending" : "ok";
   const part = search.toLowerCase();
   const matches = hasWildcard(search) ? globMatcher(search) : (id: string) => id.toLowerCase().includes(part);
   const found = ids.filter((id) => matches(id) && (status === undefined || statusOf(id) === status)).sort();

@@ -3,6 +3,7 @@ import type { Hold, Pin } from "../../release/release.js";
 import { commitsOf } from "../../release/snapshot.js";
 import { listEnvironments } from "../environments.js";
 import { keys, reportedEnvironment } from "../keys.js";
+import { otherNamesIn } from "../names.js";
 import { pinFor } from "../pins.js";
 import { parseList } from "../record.js";
 import { readProgress } from "../runs.js";
@@ -14,10 +15,14 @@ import { type Problem, readProblems } from "./problems.js";
 export interface EnvironmentStatus {
   readonly pillarenv: string | null;
   readonly saltenv: string | null;
+  /** The other requests that it serves. */
+  readonly names: readonly Pick<EnvironmentStatus, "pillarenv" | "saltenv">[];
   readonly commits: readonly string[];
   readonly commitDetails: readonly Commit[];
   readonly compiled: number;
   readonly failed: number;
+  /** Minions that fail here, and ask only in other environments. */
+  readonly excused: number;
   readonly recompiled: number;
   readonly stale: string | null;
   readonly staleSeconds: number | null;
@@ -52,21 +57,26 @@ export async function readStatus(store: Store): Promise<Status> {
 }
 
 export async function readEnvironmentStatus(store: Store, env: string): Promise<EnvironmentStatus> {
-  const view = await viewEnvironment(store, env);
-  const { now, environment, state, routed, pins } = view;
+  return statusOf(store, await viewEnvironment(store, env));
+}
+
+export async function statusOf(store: Store, view: EnvironmentView): Promise<EnvironmentStatus> {
+  const { env, now, environment, state, routed, pins } = view;
   const [hold] = view.holds;
   const pin = routed && pinFor(pins, env, Object.keys(routed.snapshot));
-  const { fleet, failed, pending } = await countMinions(store, view);
-  const awaiting = Math.min(await store.redis.scard(keys.of(env, "awaiting")), fleet - failed);
+  const { fleet, failed, excused, pending } = await countMinions(store, view);
+  const awaiting = Math.min(await store.redis.scard(keys.of(env, "awaiting")), fleet - failed - excused);
   const progress = await readRunProgress(store, view);
   const staleness = stalenessOf(environment, now);
   const date = (field: string | undefined) => (field ? new Date(Number(field)).toISOString() : null);
   return {
     ...reportedEnvironment(env),
+    names: otherNamesIn(environment).map(reportedEnvironment),
     commits: parseList(environment.commits),
     commitDetails: await readCommits(store, parseList(environment.commits)),
-    compiled: fleet - failed - awaiting,
+    compiled: fleet - failed - excused - awaiting,
     failed,
+    excused,
     recompiled: Number(state.recompiled ?? 0),
     stale: staleness?.reason ?? (environment.run ? null : "nothing has been published yet"),
     staleSeconds: staleness?.seconds ?? null,
@@ -94,12 +104,17 @@ export async function readEnvironmentStatus(store: Store, env: string): Promise<
 async function countMinions(
   store: Store,
   view: EnvironmentView,
-): Promise<Pick<EnvironmentView, "fleet" | "failed" | "pending">> {
+): Promise<Pick<EnvironmentView, "fleet" | "failed" | "excused" | "pending">> {
   const { env, routed, switch: current } = view;
-  if (routed?.lacks) return { ...view, fleet: 0 };
+  if (routed?.lacks) return { ...view, fleet: 0, excused: 0 };
   if (!current?.isRouted) return view;
   const pending = await store.redis.zcount(keys.of(env, "pending"), `(${current.asOf}`, "+inf");
-  return { fleet: current.fleet, failed: current.summary.failed ?? 0, pending };
+  return {
+    fleet: current.fleet,
+    failed: current.summary.failed ?? 0,
+    excused: current.excused ?? 0,
+    pending,
+  };
 }
 
 async function readRunProgress(

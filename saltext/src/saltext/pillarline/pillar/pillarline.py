@@ -14,10 +14,12 @@ that is encrypted needs `cryptography`, which Salt itself depends on.
 from __future__ import annotations
 
 import base64
+import contextlib
 import datetime
 import hashlib
 import hmac
 import http.client
+import itertools
 import json
 import logging
 import math
@@ -51,8 +53,9 @@ DIFFERENCES_LOGGED = 20
 # The service has tighter limits, which name the line. These hold whatever a record or a server says.
 MOST_CALLS = 1000
 MOST_REQUEST_BYTES = 16 * 1024 * 1024
-REPORT_SECONDS = 60
-MOST_REPORTS_AT_ONCE = 4
+REPORT_RETRY_SECONDS = 5
+REPORTS_AT_ONCE = 200
+MOST_REPORTS_KEPT = 200_000
 
 
 class PillarlineError(Exception):
@@ -514,6 +517,8 @@ class Request(NamedTuple):
     grains: Mapping[str, Any]
     extra: Mapping[str, Any]
     learn: bool
+    # The master that has the minion's key, if the request came from the minion's own Salt.
+    master: str | None
     # What Salt has compiled before the adapter's turn, and whether that may hold an override.
     pillar: Mapping[Any, Any]
     override: bool
@@ -526,8 +531,8 @@ class Published(NamedTuple):
     now_ms: int
 
 
-def redis_key(kind: str, *parts: str | None) -> str:
-    return ":".join(["pillarline", kind, *(quote(str(part or ""), safe="") for part in parts)])
+def environment_name(pillarenv: str | None, saltenv: str | None) -> str:
+    return ":".join(quote(str(part or ""), safe="") for part in (pillarenv, saltenv))
 
 
 def check_format(*hashes: Mapping[str, str]) -> None:
@@ -551,18 +556,60 @@ def follow_route(
     return current, environment
 
 
+def find_environment(redis: Redis, name: str, read: Callable[[str], list[Command]]) -> tuple[str, list[Any]]:
+    """The environment that serves a name, then its hash, the replies to what `read` gives, and the time."""
+    known: dict[tuple[str, str], str] = kept("environments", {})
+    env, refused = known.pop((redis.settings.redis_url, name), name), set()
+    while True:
+        replies = redis.read_at_one_moment(("HGETALL", f"pillarline:environment:{env}"), *read(env))
+        fields = as_hash(replies[0])
+        check_format(fields)
+        if env != name and name in json.loads(fields.get("names", "[]")):
+            known[redis.settings.redis_url, name] = env
+            return env, replies
+        if env != name:
+            refused.add(env)
+            env = name
+        elif fields.get("same_as", name) in (name, *refused):
+            return env, replies
+        else:
+            env = fields["same_as"]
+
+
+class Slots(NamedTuple):
+    key: str
+    current: Mapping[str, str]
+    upcoming: Mapping[str, str]
+    environment: Mapping[str, str]
+    now_ms: int
+
+
+def read_slots(redis: Redis, minion: str, name: str) -> Slots:
+    prefix = f"pillarline:record:{quote(minion, safe='')}:"
+    env, (*hashes, (seconds, microseconds)) = find_environment(
+        redis, name, lambda env: [("HGETALL", prefix + env), ("HGETALL", f"{prefix}{env}:next")]
+    )
+    environment, current, upcoming = map(as_hash, hashes)
+    check_format(current, upcoming)
+    return Slots(
+        prefix + env, current, upcoming, environment, int(seconds) * 1000 + int(microseconds) // 1000
+    )
+
+
+def record_under(record: Mapping[str, str], name: str) -> Mapping[str, str]:
+    """Empty if the compile read the name, and has not been made with this one."""
+    if "names" not in record:
+        return record
+    variants = [record, *json.loads(record.get("others", "[]"))]
+    return next((variant for variant in variants if name in json.loads(variant["names"])), {})
+
+
 def read_stored(settings: Settings, request: Request) -> Published:
     keys = read_minion_keys(settings, request.minion)
-    name = redis_key("record", request.minion, request.pillarenv, request.saltenv)
-    environment_name = redis_key("environment", request.pillarenv, request.saltenv)
-    *hashes, (seconds, microseconds) = Redis(settings).read_at_one_moment(
-        ("HGETALL", name), ("HGETALL", f"{name}:next"), ("HGETALL", environment_name)
-    )
-    slots_and_environment = list(map(as_hash, hashes))
-    check_format(*slots_and_environment)
-    record, environment = follow_route(*slots_and_environment)
-    now_ms = int(seconds) * 1000 + int(microseconds) // 1000
-    return Published(open_record(record, name, keys), environment, now_ms)
+    name = environment_name(request.pillarenv, request.saltenv)
+    slots = read_slots(Redis(settings), request.minion, name)
+    record, environment = follow_route(slots.current, slots.upcoming, slots.environment)
+    return Published(record_under(open_record(record, slots.key, keys), name), environment, slots.now_ms)
 
 
 def inputs_of(record: Mapping[str, str]) -> dict[str, Any]:
@@ -635,7 +682,7 @@ def post(settings: Settings, route: str, body: Mapping[str, Any], patience: floa
     if url.scheme not in ("http", "https") or "@" in url.netloc:
         raise NoCompile("api_url is not set to an http:// or https:// URL with no password")
     text = json.dumps(body)
-    if len(text) > MOST_REQUEST_BYTES:
+    if route == "compile" and len(text) > MOST_REQUEST_BYTES:
         raise PillarlineError(
             f"its grains, its pillar so far and its answers are over {MOST_REQUEST_BYTES} bytes"
         )
@@ -694,29 +741,75 @@ def compile_now(settings: Settings, request: Request, outside: Outside, reason: 
         outside.answer(call)
 
 
-def report_served(settings: Settings, request: Request, inputs_id: str) -> None:
-    """Tells the service that the record's answers still hold. It never delays or fails the request."""
-    body = {name: getattr(request, name) for name in ("minion", "pillarenv", "saltenv")}
-    place, now = (settings.api_url, *body.values()), time.monotonic()
-    reported: dict[Any, tuple[str, float]] = kept("reported", {})
-    last_id, last_at = reported.get(place, ("", 0))
-    room: threading.Semaphore = kept("room", threading.Semaphore(MOST_REPORTS_AT_ONCE))
-    if (last_id == inputs_id and now - last_at < REPORT_SECONDS) or not room.acquire(blocking=False):
-        return
-    reported[place] = inputs_id, now
-
-    def send() -> None:
-        try:
-            post(settings, "served", {**body, "inputs": inputs_id}, settings.timeout)
-        except PillarlineError as error:
-            log.debug("pillarline: cannot report a confirmed pillar: %s", error)
-        finally:
-            room.release()
-
+def send_report(settings: Settings, route: str, body: Mapping[str, Any], patience: float) -> dict[str, Any]:
+    status, text = post(settings, route, body, patience)
     try:
-        threading.Thread(target=send, daemon=True).start()
-    except RuntimeError:
-        room.release()
+        answer = dict(json.loads(text))
+    except (ValueError, TypeError):
+        raise NoCompile(f"the service answered {status}, and not as pillarline does") from None
+    if status != 200:
+        raise (PillarlineError if status == 400 else NoCompile)(
+            f"the service answered {status}: {answer.get('error')}"
+        )
+    return answer
+
+
+class Reporter:
+    """Tells the service of the requests that Redis alone has answered. It never delays or fails one."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.is_sending = False
+        # Both are by minion and name.
+        self.waiting: dict[tuple[Any, ...], dict[str, Any]] = {}
+        self.sent: dict[tuple[Any, ...], tuple[dict[str, Any], float]] = {}
+
+    def add(self, settings: Settings, master: str | None, report: dict[str, Any]) -> None:
+        place = (report["minion"], report["pillarenv"], report["saltenv"], report["learn"])
+        with self.lock:
+            last, until = self.sent.get(place, (None, 0))
+            if (last == report and time.monotonic() < until) or len(self.waiting) >= MOST_REPORTS_KEPT:
+                return
+            self.waiting[place] = report
+            if not self.is_sending:
+                with contextlib.suppress(RuntimeError):
+                    threading.Thread(target=self._send, args=(settings, master), daemon=True).start()
+                    self.is_sending = True
+
+    def _send(self, settings: Settings, master: str | None) -> None:
+        while True:
+            with self.lock:
+                batch = dict(itertools.islice(self.waiting.items(), REPORTS_AT_ONCE))
+                self.is_sending = bool(batch)
+            if not batch:
+                return
+            body = {"master": master, "requests": [*batch.values()]}
+            try:
+                seconds = send_report(settings, "served", body, settings.compile_timeout).get(
+                    "again_seconds", 0
+                )
+            except PillarlineError as error:
+                log.debug("pillarline: cannot report what was served: %s", error)
+                if isinstance(error, NoCompile):
+                    time.sleep(REPORT_RETRY_SECONDS)
+                    continue
+                seconds = 0
+            with self.lock:
+                if len(self.sent) >= MOST_REPORTS_KEPT:
+                    self.sent.clear()
+                for place, report in batch.items():
+                    self.sent[place] = report, time.monotonic() + seconds
+                    if self.waiting[place] == report:
+                        del self.waiting[place]
+
+
+def report_served(settings: Settings, request: Request, inputs_id: str | None) -> None:
+    """`inputs_id` is that of a record whose answers have just been found to hold."""
+    if settings.api_url and (request.learn or inputs_id):
+        report = {name: getattr(request, name) for name in ("minion", "pillarenv", "saltenv", "learn")}
+        place = (settings.api_url, settings.api_token, request.master)
+        reporter: Reporter = kept("reporters", {}).setdefault(place, Reporter())
+        reporter.add(settings, request.master, {**report, "inputs": inputs_id})
 
 
 def describe_errors(record: Mapping[str, str], *, with_messages: bool) -> str:
@@ -770,8 +863,9 @@ def fetch_pillar(
             if not doubt.may_be_right or published.record["status"] == "failed":
                 raise
             unconfirmed = str(error)
-    elif inputs_id := inputs_of(published.record).get("id"):
-        report_served(settings, request, inputs_id)
+            report_served(settings, request, None)
+    else:
+        report_served(settings, request, inputs_of(published.record).get("id"))
     if published.record["status"] not in ("ok", "last-good"):
         errors = describe_errors(published.record, with_messages=with_messages)
         raise PillarlineError(f"the pillar of {request.minion} failed to compile: {errors}")
@@ -819,12 +913,23 @@ def log_comparison(settings: Settings, request: Request, salts: Mapping[Any, Any
 # Salt's entry point
 
 
-def salt_compile() -> Any:
-    """Salt's `Pillar` object, further up the stack. Nothing else tells an override from an earlier source."""
+def callers() -> Iterator[types.FrameType]:
+    """Salt tells an ext_pillar little of why it is asked. The stack does."""
     frame: types.FrameType | None = sys._getframe()
-    while frame and not (frame.f_code.co_name == "ext_pillar" and "self" in frame.f_code.co_varnames):
+    while frame:
+        yield frame
         frame = frame.f_back
-    return frame.f_locals["self"] if frame else None
+
+
+def salt_compile() -> Any:
+    """Salt's `Pillar` object. Nothing else tells an override from an earlier source."""
+    methods = (frame for frame in callers() if "self" in frame.f_code.co_varnames)
+    return next((frame.f_locals["self"] for frame in methods if frame.f_code.co_name == "ext_pillar"), None)
+
+
+def master_name(opts: Mapping[str, Any]) -> str:
+    """Stands for one set of accepted keys. Masters may well share an id."""
+    return f"{socket.gethostname()}:{opts.get('pki_dir')}"
 
 
 def salt_version() -> int | None:
@@ -836,13 +941,24 @@ def current_request(
     minion_id: str, pillar: Mapping[Any, Any], extra_minion_data: Mapping[str, Any] | None
 ) -> Request:
     grains = dict(__grains__)
-    # A runner makes grains up or overrides them, and the master also asks for a pillar of its own.
+    modules = {str(frame.f_globals.get("__name__")) for frame in callers()}
+    # A runner may make grains up, wherever it runs. That of `state.orch` asks for the master's own pillar.
+    runners = {
+        name.rpartition(".")[2] for name in modules if re.match(r"salt\.(loaded\.\w+\.)?runners\.", name)
+    }
     is_masters_own = __opts__.get("__role") == "master" and minion_id == __opts__.get("id")
-    is_minions = grains.get("id") == minion_id and __opts__.get("__cli") != "salt-run" and not is_masters_own
+    is_made_up = bool(runners - {"state"}) or (__opts__.get("__cli") == "salt-run" and not is_masters_own)
+    learn = grains.get("id") == minion_id and not is_made_up
+    has_key = any(
+        f.f_code.co_name == "_pillar" and f.f_globals.get("__name__") == "salt.master" for f in callers()
+    )
+    master = master_name(__opts__) if has_key else None
     pillarenv, saltenv = (str(__opts__.get(name) or "") or None for name in ("pillarenv", "saltenv"))
     override = bool(getattr(salt_compile(), "pillar_override", pillar))
     extra = extra_minion_data or {}
-    return Request(minion_id, pillarenv, saltenv, grains, extra, is_minions, pillar, override, salt_version())
+    return Request(
+        minion_id, pillarenv, saltenv, grains, extra, learn, master, pillar, override, salt_version()
+    )
 
 
 def report_link(settings: Settings, minion_id: str) -> str:

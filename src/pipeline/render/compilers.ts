@@ -1,0 +1,62 @@
+import type { Bridges } from "../../compile/bridges.js";
+import { Compiler } from "../../compile/compiler.js";
+import type { Config } from "../../config/load.js";
+import type { StoredSnapshot } from "../../release/snapshot.js";
+import { type Lease, WorktreeCache } from "../../sources/worktree-cache.js";
+import { environmentNamed } from "../../store/keys.js";
+import type { Store } from "../../store/store.js";
+import { readBlobs } from "../../store/trees.js";
+import { downloadManifests } from "../manifests.js";
+
+const MOST_ENVIRONMENTS = 4;
+const MOST_NAMES = 8;
+
+/** Gives the compiler for one of an environment's names. */
+export type CompilerByName = (name: string) => Compiler;
+
+interface Kept {
+  readonly inputs: string;
+  readonly lease: Lease;
+  readonly byName: Map<string, Compiler>;
+}
+
+/** A render process's compilers. Each holds a memo, so it is kept while its snapshot is. */
+export class Compilers {
+  private readonly worktrees = new WorktreeCache();
+  /** By environment, least recently used first. */
+  private readonly kept = new Map<string, Kept>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly config: Config,
+    private readonly bridges: Bridges,
+  ) {}
+
+  async open(env: string, stored: StoredSnapshot): Promise<CompilerByName> {
+    const { store, config, bridges } = this;
+    const inputs = JSON.stringify([stored, bridges.keyringId()]);
+    let kept = this.kept.get(env);
+    if (kept?.inputs !== inputs) {
+      const manifests = await downloadManifests(store, stored);
+      const lease = await this.worktrees.open(manifests, (ids) => readBlobs(store, ids));
+      kept?.lease.release();
+      kept = { inputs, lease, byName: new Map() };
+    }
+    this.kept.delete(env);
+    this.kept.set(env, kept);
+    for (const [oldest, { lease }] of [...this.kept].slice(0, -MOST_ENVIRONMENTS)) {
+      lease.release();
+      this.kept.delete(oldest);
+    }
+
+    const { byName, lease } = kept;
+    return (name) => {
+      const known = byName.get(name);
+      if (known) return known;
+      const compiler = new Compiler({ config, snapshot: lease.snapshot, ...environmentNamed(name), bridges });
+      if (byName.size >= MOST_NAMES) byName.clear();
+      byName.set(name, compiler);
+      return compiler;
+    };
+  }
+}
