@@ -53,7 +53,7 @@ export interface Diagnostic {
   readonly includedFrom?: readonly Span[];
   /** The commit that holds `file`, when it comes from git. */
   readonly commit?: string;
-  readonly [SPELLING]?: Spelling;
+  readonly [SPELLING]?: Spelling | undefined;
 }
 
 /** Everything outside the config that a result depends on. */

@@ -16,7 +16,7 @@ import {
   environmentName,
   environmentNamed,
 } from "../store/keys.js";
-import { resolveName } from "../store/names.js";
+import { otherNamesIn, resolveName } from "../store/names.js";
 import { changePins, pinsChangedAt } from "../store/pins.js";
 import { type Event, recordEvent } from "../store/reporting/events.js";
 import { wakeFetchers } from "../store/signals.js";
@@ -91,10 +91,14 @@ export async function giveOrder(store: Store, name: OrderName, order: Order): Pr
       (other) => !effects.has(other.env) && effects.has(followedBy(other) ?? ""),
     );
     const followers = new Map<string, Effect>(following.map((other) => [other.env, hasLeadersFiles]));
-    const covered = [...effects.keys(), ...followers.keys()];
+    const reached = [main as EnvironmentView, ...others].filter(
+      (view) => effects.has(view.env) || followers.has(view.env),
+    );
+    const otherNames = [...followers.keys(), ...reached.flatMap((view) => otherNamesIn(view.environment))];
+    const covered = [...new Set([...effects.keys(), ...otherNames])];
     // To users, an environment that only adds a saltenv is part of its pillarenv.
-    const pillarenvs = following.map((other) =>
-      environmentName({ pillarenv: environmentNamed(other.env).pillarenv }),
+    const pillarenvs = otherNames.map((other) =>
+      environmentName({ pillarenv: environmentNamed(other).pillarenv }),
     );
     const listed = [...new Set([...effects.keys(), ...pillarenvs])];
     const event = await recordEvent(store, covered[0] as string, {

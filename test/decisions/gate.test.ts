@@ -42,7 +42,7 @@ function verdict(some, { fleet = 100, brake = {}, candidate = {}, compared = [],
 describe("the brake", () => {
   test.each([
     [10, has({}), "would empty the pillar of 11 of 100 minions"],
-    [10, undefined, "would empty the pillar of 11 of 100 minions"],
+    [10, undefined, "would empty the pillar of 11 of 100 minions, which leave the inventory"],
     [20, failed(FULL), "would newly fail 21 of 100 minions"],
     [30, has({ a: 1 }), "would remove over 50% of the keys of 31 of 100 minions"],
     [30, has({ a: 1, x: 2, y: 3, z: 4 }), "would remove over 50% of the keys of 31 of 100 minions"],

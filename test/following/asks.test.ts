@@ -78,7 +78,7 @@ describe("a branch that is deleted", () => {
     await fleet.ask(0, { opts: { pillarenv: "tried" } });
     const homes = [{ pillarenv: "dev", minions: ["m1"] }];
     await fleet.api("master", { body: { master: "one", accepted: ["m1"], homes } });
-    fleet.repo.git("branch", "-D", "tried", "dev");
+    for (const branch of ["tried", "dev"]) fleet.repo.deleteBranch(branch);
     await fleet.webhook();
     await expect.poll(environments, { timeout: 60_000 }).toEqual([
       [null, 0],

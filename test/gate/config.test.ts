@@ -46,7 +46,8 @@ it("holds a misspelt ext_pillar, refuses to roll it back, and moves on once it i
   expect(await fleet.pillars()).toEqual(fleet.pillarsAt(2));
   expect(await fleet.ask(3)).toEqual({ pillar: { version: 2, number: 3 }, label: stale });
   expect((await fleet.ask(3, { grains: { n: 500 } })).error).toContain(stale);
-  expect((await fleet.ask(3, { opts: { saltenv: "base" } })).error).toContain(stale);
+  expect((await fleet.ask(3, { opts: { saltenv: "base" } })).label).toBe(stale);
+  expect((await fleet.ask(3, { opts: { saltenv: "other" } })).error).toContain(stale);
   expect(await fleet.run("status")).toMatchObject({ code: 1, stdout: expect.stringContaining(stale) });
 
   const rollback = await fleet.run("rollback");

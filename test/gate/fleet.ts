@@ -92,7 +92,8 @@ export class Fleet extends Site {
 
   async status(pillarenv = null, saltenv = null) {
     const { environments } = await readStatus(this.store);
-    return environments.find((some) => some.pillarenv === pillarenv && some.saltenv === saltenv);
+    const isNamed = (name) => name.pillarenv === pillarenv && name.saltenv === saltenv;
+    return environments.find(isNamed) ?? environments.find(({ names }) => names.some(isNamed));
   }
 
   /** Waits for a status that passes the check, and shows the last one if none does. */

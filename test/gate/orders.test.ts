@@ -45,7 +45,7 @@ const WAYS = {
 
 describe.each([
   ["compiled ahead, beside another branch", ["master", "dev"]],
-  ["compiled on demand", ["master"]],
+  ["another name for the default", ["master"]],
 ])("with base %s", (_how, branches) => {
   beforeAll(async () => {
     latest = 1;
@@ -73,7 +73,7 @@ describe.each([
       await order("unpin", [latest, latest]);
     });
 
-    it("covers only the pillarenv that is named", async () => {
+    it.runIf(branches.length > 1)("covers only the pillarenv that is named", async () => {
       await push();
       expect(await order("rollback", [latest, latest - 1], "base")).not.toContain("default");
       expect((await fleet.status()).pin).toBeNull();

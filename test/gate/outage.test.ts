@@ -28,7 +28,11 @@ function answer(what) {
 }
 
 function refreshEvery(seconds: number) {
-  fleet.configure({ pillarline: { trusted_remotes: [fleet.repo.url], volatile_refresh_seconds: seconds } });
+  fleet.configure({
+    // A source that is told the saltenv makes each an environment of its own.
+    ext_pillar: [{ git: [`master ${fleet.repo.url}`] }, { extra_minion_data_in_pillar: "*" }],
+    pillarline: { trusted_remotes: [fleet.repo.url], volatile_refresh_seconds: seconds },
+  });
 }
 
 const reaches = (version: number) =>
@@ -73,18 +77,18 @@ it.each([
 });
 
 it("refreshes a small environment only after the one that it follows, which can tell an outage", async () => {
-  const follower = [null, "base"];
-  expect(await fleet.ask(5, { opts: { saltenv: "base" } })).toHaveProperty("pillar.number", 5);
+  const follower = [null, "other"];
+  expect(await fleet.ask(5, { opts: { saltenv: "other" } })).toHaveProperty("pillar.number", 5);
   for (const version of [2, 3, 4]) {
     answer(version);
     await waitFor(
       "the follower's refresh",
-      async () => (await fleet.pillars(":base"))[5].version === version,
+      async () => (await fleet.pillars(":other"))[5].version === version,
     );
     answer("raise");
     await fleet.held();
     await fleet.held(undefined, ...follower);
-    expect((await fleet.pillars(":base"))[5]).toEqual({ version, number: 5 });
+    expect((await fleet.pillars(":other"))[5]).toEqual({ version, number: 5 });
   }
 });
 

@@ -2,7 +2,6 @@ import { writeFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { readReports } from "../../src/store/reporting/reports.js";
 import { readHistory } from "../../src/store/reporting/history.js";
-import { readStatus } from "../../src/store/reporting/status.js";
 import { Site } from "../pipeline/site.js";
 import { useRedis } from "../support/redis.js";
 import { waitFor } from "../support/wait.js";
@@ -64,7 +63,7 @@ describe("with 100 minions", () => {
       body: { minion: "m0", grains: '{"n": 1}', saltenv: "base" },
     });
     expect(body).toMatchObject({ record: { status: "ok" }, environment: { stale: held.reason } });
-    await waitFor("the new grains to be compiled", async () => (await site.status()).run > held.run);
+    await waitFor("the new grains to be compiled", async () => (await site.status()).pending === 0);
     expect(await site.status()).toMatchObject({
       commits,
       failed: 0,
@@ -86,10 +85,6 @@ describe("with 100 minions", () => {
     await push(`${KEYS}fixed: true\n`);
     expect(await site.status()).toMatchObject({ stale: null, held: null });
     expect(await readReports(redis.store)).toEqual([]);
-    await waitFor(
-      "the other name to follow",
-      async () => (await readStatus(redis.store)).environments[1].stale === null,
-    );
     expect((await site.record("m0", ":base")).pillar).toContain("fixed");
   });
 

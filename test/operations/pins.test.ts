@@ -32,7 +32,9 @@ it("rolls back with the remote down, for a minion that names a saltenv too", asy
   await waitFor("the fetch to fail", async () => (await site.status()).stale);
 
   const { code, stdout } = await site.run("rollback", "--reason", "paged");
-  expect(stdout).toMatch(/rolled back the default pillarenv to [^]*ROLLED BACK by \S+ at \S+ \(paged\)/);
+  expect(stdout).toMatch(
+    /rolled back the default pillarenv and pillarenv base to [^]*ROLLED BACK by \S+ at \S+ \(paged\)/,
+  );
   expect(code).toBe(0);
   expect(await version()).toBe(2);
   expect(await site.status()).toMatchObject({
@@ -87,7 +89,7 @@ it("refuses what cannot be done, and anyone but an admin", async () => {
     site.api("pin", { body: { revision: "nowhere" } }),
     site.api("pin", { body: { run: 999 } }),
     site.api("pin", { body: { pillarenv: "nowhere" } }),
-    site.api("unpin", { body: { saltenv: "base" } }),
+    site.api("unpin", { body: { pillarenv: "nowhere" } }),
     site.api("rollback", { body: { environment: "prod" } }),
   ]);
   expect(answers.map(({ status }) => status)).toEqual([403, 404, 404, 404, 409, 400]);

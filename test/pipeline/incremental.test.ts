@@ -28,8 +28,8 @@ vi.mock("../../src/pipeline/render/pool.js", async (original) => {
   const { Renderer } = await import("../../src/pipeline/render/renderer.js");
   class RenderPool {
     renderer;
-    constructor({ store, config }) {
-      this.renderer = new Renderer(store, config, () => {});
+    constructor(context) {
+      this.renderer = new Renderer(context.store, context, () => {});
     }
     warmUp() {}
     run(task) {

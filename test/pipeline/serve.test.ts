@@ -172,8 +172,8 @@ describe("on demand", () => {
       status: "failed",
       errors: expect.stringContaining("git-ref-not-found"),
     });
-    expect(Number(await redis.client.hget(keys.environments, "typo:")) - body.now).toBeLessThan(90_000);
-    await redis.client.hset(keys.environments, "typo:", 1);
+    await redis.client.hset(keys.environment("typo:"), "changed_at", 1);
+    await waitFor("it to go", async () => !(await redis.client.hexists(keys.environments, "typo:")));
   });
 
   it.each([

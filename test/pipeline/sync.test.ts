@@ -90,17 +90,11 @@ it("exits 2 with one message when it cannot run", async () => {
   }
 });
 
-it("advises leaving out --pillarenv only where the default is all that is published", async () => {
+it("says that a pillarenv is not published", async () => {
   site = new Site(redis);
-  const refusal = async () => {
-    await site.sync();
-    const { code, stderr } = await site.run("get", "web1", "--pillarenv", "typo");
-    expect([code, stderr]).toEqual([2, expect.stringContaining("pillarenv typo is not published")]);
-    return stderr;
-  };
-  expect(await refusal()).toContain("leave out --pillarenv");
-  site.configure({ ext_pillar: [], pillar_roots: { base: ["one"], staging: ["other"] } });
-  expect(await refusal()).not.toContain("leave out");
+  await site.sync();
+  const { code, stderr } = await site.run("get", "web1", "--pillarenv", "typo");
+  expect([code, stderr]).toEqual([2, expect.stringContaining("pillarenv typo is not published")]);
 });
 
 it("says which extra_minion_data a record was compiled from, so that a reader with other data asks again", async () => {

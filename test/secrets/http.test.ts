@@ -103,7 +103,7 @@ describe("limits", () => {
     const { body } = await compile(token, { minion: id, grains: '{"id": "web1"}', saltenv: "x:*" });
     expect(JSON.stringify(body)).not.toContain("primary");
     const added = (await redis.client.keys("pillarline:record:*")).filter((key) => !before.has(key));
-    expect(added).toContain("pillarline:record:a%3A%2A%3Ab%2F..%2Fc::x%3A%2A");
+    expect(added).toContain("pillarline:record:a%3A%2A%3Ab%2F..%2Fc::");
     expect(added.filter((key) => !key.startsWith("pillarline:record:a%3A%2A%3Ab%2F..%2Fc:"))).toEqual([]);
   });
 });

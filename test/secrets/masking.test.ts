@@ -28,6 +28,13 @@ describe("a masked error keeps what its author spelled out", () => {
     ["port: 1\nport: 2", { message: 'the key "port" appears twice in one mapping', source: "port: *" }],
     ["include: [db.replica]", { message: expect.stringContaining("'db/replica/init.sls'") }],
     ["include: [{{ grains.rack }}]", { message: expect.stringMatching(/^the SLS '\*\*\*' .* 'base'/) }],
+    ["include: [hosts.{{ grains.id }}]", { message: expect.stringContaining("'hosts/web1.sls'") }],
+    [
+      "{% set name = 'host' ~ grains.id[:3] | upper ~ '_x' %}\ninclude: [{{ name }}]",
+      { message: expect.stringContaining("the SLS 'hostWEB_x'") },
+    ],
+    ["{% include grains.id ~ '.yaml' %}", { message: expect.stringContaining("web1.yaml") }],
+    ["include: [{{ grains.id }}{{ grains.rack }}]", { message: expect.stringContaining("the SLS '***'") }],
     ["{{ raise('no rack') }}", { message: "no rack" }],
     ["{{ raise('bad rack ' ~ grains.rack) }}", { message: "bad rack ***" }],
   ])("%j", async (text, expected) => {

@@ -1,11 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { freePort } from "../../src/pipeline/private-redis/free-port.js";
 import { type PrivateRedis, startPrivateRedis } from "../../src/pipeline/private-redis/server.js";
 import { runCli, type Serving, startServe } from "../support/cli.js";
 import { GitRepo, writeFiles } from "../support/git.js";
-import { startSshServer } from "../support/git-servers.js";
+import { makeSshKey, serveSsh } from "../support/git-servers.js";
 import { PROJECT, SALT_VERSIONS, Salt } from "./support/salt.js";
 
 const TOKEN = "the-adapter-token-of-this-test";
@@ -25,7 +24,6 @@ describe.each(SALT_VERSIONS)("the fleet of Salt %s", (version) => {
   const repo = new GitRepo(join(salt.folder, "pillar"));
   let redis: PrivateRedis;
   let service: Serving;
-  let port: number;
 
   const pillarline = (...args: string[]) => runCli(args, { env: { REDIS_URL: redis.url } });
   const inventory = async () => (await pillarline("inventory", "list")).stdout.split("\n").filter(Boolean);
@@ -34,7 +32,7 @@ describe.each(SALT_VERSIONS)("the fleet of Salt %s", (version) => {
 
   async function serve() {
     const flags = ["--config", join(salt.folder, "pillarline.yml"), "--data-dir", join(salt.folder, "data")];
-    service = await startServe([...flags, "--listen", `127.0.0.1:${port}`], {
+    service = await startServe(flags, {
       env: { REDIS_URL: redis.url, PILLARLINE_ADAPTER_TOKEN: TOKEN },
     });
   }
@@ -80,7 +78,6 @@ describe.each(SALT_VERSIONS)("the fleet of Salt %s", (version) => {
     const options = { ext_pillar: [{ git: [`__env__ ${repo.url}`] }], git_pillar_update_interval: 1 };
     writeFileSync(join(salt.folder, "pillarline.yml"), JSON.stringify(options));
     redis = await startPrivateRedis({ dataDir: salt.folder });
-    port = await freePort();
     await serve();
     await startMaster(salt);
     await Promise.all([salt.startMinion("web1"), salt.startMinion("dev1", { pillarenv: "dev" })]);
@@ -103,7 +100,7 @@ describe.each(SALT_VERSIONS)("the fleet of Salt %s", (version) => {
   test("a branch that was tried and deleted trips no alert", async () => {
     repo.commit({ "common.sls": "release: tried\n" }, { branch: "tried" });
     expect((await salt.run("web1", "pillar.items", "pillarenv=tried")).release).toBe("tried");
-    repo.git("branch", "-D", "tried");
+    repo.deleteBranch("tried");
     await salt.until("its environment to go", async () => (await environments()).length === 2);
     expect(await firing()).toEqual([]);
   });
@@ -127,9 +124,13 @@ describe.each(SALT_VERSIONS)("the fleet of Salt %s", (version) => {
     expect(await salt.run("switch1", "pillar.items")).toMatchObject({ host: "switch1", release: "one" });
     await salt.kill("switch1");
 
-    const sshd = await startSshServer(join(salt.folder, "ssh"));
+    const key = join(salt.folder, "ssh-key");
+    const sshd = await serveSsh(salt.folder, [makeSshKey(key)]);
     try {
-      expect(await salt.ssh("ssh1", sshd, "pillar.items")).toMatchObject({ host: "ssh1", release: "one" });
+      expect(await salt.ssh("ssh1", { ...sshd, key }, "pillar.items")).toMatchObject({
+        host: "ssh1",
+        release: "one",
+      });
     } finally {
       await sshd.stop();
     }

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { SPELLING } from "../../compile/result.js";
 import { type Change, printChange, STATUSES, type Status } from "./change.js";
 
 export interface ChangeGroup {
@@ -49,10 +50,10 @@ export class ChangeGroups {
   }
 }
 
-/** Minions that reach one broken line by different includes have the same change. */
+/** Minions that reach one broken line by different includes, or that each lack their own file, look alike. */
 function digestOf(change: Change, reveal: boolean): string {
   const [errors = [], warnings = []] = [change.errors, change.warnings].map((list) =>
-    list.map((diagnostic) => ({ ...diagnostic, includedFrom: [] })),
+    list.map((diagnostic) => ({ ...diagnostic, includedFrom: [], [SPELLING]: undefined })),
   );
   return createHash("sha256")
     .update(printChange({ ...change, errors, warnings }, reveal))

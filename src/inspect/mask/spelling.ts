@@ -2,9 +2,13 @@ import type { Spelling } from "../../compile/result.js";
 
 const WORD = /[\p{L}\p{N}_]+/gu;
 const PART = /[\p{L}\p{N}]+/gu;
+const FIRST_QUOTATION = /(['"])(.*?)\1/;
 const LONGEST_FILE_NAME = 255;
 
-/** The words of a message that are built only from the minion's id and words of the file, in any case. */
+/**
+ * The words of a message that are built only from the minion's id and words of the file, in any case.
+ * A name with nothing of the id could be any value that the file sets, a password too, so it gives none.
+ */
 export function spelledWords(message: string, spelling: Spelling | undefined): string {
   if (!spelling) return "";
   const ofFile = new Set(["", ...(spelling.fileText.toLowerCase().match(PART) ?? [])]);
@@ -18,7 +22,16 @@ export function spelledWords(message: string, spelling: Spelling | undefined): s
     }
     return false;
   };
-  return (message.match(WORD) ?? [])
-    .filter((word) => word.length <= LONGEST_FILE_NAME && word.toLowerCase().split("_").every(isBuilt))
-    .join(" ");
+  const partsOf = (word: string) => word.toLowerCase().split("_");
+  const built = (text: string): string[] =>
+    (text.match(WORD) ?? []).filter(
+      (word) => word.length <= LONGEST_FILE_NAME && partsOf(word).every(isBuilt),
+    );
+  const isOfId = (part: string) =>
+    !ofFile.has(part) || (part.length >= Math.min(3, id.length) && id.includes(part));
+  return built(FIRST_QUOTATION.exec(message)?.[2] ?? "")
+    .flatMap(partsOf)
+    .some(isOfId)
+    ? built(message).join(" ")
+    : "";
 }

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
@@ -109,6 +109,32 @@ export class Salt {
     this.configureMinion(id, options);
     this.daemons.set(id, new Daemon(...this.invocation("salt-minion", id, [])));
     await this.until(`${id} to start`, () => this.logOf(id).includes("Minion is ready to receive requests"));
+    await this.answering(id);
+  }
+
+  async startProxy(id: string): Promise<void> {
+    this.configureMinion(id);
+    renameSync(join(this.homeOf(id), "minion"), join(this.homeOf(id), "proxy"));
+    this.daemons.set(id, new Daemon(...this.invocation("salt-proxy", id, [`--proxyid=${id}`])));
+    await this.answering(id);
+  }
+
+  /** What a function returns through salt-ssh, on this machine under the name `id`. */
+  async ssh(id: string, { port, key }: { port: number; key: string }, ...args: string[]) {
+    const host = {
+      host: "127.0.0.1",
+      port,
+      user: userInfo().username,
+      priv: key,
+      thin_dir: join(this.folder, "thin"),
+    };
+    writeFileSync(join(this.homeOf("master"), "roster"), JSON.stringify({ [id]: host }));
+    const { stdout, stderr } = await this.command("salt-ssh", "--out=json", "--no-host-keys", id, ...args);
+    if (!stdout.startsWith("{")) throw new Error(`salt-ssh ${args.join(" ")}: ${stdout}${stderr}`);
+    return JSON.parse(stdout)[id];
+  }
+
+  private async answering(id: string): Promise<void> {
     await this.until(`${id} to answer`, async () => {
       const { stdout } = await this.command("salt", "--timeout=10", "--out=json", id, "test.ping");
       return JSON.parse(stdout)[id] === true;
@@ -145,6 +171,10 @@ export class Salt {
 
   engineState() {
     return JSON.parse(readFileSync(join(this.masterCache, "pillarline-engine.json"), "utf8"));
+  }
+
+  keysReported(): string[] {
+    return JSON.parse(readFileSync(join(this.masterCache, "pillarline-keys.json"), "utf8"));
   }
 
   until<T>(what: string, check: () => T | Promise<T>) {
