@@ -1,6 +1,7 @@
 import { Command, CommanderError } from "commander";
 import { packageVersion } from "../sources/version.js";
 import { UsageError } from "../values/usage-error.js";
+import { addCheckCommand } from "./commands/check.js";
 import { addCompileCommand } from "./commands/compile.js";
 import { addDemoCommand } from "./commands/demo.js";
 import { addDiffCommand } from "./commands/diff.js";
@@ -31,6 +32,7 @@ const program = new Command("pillarline")
   .exitOverride();
 
 addCompileCommand(program);
+addCheckCommand(program);
 addDiffCommand(program);
 addExplainCommand(program);
 addServeCommand(program);

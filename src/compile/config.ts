@@ -47,6 +47,7 @@ export interface CompileConfig {
   readonly limits: Limits;
   readonly tolerate: ReadonlySet<ErrorCode>;
   readonly allowPaths: readonly string[];
+  readonly checkFolders: readonly string[];
   /** Globs of the functions that a master or an installed Salt may answer. */
   readonly allowFunctions: readonly string[];
   /** Globs of the custom code that depends only on its arguments, grains, options and pillar. */

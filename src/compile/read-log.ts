@@ -1,4 +1,4 @@
-import { AmbientLog } from "../values/ambient.js";
+import { AmbientLog, type Doubt } from "../values/ambient.js";
 import type { SaltVersion } from "../values/salt-version.js";
 import { holdsStandIn, unknownAnswer } from "../values/stand-in.js";
 import type { FileLog } from "./files/file-space.js";
@@ -6,6 +6,7 @@ import type { Fingerprint, Key } from "./memo/watched-dict.js";
 import { CallLog } from "./outside/call-log.js";
 import { type Answer, INSTALLED_SALT, type Outside, STAND_IN } from "./outside/outside.js";
 import type { ReadRecord, RequestName } from "./result.js";
+import type { Tracer } from "./tracer.js";
 
 /** Functions have views of their own, since Salt mostly keeps a template's changes from them. */
 export type ViewName =
@@ -37,6 +38,7 @@ export interface SharedReads {
   /** Set if another version of Salt would have given something else. */
   readonly saltVersion: SaltVersion | undefined;
   readonly answers: readonly Answer[];
+  readonly doubts: readonly Doubt[] | undefined;
 }
 
 /** How far a log had got. */
@@ -46,6 +48,7 @@ export interface Mark {
   readonly plaintextReads: number;
   readonly saltVersionReads: number;
   readonly calls: number;
+  readonly doubts: number | undefined;
 }
 
 /** Past this many, checking the reads would cost about as much as rendering again. */
@@ -69,10 +72,11 @@ export class ReadLog extends AmbientLog implements FileLog {
   constructor(
     saltVersion: SaltVersion,
     outside: Outside = INSTALLED_SALT,
-    private readonly listener?: { grainRead(name: string | undefined): void },
+    private readonly listener?: Pick<Tracer, "grainRead" | "wantsDoubts">,
   ) {
     super(saltVersion, outside.chance);
     this.calls = new CallLog(outside);
+    if (listener?.wantsDoubts) this.doubts = [];
   }
 
   get isOpaque(): boolean {
@@ -171,7 +175,14 @@ export class ReadLog extends AmbientLog implements FileLog {
   mark(): Mark {
     const { volatileReads, plaintextReads, saltVersionReads } = this;
     const [fileGroups, calls] = [this.fileGroups.length, this.calls.made.length];
-    return { fileGroups, volatileReads, plaintextReads, saltVersionReads, calls };
+    return {
+      fileGroups,
+      volatileReads,
+      plaintextReads,
+      saltVersionReads,
+      calls,
+      doubts: this.doubts?.length,
+    };
   }
 
   isVolatileSince(mark: Mark): boolean {
@@ -184,15 +195,17 @@ export class ReadLog extends AmbientLog implements FileLog {
       decrypted: this.plaintextReads > mark.plaintextReads,
       saltVersion: this.saltVersionReads > mark.saltVersionReads ? this.saltVersion : undefined,
       answers: this.calls.made.slice(mark.calls),
+      doubts: this.doubts?.slice(mark.doubts),
     };
   }
 
   /** Logs the reads of an earlier result as this minion's. Gives false if that result does not hold here. */
-  replay({ files, decrypted, saltVersion, answers }: SharedReads): boolean {
+  replay({ files, decrypted, saltVersion, answers, doubts }: SharedReads): boolean {
     if (saltVersion !== undefined && saltVersion !== this.readSaltVersion()) return false;
     if (answers.length > 0 && !this.calls.wouldRepeat(answers)) return false;
     for (const answer of answers) this.noteAnswer(answer);
     this.noteFileReads(files);
+    for (const doubt of doubts ?? []) this.doubts?.push(doubt);
     if (decrypted) this.notePlaintextRead();
     return true;
   }
@@ -220,6 +233,7 @@ export class ReadLog extends AmbientLog implements FileLog {
       decrypted: this.plaintextReads > 0,
       saltVersion: this.saltVersionReads > 0 ? this.saltVersion : undefined,
       requestNames: this.requestNames,
+      doubts: this.doubts,
       extraMinionData,
       calls,
       opaque,

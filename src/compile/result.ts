@@ -1,3 +1,4 @@
+import type { Doubt } from "../values/ambient.js";
 import type { Dict } from "../values/dict.js";
 import type { ErrorCode, Span } from "../values/errors.js";
 import type { SaltVersion } from "../values/salt-version.js";
@@ -53,6 +54,8 @@ export interface Diagnostic {
   readonly includedFrom?: readonly Span[];
   /** The commit that holds `file`, when it comes from git. */
   readonly commit?: string;
+  /** The check that it breaks, and where that is written. */
+  readonly check?: { readonly name: string; readonly file: string; readonly line: number };
   readonly [SPELLING]?: Spelling | undefined;
 }
 
@@ -81,6 +84,8 @@ export interface ReadRecord {
   readonly outsideFault: boolean;
   /** Something from outside, or what Python got from the installed Salt, may be in the pillar. */
   readonly answered: boolean;
+  /** Only if the tracer wanted them. */
+  readonly doubts?: readonly Doubt[] | undefined;
 }
 
 interface Outcome {

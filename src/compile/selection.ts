@@ -116,6 +116,14 @@ export class Selection {
     ]);
   }
 
+  /** Those of them that a minion of this pillarenv can get files from. */
+  treesInUse(): TreeRequest[] {
+    const others = [...this.roots].filter(([env]) => env !== (this.pillarenv ?? env));
+    const own = this.roots.get(this.pillarenv ?? "") ?? [];
+    const unused = others.flatMap(([, folders]) => folders).filter((folder) => !own.includes(folder));
+    return this.pillarTrees().filter((request) => request.kind === "git" || !unused.includes(request.path));
+  }
+
   /** Every folder that a template or an ext_pillar may read. */
   folders(): string[] {
     const { config } = this;
@@ -133,6 +141,7 @@ export function treesNeeded(config: CompileConfig, request: EnvironmentRequest =
     ...selection.folders().map(folderRequest),
     ...selection.gitCompiles().flatMap(({ roots }) => roots.map((root) => root.request)),
     ...codeRequests(config),
+    ...config.checkFolders.map(folderRequest),
   ];
   return distinctRequests(requests);
 }

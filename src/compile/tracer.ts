@@ -19,13 +19,16 @@ export interface MergedFile {
   readonly under?: readonly Value[];
 }
 
-/** Hears how one minion's pillar is put together, for `explain`. Each `merged…` call comes in merge order. */
+/** Hears how one minion's pillar is put together, for `explain` and checks. Each `merged…` call comes in merge order. */
 export interface Tracer {
+  /** It must be the same for every compile of one `Compiler`, whose memo keeps them. */
+  readonly wantsDoubts: boolean;
   /** A render or the test of a target starts. The grains read from now on are its own. */
   beginStep(): void;
   /** With no name, every grain was read. */
   grainRead(name: string | undefined): void;
   rendered(document: Document<unknown>, file: TreeFile, space: FileSpace): void;
+  tested(entry: PlacedEntry, isMatch: boolean): void;
   selected(origin: Origin, by: PlacedEntry): void;
   included(origin: Origin, under: readonly string[]): void;
   mergedFile(file: MergedFile): void;

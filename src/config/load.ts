@@ -64,6 +64,7 @@ export function loadConfig(path: string, sources?: ConfigSources): Config {
     limits: settings.limits,
     tolerate: new Set(settings.tolerate),
     allowPaths: settings.allow_paths.map((allowed) => resolve(folder, allowed)),
+    checkFolders: settings.checks.map((checks) => resolve(folder, checks)),
     allowFunctions: settings.allow_functions,
     pureFunctions: settings.pure_functions,
     pollSeconds: options.git_pillar_update_interval ?? 60,

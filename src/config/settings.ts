@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { WARNING_NAMES } from "../checks/warnings/names.js";
 import { TOLERABLE_CODES } from "../compile/compilation.js";
 import { DEFAULT_LIMITS, type Limits } from "../values/meter.js";
 import { SALT_VERSIONS } from "../values/salt-version.js";
@@ -23,6 +24,7 @@ export const compileSettings = {
   pure_functions: names,
   leave_to_master: names,
   trusted_remotes: names,
+  checks: names,
 };
 
 const git = z.strictObject({
@@ -39,6 +41,7 @@ const git = z.strictObject({
 /** Everything under `pillarline:`. */
 export const settingsSchema = z.strictObject({
   ...compileSettings,
+  ignore_warnings: z.array(z.enum(WARNING_NAMES)).default([]),
   git: git.prefault({}),
   ...serviceSettings,
 });

@@ -374,6 +374,11 @@ components:
         didYouMean: *text
         includedFrom: &places {type: array, description: Nearest first, items: {$ref: "#/components/schemas/Place"}}
         commit: *text
+        check:
+          type: object
+          description: The check that it breaks, and where that is written
+          required: [name, file, line]
+          properties: {name: *text, file: *text, line: *count}
     Failures:
       type: object
       required: [failures]

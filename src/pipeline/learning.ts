@@ -1,5 +1,6 @@
 // What the service keeps of a request.
 import { askedNames } from "../release/asks.js";
+import { hasOtherClaims } from "../release/checks.js";
 import { readAsks } from "../store/asks.js";
 import { parseEntry } from "../store/entries.js";
 import { type KnownInputs, noteConfirmed, readKnownInputs, rememberInputs } from "../store/inputs.js";
@@ -42,8 +43,13 @@ export async function learn(context: Context, view: EnvironmentView, lesson: Les
 
   const others =
     changed > 0 || !asks ? [...ahead, ...askedNames(asks).map((some) => names.environmentOf(some))] : [];
-  const isNews = !askedNames(asks).includes(name) || stored.entryBefore === null || !lesson.isForEveryName;
+  const isNews = !askedNames(asks).includes(name) || stored.entryBefore === null || needsRun(lesson);
   if (others.length > 0 || isNews) await wakeFetchers(store, "run", [...new Set([env, ...others])]);
+}
+
+/** Only a run compiles under every name, and sees whether a value is unique. */
+function needsRun({ isForEveryName, stored: { entry, entryBefore } }: Lesson): boolean {
+  return !isForEveryName || hasOtherClaims({ before: parseEntry(entryBefore), after: parseEntry(entry) });
 }
 
 async function keepResult(
@@ -53,7 +59,7 @@ async function keepResult(
   hasNewGrains: boolean,
 ): Promise<void> {
   const { env } = view;
-  const { minion, stored, inputs, reads, isOneOff, isWary, isForEveryName } = lesson;
+  const { minion, stored, inputs, reads, isOneOff, isWary } = lesson;
   if (reads.outsideFault || (isOneOff && inputs.incoming)) return;
   const [before, after] = [parseEntry(stored.entryBefore), parseEntry(stored.entry)];
   // A source that stays on the master may well be Vault's.
@@ -65,7 +71,7 @@ async function keepResult(
   // Such a record is read only while the service is down. The timed refresh renews it, through the gate.
   const isFallback = reads.opaque && !!before?.pillarDigest && !before.awaits && !hasNewGrains;
   const isStored = !isSecret && !isFallback && !(isWary && after?.volatile);
-  if (isStored && isForEveryName) await writeResult(store, view, minion, stored);
+  if (isStored && !needsRun(lesson)) await writeResult(store, view, minion, stored);
   else if (isStored) await markPending(store, env, minion.id);
   const id = parseInputs(stored.record)?.id;
   if (id && (isStored || before?.recordDigest === after?.recordDigest))

@@ -1,5 +1,6 @@
 // The one gate that every release passes, whatever its cause.
 import type { Limits } from "../values/meter.js";
+import { type CheckEvidence, harmByChecks, newViolations } from "./checks.js";
 import { departuresThatCount } from "./departures.js";
 import { hasLostTooMuch, type LostTime } from "./lost-time.js";
 import type { Candidate } from "./plan.js";
@@ -16,6 +17,10 @@ export interface Summary {
   readonly awaits?: "judged" | "unjudged" | undefined;
   /** The minion asks only in other environments, so a failure here harms nobody. */
   readonly isElsewhere?: boolean | undefined;
+  /** The ids of the checks at level `error` that it breaks. */
+  readonly violations?: readonly string[] | undefined;
+  /** For each `unique` check: its id, and then a digest of the minion's value. */
+  readonly claims?: readonly string[] | undefined;
 }
 
 export interface Change {
@@ -47,6 +52,7 @@ export interface Evidence {
   /** How many left with their keys just before those that are leaving now. */
   readonly departed?: number | undefined;
   readonly changes: readonly Change[];
+  readonly checks?: CheckEvidence | undefined;
   readonly lostTime: LostTime & { readonly place: string | undefined };
   /** Whether a result was kept out of Redis, since it holds a decrypted secret and the store has no key. */
   readonly withheldSecrets: boolean;
@@ -57,11 +63,13 @@ export interface Evidence {
 }
 
 export interface Objection {
-  readonly rule: "secrets" | "time" | "brake";
+  readonly rule: "secrets" | "time" | "checks" | "brake";
   readonly harm: string;
   /** Whether the same inputs could pass at another try. */
   readonly mayPass: boolean;
 }
+
+type Judged = Pick<Candidate, "isReleased" | "hasTrustedFiles" | "settlesDoubt" | "cause">;
 
 const COMPARED_AT_ONCE = 50;
 
@@ -82,7 +90,7 @@ export function isAlteredBy({ before, after, hasNewGrains }: Change): boolean {
 
 /** Gives undefined if the release may go out. */
 export async function judge(
-  candidate: Pick<Candidate, "isReleased" | "hasTrustedFiles" | "settlesDoubt" | "cause">,
+  candidate: Judged,
   evidence: Evidence,
   { brake, limits }: { readonly brake: BrakeSettings; readonly limits: Pick<Limits, "lost_seconds"> },
 ): Promise<Objection | undefined> {
@@ -106,8 +114,33 @@ export async function judge(
     );
     return { rule: "time", harm, mayPass };
   }
-  if (!brake.enabled) return undefined;
 
+  // What has been out before has met the checks then.
+  const checks = candidate.hasTrustedFiles || candidate.cause === "restore" ? undefined : evidence.checks;
+  const violators = new Set(
+    checks
+      ? evidence.changes.filter(
+          (change) => newViolations(change).length > 0 && !checks.selfTaught.has(change.minion),
+        )
+      : [],
+  );
+  const harm = checks && harmByChecks(checks, [...violators]);
+  // One order lets out both, so it must be told of both.
+  const changes = evidence.changes.filter((change) => !violators.has(change));
+  const braking = brake.enabled ? await applyBrake(candidate, { ...evidence, changes }, brake) : undefined;
+  if (harm === undefined) return braking;
+  const shared = new Set(checks?.newDuplicates.flatMap(({ minions }) => minions));
+  const mayPass = evidence.changes.some(
+    (change) => (violators.has(change) || shared.has(change.minion)) && mayDiffer(change),
+  );
+  return { rule: "checks", harm: braking ? `${harm}, and ${braking.harm}` : harm, mayPass };
+}
+
+async function applyBrake(
+  candidate: Judged,
+  evidence: Evidence,
+  brake: BrakeSettings,
+): Promise<Objection | undefined> {
   // The answers are lost with Redis, and a restore has the files that had them.
   const isRestored = ({ after }: Change) => candidate.cause === "restore" && after?.awaits;
   const open = evidence.changes.filter((change) => !isAsInLeader(change) && !isRestored(change));

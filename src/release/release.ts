@@ -1,4 +1,6 @@
 // What is known of an environment's releases. Everything else in this folder decides from these.
+import type { CheckOutline } from "../checks/violation.js";
+import type { Diagnostic } from "../compile/result.js";
 import type { StoredSnapshot } from "./snapshot.js";
 
 /** Why a release was made. A change to a folder counts as a push. */
@@ -16,6 +18,15 @@ export interface Inputs {
   readonly snapshot: StoredSnapshot;
 }
 
+/** What the checks have found that is no one minion's: a check that cannot be read, or a value that some share. */
+export interface FleetFinding {
+  readonly error: Diagnostic;
+  /** The first few of `count`. */
+  readonly minions: readonly string[];
+  readonly count: number;
+  readonly since: { readonly run: number; readonly at: number; readonly commits: readonly string[] };
+}
+
 /** The release that minions read. */
 export interface Routed extends Inputs {
   readonly run: number;
@@ -23,6 +34,9 @@ export interface Routed extends Inputs {
   readonly version: string | undefined;
   /** What it has yet to get back since Redis was emptied. Without its files, it has no records either. */
   readonly lacks?: "records" | "files" | undefined;
+  readonly findings?: readonly FleetFinding[] | undefined;
+  /** For a run that only removes minions, and so reads no checks. */
+  readonly uniqueChecks?: readonly CheckOutline[] | undefined;
 }
 
 /** A release that the gate has not let out. It stands for as long as its lane has the same inputs. */
@@ -32,6 +46,8 @@ export interface Hold extends Inputs {
   readonly at: number;
   readonly lane: Lane;
   readonly reason: string;
+  /** Only those that count against it. */
+  readonly findings?: readonly FleetFinding[] | undefined;
   /** An operator has let it out. */
   readonly released: boolean;
   /** Only another setting ends it, and no operator can let it out. */

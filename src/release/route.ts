@@ -25,6 +25,7 @@ export interface Attempt {
 interface Effects {
   readonly changes: readonly Change[];
   readonly failed: number;
+  readonly checks?: Pick<Routed, "findings" | "uniqueChecks">;
 }
 
 export function afterPassing(
@@ -34,7 +35,7 @@ export function afterPassing(
 ): Outcome & Pick<Standing, "refreshedAt" | "retryMs"> & { readonly routed: Routed } {
   const { candidate, run, endedAt } = attempt;
   const { configDigest, snapshot, refreshes } = candidate;
-  const routed = { run, configDigest, snapshot, version: situation.version };
+  const routed = { run, configDigest, snapshot, version: situation.version, ...effects.checks };
   // While a fetch fails, a hold's files count as the latest. So one that is left over would bring old files back.
   const hasNewFiles = hasChangedTrees(situation.routed?.snapshot ?? {}, snapshot);
   const isOvertaken = ({ lane }: Hold) => (lane === "change" ? hasNewFiles : lane === "refresh" && refreshes);
@@ -65,6 +66,7 @@ export function afterHolding(
   situation: Situation,
   attempt: Attempt,
   objection: Objection,
+  findings?: Hold["findings"],
 ): Outcome & { readonly hold: Hold } {
   const { candidate, run: latestRun, endedAt } = attempt;
   const { configDigest, snapshot, lane, hold: earlier } = candidate;
@@ -77,6 +79,7 @@ export function afterHolding(
     configDigest,
     snapshot,
     reason: describeHold(run, candidate, objection),
+    findings: findings?.map((finding) => ({ ...finding, since: { ...finding.since, run, at } })),
     released: false,
     isForSecrets: objection.rule === "secrets",
     basis: situation.basis,
@@ -114,5 +117,6 @@ function describeHold(run: number, { cause }: Candidate, { rule, harm, mayPass }
     );
   }
   const again = mayPass ? ". It is tried again meanwhile" : "";
-  return `the brake holds run ${run}, which ${harm}. ${CURES[cause]}, or run "pillarline release"${again}`;
+  const verdict = rule === "checks" ? `run ${run} is held, since it` : `the brake holds run ${run}, which`;
+  return `${verdict} ${harm}. ${CURES[cause]}, or run "pillarline release"${again}`;
 }

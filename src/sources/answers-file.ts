@@ -8,7 +8,6 @@ import { didYouMean } from "../values/suggest.js";
 import { toText } from "../values/text.js";
 import { UsageError } from "../values/usage-error.js";
 import type { Value } from "../values/value.js";
-import { loadYaml } from "../yaml/load.js";
 
 /** It survives a structured clone. What is undefined matches anything. */
 export interface WrittenAnswer {
@@ -21,13 +20,14 @@ export interface WrittenAnswer {
 
 const FIELDS = ["function", "args", "kwargs", "minions", "result"];
 
-export function readAnswers(path: string | undefined): WrittenAnswer[] {
+export async function readAnswers(path: string | undefined): Promise<WrittenAnswer[]> {
   if (path === undefined) return [];
+  const { loadStandardYaml } = await import("../yaml/standard.js");
   const text = readUserFile(path, "answers file").toString();
   const list =
     parseUserText(
       (offset) => placeIn(path, text, offset),
-      () => loadYaml(text),
+      () => loadStandardYaml(text).value,
     ) ?? [];
   if (!Array.isArray(list))
     throw new UsageError(`${path}: the answers must be a list of {${FIELDS.join(", ")}}`);

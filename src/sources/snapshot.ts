@@ -19,7 +19,8 @@ import { SourceError } from "./source-error.js";
 
 /** Git trees with their content. It survives a structured clone, so other processes can have the same commits. */
 export interface GitTrees {
-  readonly manifests: Map<string, Manifest | Fault>;
+  /** It may also have a folder as of some commit, which is undefined if it was absent then. */
+  readonly manifests: Map<string, Manifest | Fault | undefined>;
   readonly blobs: Map<string, Uint8Array>;
 }
 
@@ -42,12 +43,13 @@ export async function openSnapshot(
   const { manifests, blobs } = options.git ?? (await fetchGitTrees(config, requests, options));
   const snapshot = new Map<string, Worktree | Fault>();
   for (const [key, manifest] of manifests)
-    snapshot.set(
-      key,
-      isFault(manifest) ? manifest : manifestWorktree(manifest, (id) => blobs.get(id) as Uint8Array),
-    );
+    if (manifest)
+      snapshot.set(
+        key,
+        isFault(manifest) ? manifest : manifestWorktree(manifest, (id) => blobs.get(id) as Uint8Array),
+      );
   for (const request of requests) {
-    if (request.kind !== "folder" || snapshot.has(request.key)) continue;
+    if (request.kind !== "folder" || manifests.has(request.key)) continue;
     const worktree = await openFolder(request.path, config, options.dataDir);
     if (worktree !== undefined) snapshot.set(request.key, worktree);
   }
@@ -64,8 +66,7 @@ export async function fetchGitTrees(
   const groups = byRemote(requests);
   if (groups.length === 0) return trees;
   if (options.dataDir !== undefined) prepareDataDir(options.dataDir);
-  const dataDir = options.dataDir ?? (await mkdtemp(join(tmpdir(), "pillarline-")));
-  try {
+  return withDataDir(options.dataDir, async (dataDir) => {
     const fetcher = new Fetcher(config, dataDir);
     const waiting = groups.values();
     const takeTurns = async (): Promise<void> => {
@@ -73,8 +74,19 @@ export async function fetchGitTrees(
     };
     await Promise.all(Array.from({ length: FETCHES_AT_ONCE }, takeTurns));
     return trees;
+  });
+}
+
+/** With none given, it lends a temporary one. */
+export async function withDataDir<T>(
+  given: string | undefined,
+  work: (dataDir: string) => Promise<T>,
+): Promise<T> {
+  const dataDir = given ?? (await mkdtemp(join(tmpdir(), "pillarline-")));
+  try {
+    return await work(dataDir);
   } finally {
-    if (options.dataDir === undefined) await rm(dataDir, { recursive: true, force: true });
+    if (given === undefined) await rm(dataDir, { recursive: true, force: true });
   }
 }
 

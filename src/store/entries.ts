@@ -44,6 +44,8 @@ export function formatEntry(cipher: Cipher, entry: Entry, reads: readonly string
     entry.isNamed && "+named",
     entry.isElsewhere && "+elsewhere",
     isExcused(entry) && "+excused",
+    ...(entry.violations ?? []).map((id) => `+!${id}`),
+    ...(entry.claims ?? []).map((claim) => `+=${claim}`),
   ]
     .filter(Boolean)
     .join("");
@@ -67,6 +69,8 @@ export function parseEntry(text: string | null | undefined): Entry | undefined {
     awaits: /\+(judged|unjudged)/.exec(flags)?.[1] as Entry["awaits"],
     isNamed: flags.includes("named"),
     isElsewhere: flags.includes("elsewhere"),
+    violations: flags.match(/(?<=\+!)\w+/g) ?? undefined,
+    claims: flags.match(/(?<=\+=)\w+/g) ?? undefined,
     errors,
     warnings,
     lastGood: shapeDigest === undefined ? undefined : { keys: Number(count), digest: shapeDigest },

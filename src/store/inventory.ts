@@ -157,3 +157,13 @@ export async function readMinions(store: Store, ids: readonly string[]): Promise
   }
   return minions;
 }
+
+/** Those of these minions whose grains are not the inventory file's. */
+export async function findLearned({ redis }: Store, minions: readonly string[]): Promise<Set<string>> {
+  const learned = new Set<string>();
+  for (const slice of chunks(minions, 1000)) {
+    const found = await redis.smismember(keys.learned, ...slice);
+    for (const [n, minion] of slice.entries()) if (found[n]) learned.add(minion);
+  }
+  return learned;
+}

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type { CheckList } from "../release/checks.js";
 import type { Evidence } from "../release/gate.js";
 import type { StoredSnapshot } from "../release/snapshot.js";
 import { keys } from "./keys.js";
@@ -91,6 +92,8 @@ export interface Progress extends Pick<Evidence, "lostTime" | "withheldSecrets">
   /** How many minions the run has to compile. Undefined until it is planned, and once it is closed. */
   readonly total: number | undefined;
   readonly startedAt: number;
+  /** Undefined if it has no checks, or no batch has begun. */
+  readonly checkList: CheckList | undefined;
 }
 
 const BATCH_FIELD = "batch:";
@@ -114,6 +117,10 @@ export function noteTotal(store: Store, id: string, minions: number): Promise<vo
 
 export function noteBatchLost(store: Store, id: string, reason: string): Promise<void> {
   return note(store, id, "failure", reason);
+}
+
+export function noteChecks(store: Store, id: string, list: CheckList): Promise<void> {
+  return note(store, id, "checks", JSON.stringify(list));
 }
 
 export function noteSecretsWithheld(store: Store, id: string): Promise<void> {
@@ -144,6 +151,7 @@ export async function readProgress(store: Store, id: string): Promise<Progress> 
     failure: fields.failure,
     total: fields.total === undefined ? undefined : Number(fields.total),
     startedAt: Number(fields.started_at),
+    checkList: fields.checks === undefined ? undefined : (JSON.parse(fields.checks) as CheckList),
     withheldSecrets: fields.withheld !== undefined,
     lostTime: {
       minions: Number(fields.lost_minions ?? 0),

@@ -1,6 +1,7 @@
 // An environment's private hash, and the writes that change its route, its holds and its label.
 //
-//   published, identity, snapshot, version, lacks    the routed release
+//   published, identity, snapshot, version, lacks,
+//   checks                                           the routed release
 //   hold, more_holds, held_run                       the holds, and the one whose failures are stored
 //   claimed, latest                                  the last run's number and, until one settles, its id
 //   generation                                       a run or a switch goes on only while this stays the same
@@ -46,7 +47,14 @@ export interface Switch extends SwitchPlan {
 
 type StoredHold = Omit<Hold, "configDigest" | "lane"> & Partial<Hold> & { readonly identity: string };
 
-export function routedIn({ published, identity, snapshot, version, lacks }: State): Routed | undefined {
+export function routedIn({
+  published,
+  identity,
+  snapshot,
+  version,
+  lacks,
+  checks,
+}: State): Routed | undefined {
   if (!identity || !snapshot) return undefined;
   return {
     run: Number(published),
@@ -54,6 +62,7 @@ export function routedIn({ published, identity, snapshot, version, lacks }: Stat
     snapshot: JSON.parse(snapshot) as StoredSnapshot,
     version,
     lacks: lacks as Routed["lacks"],
+    ...(checks && (JSON.parse(checks) as Pick<Routed, "findings" | "uniqueChecks">)),
   };
 }
 
@@ -105,13 +114,15 @@ export function noteRelease(env: string): Command[] {
 /** Tells a sweep of unused files that is under way to stop. */
 export const NOTE_NEW_ROOT: Command = ["HINCRBY", keys.meta, "root-changes", 1];
 
-export function setRouted(env: string, { run, configDigest, snapshot, version, lacks }: Routed): Command[] {
+export function setRouted(env: string, routed: Routed): Command[] {
+  const { run, configDigest, snapshot, version, lacks, findings = [], uniqueChecks = [] } = routed;
   return setFields(keys.of(env, "state"), {
     published: run,
     identity: configDigest,
     snapshot: JSON.stringify(snapshot),
     version: version ?? null,
     lacks: lacks ?? null,
+    checks: findings.length + uniqueChecks.length > 0 ? JSON.stringify({ findings, uniqueChecks }) : null,
   });
 }
 

@@ -1,11 +1,18 @@
 // What code reads with no compile at hand. Compiling is synchronous, so one log at a time hears of it.
 import { type Cipher, createCipheriv, randomBytes } from "node:crypto";
+import type { Span } from "./errors.js";
 import { SALT_VERSIONS, type SaltVersion } from "./salt-version.js";
 
 /** Fixes the clock and the random numbers of a compile. `seed` is 32 secret bytes, in hex. */
 export interface Chance {
   readonly now: number;
   readonly seed: string;
+}
+
+/** A place where a template may not do what it seems to, for the built-in warnings. */
+export interface Doubt {
+  readonly kind: "printed-none" | "default-only";
+  readonly span: Span;
 }
 
 /** The reads are counted, so that a cache can tell whether a piece of work made any. */
@@ -15,6 +22,8 @@ export class AmbientLog {
   saltVersionReads = 0;
   /** Whether a template may hold a stand-in. */
   hasStandIns = false;
+  /** Undefined unless somebody wants them. */
+  doubts: Doubt[] | undefined;
   private randomStream: Cipher | undefined;
 
   constructor(

@@ -38,6 +38,8 @@ export const ERROR_CODES = [
   "untrusted-code",
   "code-not-run",
   "pillar-errors",
+  "check-failed",
+  "invalid-check",
   "limit-exceeded",
   "internal-error",
   "unknown-nodegroup",
@@ -47,6 +49,7 @@ export const ERROR_CODES = [
   "repeated-target",
   "empty-pillar",
   "undecrypted-block",
+  "doubtful",
 ] as const;
 
 export type ErrorCode = (typeof ERROR_CODES)[number];

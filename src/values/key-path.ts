@@ -25,6 +25,14 @@ export function valueAt(root: Value, path: KeyPath): Value | undefined {
  * colon. Where it could mean two things, the shorter key wins, and then the one that is a string.
  */
 export function findPath(data: Value, text: string): KeyPath | undefined {
+  if (data instanceof Dict && data.hasOnlyTextKeys) {
+    for (let end = text.indexOf(":"); end !== -1; end = text.indexOf(":", end + 1)) {
+      const child = data.get(text.slice(0, end));
+      const rest = child === undefined ? undefined : findPath(child, text.slice(end + 1));
+      if (rest !== undefined) return [text.slice(0, end), ...rest];
+    }
+    return data.has(text) ? [text] : undefined;
+  }
   for (const [key, name] of namesIn(data)) {
     if (text === name) return [key];
     if (!text.startsWith(`${name}:`)) continue;

@@ -34,7 +34,7 @@ describe("a failure", () => {
     expect((await fleet.run("failures")).code).toBe(0);
     expect((await fleet.run("get", "m1")).code).toBe(1);
 
-    await waitFor("the backup", async () => (await fleet.backup("fleet")).includes("dev:"));
+    await waitFor("the backup", () => fleet.backup("fleet").includes("dev:"));
     await redis.client.flushall();
     await fleet.until(
       "it to be excused after a restore",

@@ -2,12 +2,14 @@ import type { Command } from "commander";
 import type { CompileFlags } from "../compile/run.js";
 import {
   answersOption,
+  checkoutOption,
   configOption,
   countParser,
   examples,
   formatOption,
   inventoryOption,
   keepGoingOption,
+  revisionOption,
 } from "./options.js";
 
 export function addCompileCommand(program: Command): void {
@@ -17,6 +19,8 @@ export function addCompileCommand(program: Command): void {
     .addOption(configOption())
     .addOption(inventoryOption())
     .addOption(answersOption())
+    .addOption(checkoutOption())
+    .addOption(revisionOption())
     .option("--minion <glob>", "compile only these minions")
     .option("--pillarenv <name>", "the pillarenv that the minions ask for")
     .option("--saltenv <name>", "the saltenv that the minions ask for")

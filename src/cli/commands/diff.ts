@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import type { DiffFlags } from "../diff/run.js";
 import {
   answersOption,
+  checkoutOption,
   configOption,
   examples,
   formatOption,
@@ -19,7 +20,7 @@ export function addDiffCommand(program: Command): void {
     .option("--from <revision>", "the old side (default: a remote's configured branch, or a checkout's HEAD)")
     .option("--to <revision>", "the new side (default: the working copy)")
     .option("--source <name>", "apply the revisions only to this remote URL, configured branch or folder")
-    .option("--checkout <folder>", "a clone of a git remote, for its working copy and unpushed commits")
+    .addOption(checkoutOption())
     .option("--minion <glob>", "compare only these minions")
     .option("--pillarenv <name>", "the pillarenv that the minions ask for")
     .option("--saltenv <name>", "the saltenv that the minions ask for")

@@ -2,11 +2,13 @@ import type { Command } from "commander";
 import type { ExplainFlags } from "../explain/run.js";
 import {
   answersOption,
+  checkoutOption,
   configOption,
   examples,
   formatOption,
   inventoryOption,
   keepGoingOption,
+  revisionOption,
 } from "./options.js";
 
 export function addExplainCommand(program: Command): void {
@@ -18,6 +20,8 @@ export function addExplainCommand(program: Command): void {
     .addOption(configOption())
     .addOption(inventoryOption())
     .addOption(answersOption())
+    .addOption(checkoutOption())
+    .addOption(revisionOption())
     .option("--file <path>", "list the minions that read this file")
     .option("--pillarenv <name>", "the pillarenv that the minion asks for")
     .option("--saltenv <name>", "the saltenv that the minion asks for")

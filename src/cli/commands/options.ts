@@ -74,3 +74,14 @@ export function examples(...lines: string[]): string {
 export function keepGoingOption(): Option {
   return new Option("--keep-going", "compile every minion, however much time is lost to limits");
 }
+
+export function checkoutOption(): Option {
+  return new Option(
+    "--checkout <folder>",
+    "a clone of a git remote, for its working copy and unpushed commits",
+  );
+}
+
+export function revisionOption(): Option {
+  return new Option("--rev <revision>", "a branch, a tag or a commit, in place of the configured files");
+}

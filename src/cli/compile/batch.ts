@@ -108,7 +108,7 @@ export async function openBatchCompiler(
 }
 
 export function printerFor({ format, colour, git }: CompileJob): (result: PrintableResult) => string[] {
-  const commits = commitsAmong(git.manifests.values());
+  const commits = commitsAmong([...git.manifests.values()].flatMap((manifest) => manifest ?? []));
   if (format === "text") return (result) => [formatResult(result, colour ? COLOURED : PLAIN)];
   return (result) =>
     format === "jsonl" ? [...printInParts(result, commits), "\n"] : [printFindings(result)];

@@ -5,7 +5,8 @@ import { type Config, loadConfig } from "../../config/load.js";
 import { Losses, NOT_COMPILED } from "../../release/losses.js";
 import { readAnswers } from "../../sources/answers-file.js";
 import type { InventoryEntry } from "../../sources/inventory.js";
-import { fetchGitTrees, openSnapshot } from "../../sources/snapshot.js";
+import { openSnapshot } from "../../sources/snapshot.js";
+import { type ChosenFlags, fetchChosenTrees } from "../chosen-trees.js";
 import { chosenMinions, mappingFlag } from "../inputs.js";
 import { Annotations } from "../terminal/annotations.js";
 import { wantsColour } from "../terminal/colour.js";
@@ -16,7 +17,7 @@ import { stopNotice } from "../terminal/stop-notice.js";
 import { type CompileJob, openBatchCompiler, type Printed, printerFor } from "./batch.js";
 import { CompileChildren } from "./children.js";
 
-export interface CompileFlags extends EnvironmentRequest {
+export interface CompileFlags extends EnvironmentRequest, ChosenFlags {
   readonly config: string;
   readonly inventory: string;
   readonly minion?: string;
@@ -26,7 +27,6 @@ export interface CompileFlags extends EnvironmentRequest {
   readonly pillar?: string;
   readonly answers?: string;
   readonly extraMinionData?: string;
-  readonly dataDir?: string;
   readonly keepGoing?: boolean;
 }
 
@@ -46,8 +46,8 @@ export async function compile(flags: CompileFlags): Promise<void> {
     keepGoing: flags.keepGoing ?? false,
     pillarOverride: mappingFlag("--pillar", flags.pillar),
     extraMinionData: mappingFlag("--extra-minion-data", flags.extraMinionData),
-    answers: readAnswers(flags.answers),
-    git: await fetchGitTrees(config, treesNeeded(config, flags), { dataDir: flags.dataDir }),
+    answers: await readAnswers(flags.answers),
+    git: await fetchChosenTrees(config, treesNeeded(config, flags), flags),
   };
   // The children load while the inventory is read. More of them than cores would only take turns.
   const processes = Math.min(flags.jobs, Math.max(availableParallelism(), 2));

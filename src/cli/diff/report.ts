@@ -8,6 +8,7 @@ import { keyText } from "../../values/key-path.js";
 import type { Value } from "../../values/value.js";
 import { type Colour, type Paint, PLAIN } from "../terminal/colour.js";
 import { counted, describeMinions, formatDiagnostic, formatValue, harmless } from "../terminal/report.js";
+import { type CheckChanges, checkSections, checksAsJson } from "./checks.js";
 import type { Compared } from "./sides.js";
 
 export interface Report {
@@ -15,6 +16,8 @@ export interface Report {
   readonly minions: number;
   readonly counts: Readonly<Record<Status, number>>;
   readonly groups: readonly ChangeGroup[];
+  /** Absent from the diff of a run, whose failures show them. */
+  readonly checks?: CheckChanges;
   /** What was not compared, or may mislead. */
   readonly notes: readonly string[];
   readonly reveal: boolean;
@@ -28,11 +31,20 @@ const WORDING: Record<Status, { title: string; colour: Colour }> = {
   fixed: { title: "Fixed", colour: "green" },
 };
 
-export function summaryOf({ minions, counts }: Report): string {
+export function summaryOf({ minions, counts, checks }: Report): string {
   const parts = STATUSES.filter((status) => counts[status] > 0).map(
     (status) => `${counts[status]} ${WORDING[status].title.toLowerCase()}`,
   );
-  return `Of ${counted(minions, "minion")}, ${parts.join(", ") || "none changed"}.`;
+  const { added = [], mended = [], weakened = [] } = checks ?? {};
+  const errors = added.filter(({ level }) => level === "error").length;
+  const tally = {
+    "new violation": errors,
+    "new warning": added.length - errors,
+    "mended violation": mended.length,
+    "weakened check": weakened.length,
+  };
+  const found = Object.entries(tally).flatMap(([noun, count]) => (count > 0 ? counted(count, noun) : []));
+  return `Of ${counted(minions, "minion")}, ${parts.join(", ") || "none changed"}.${found.length > 0 ? ` ${found.join(", ")}.` : ""}`;
 }
 
 export function describeCompared({ source, ref, from, to }: Compared): string {
@@ -49,6 +61,10 @@ export function formatText(report: Report, paint: Paint): string {
   const blocks = [
     report.compared.map(describeCompared),
     ...groups,
+    ...(report.checks ? checkSections(report.checks, paint) : []).map(({ title, lines }) => [
+      `${paint("bold", title)}:`,
+      ...lines.map((line) => `  ${line}`),
+    ]),
     [summaryOf(report), ...report.notes.map(harmless)],
   ];
   return `${blocks.map((lines) => lines.join("\n")).join("\n\n")}\n`;
@@ -81,12 +97,12 @@ function formatDifference(difference: Difference, reveal: boolean, paint: Paint)
   }
 }
 
-export function formatJson({ compared, minions, counts, groups, notes, reveal }: Report): string {
+export function formatJson({ compared, minions, counts, groups, checks, notes, reveal }: Report): string {
   const printed = groups.map(
     (group) =>
       `{"minions": ${JSON.stringify(group.minions)}, "variants": ${group.variants}, ${printChange(group.change, reveal)}}`,
   );
-  const head = JSON.stringify({ compared, minions, counts, notes });
+  const head = JSON.stringify({ compared, minions, counts, notes, checks: checks && checksAsJson(checks) });
   return `${withMembers(head, `"groups": [${printed.join(", ")}]`)}\n`;
 }
 
@@ -99,6 +115,11 @@ const LONGEST_LINE = 500;
 export function formatMarkdown(report: Report): string {
   const about = codeBlock("text", [...report.compared.map(describeCompared), ...report.notes.map(harmless)]);
   let text = `### Pillar changes\n\n${summaryOf(report)}\n\n${about}`;
+  for (const { title, lines } of report.checks ? checkSections(report.checks) : [])
+    text += `\n#### ${title}\n\n${codeBlock(
+      "text",
+      lines.map((line) => line.slice(0, LONGEST_LINE / 2)),
+    )}`;
   for (const [index, group] of report.groups.entries()) {
     const heading = `${WORDING[group.change.status].title}: ${counted(group.minions.length, "minion")}`;
     const lines = [`# ${harmless(describeMinions(group.minions))}`, ...linesOf(group, report.reveal)];

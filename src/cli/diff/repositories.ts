@@ -1,4 +1,4 @@
-// The repositories in which `--from` and `--to` can name a revision.
+// The repositories in which `--from`, `--to` and `--rev` can name a revision.
 import { resolve } from "node:path";
 import type { GitRemote } from "../../compile/config.js";
 import {
@@ -14,6 +14,8 @@ import type { Config } from "../../config/load.js";
 import { byRemote, type Fetcher } from "../../sources/fetcher.js";
 import type { GitRequest } from "../../sources/git/source.js";
 import { blobsOf, type Manifest, manifestWorktree } from "../../sources/manifest.js";
+import { didYouMean } from "../../values/suggest.js";
+import { UsageError } from "../../values/usage-error.js";
 
 /** One state of a repository. */
 export interface Version {
@@ -26,6 +28,7 @@ export interface Version {
 export interface Repository {
   /** A URL, or the top of a checkout. */
   readonly name: string;
+  readonly isRemote: boolean;
   find(revision: string): Promise<Version | undefined>;
   workingCopy(): Version | undefined;
   /** What is compared from when no revision is given. */
@@ -66,6 +69,23 @@ export function repositoriesOf(
   ];
 }
 
+export function cloneAt(folder: string, config: Config): Checkout {
+  const top = checkoutTopOf(resolve(folder));
+  if (top === undefined) throw new UsageError(`${folder} is not in a git checkout`);
+  return new Checkout(top, config);
+}
+
+/** The branch that a revision such as `origin/main~2` is of. */
+export function branchOf(revision: string): string {
+  return revision.replace(/^origin\/|[~^].*/g, "");
+}
+
+export async function noSuchRevision(repositories: readonly Repository[], revision: string): Promise<string> {
+  const places = repositories.map(({ name }) => name).join(" or ") || "any source";
+  const known = await Promise.all(repositories.map((repository) => repository.refNames()));
+  return `there is no branch, tag or commit "${revision}" in ${places}${didYouMean(revision, known.flat())}`;
+}
+
 type Folder = Extract<TreeRequest, { kind: "folder" }>;
 
 function localRepository(
@@ -81,6 +101,7 @@ function localRepository(
   };
   return {
     name: checkout.top,
+    isRemote: false,
     find,
     workingCopy: () => ({ commit: undefined, open: async ({ key }) => snapshot.get(key) }),
     current: () => find("HEAD"),
@@ -121,6 +142,7 @@ function remoteRepository(
   });
   return {
     name: remote.url,
+    isRemote: true,
     async find(revision) {
       const local = clone?.find(revision);
       if (clone && local) return inClone(local, (root) => clone.rootAt(root, local));

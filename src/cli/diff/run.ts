@@ -11,6 +11,7 @@ import { SourceError } from "../../sources/source-error.js";
 import type { Dict } from "../../values/dict.js";
 import { decodeValue } from "../../values/json/codec.js";
 import { printValue } from "../../values/json/print.js";
+import { annotate as annotateFindings, uncheckedNotes } from "../check/report.js";
 import { chosenMinions } from "../inputs.js";
 import { Annotations, annotation } from "../terminal/annotations.js";
 import { paintFor } from "../terminal/colour.js";
@@ -18,6 +19,7 @@ import { write } from "../terminal/output.js";
 import { Progress } from "../terminal/progress.js";
 import { counted, harmless } from "../terminal/report.js";
 import { stopNotice } from "../terminal/stop-notice.js";
+import { type CheckChanges, CheckComparison, checkSections } from "./checks.js";
 import {
   describeCompared,
   formatJson,
@@ -51,7 +53,7 @@ export async function diff(flags: DiffFlags): Promise<void> {
   const { format, pillarenv, saltenv, reveal = false, decrypt = false, runCode = false } = flags;
   const config = loadConfig(flags.config);
   const minions = chosenMinions(flags);
-  const answers = readAnswers(flags.answers);
+  const answers = await readAnswers(flags.answers);
   const requests = treesNeeded(config, flags);
   const sides = await openSides(config, requests, flags).catch(reportFailedSource);
   if (sides === undefined) return;
@@ -59,12 +61,13 @@ export async function diff(flags: DiffFlags): Promise<void> {
   const from = { snapshot: sides.from, bridges: createBridges(config) };
   const to = { snapshot: sides.to, bridges: createBridges(config) };
   const otherwise = runCode && config.allowFunctions.length > 0 && to.bridges.hasSalt() ? "salt" : "stand-in";
-  const compare = ({ id, grains }: InventoryEntry) =>
-    comparison.compare({
-      id,
-      grains: decodeValue(grains) as Dict,
-      outside: outsideFor(answers, id, otherwise),
-    });
+  const minionOf = ({ id, grains }: InventoryEntry) => ({
+    id,
+    grains: decodeValue(grains) as Dict,
+    outside: outsideFor(answers, id, otherwise),
+  });
+  const compare = (entry: InventoryEntry) => comparison.compare(minionOf(entry));
+  const checking = await CheckComparison.open(config, sides, flags);
   const lost = new Losses(config.limits, flags.keepGoing);
   const comparison = new Comparison({
     config,
@@ -76,11 +79,13 @@ export async function diff(flags: DiffFlags): Promise<void> {
     decrypt,
     runCode,
     onNewLimit: (result) => lost.add(lossOf(result)),
+    observe: (side, traced) => lost.add(checking.observe(side, traced)),
   });
   const groups = new ChangeGroups(reveal);
   const annotations = new Annotations();
   const progress = new Progress("Comparing", minions.length);
   let notCompiled = 0;
+  let checks: CheckChanges;
   try {
     for (const [minion, change] of changesOf(minions, compare, progress, lost)) {
       if (change === NOT_REACHED) notCompiled++;
@@ -92,6 +97,11 @@ export async function diff(flags: DiffFlags): Promise<void> {
       if (format === "jsonl" || format === "github") groups.counts[change.status]++;
       else groups.add(minion, change);
     }
+    const byId = new Map(minions.map((entry) => [entry.id, entry]));
+    checks = checking.finish(
+      (side, id) => comparison.trace(side, minionOf(byId.get(id) as InventoryEntry)),
+      flags.minion === undefined && notCompiled === 0,
+    );
   } finally {
     progress.clear();
     from.bridges.close();
@@ -100,6 +110,7 @@ export async function diff(flags: DiffFlags): Promise<void> {
 
   const { counts } = groups;
   const notes = notesOn(comparison, sides, counts["not-compared"] - notCompiled);
+  notes.push(...uncheckedNotes({ open: checking.audits.to.open, notCompiled: [] }));
   const unchecked = comparison.unchecked();
   if (unchecked.length > 0) notes.unshift(uncheckedNote(unchecked, flags));
   if (notCompiled > 0) notes.unshift(stopNotice(lost, notCompiled));
@@ -108,19 +119,31 @@ export async function diff(flags: DiffFlags): Promise<void> {
     minions: minions.length,
     counts,
     groups: groups.list(),
+    checks,
     notes,
     reveal,
   };
   const outline = [...sides.compared.map(describeCompared), summaryOf(report), ...notes.map(harmless)];
-  if (format === "jsonl") console.error(outline.join("\n"));
-  else if (format === "github")
+  if (format === "jsonl")
+    console.error(
+      [...checkSections(checks).flatMap(({ title, lines }) => [`${title}:`, ...lines]), ...outline].join(
+        "\n",
+      ),
+    );
+  else if (format === "github") {
+    annotateFindings(annotations, checks.added);
+    for (const { check, how } of checks.weakened) {
+      const message = `this change weakens the check "${check.fields.name}": ${how}`;
+      annotations.add([], "warning", { code: "doubtful", message, ...check.place });
+    }
     await write(
       annotations.print(requests, sides.to) + annotation("notice", { title: "Pillar changes" }, outline),
     );
-  else if (format === "text") await write(formatText(report, paintFor(process.stdout)));
+  } else if (format === "text") await write(formatText(report, paintFor(process.stdout)));
   else await write(format === "json" ? formatJson(report) : formatMarkdown(report));
 
-  const failures = counts["newly-failed"] + counts["fails-differently"] + notCompiled;
+  const violations = checks.added.filter(({ level }) => level === "error").length;
+  const failures = counts["newly-failed"] + counts["fails-differently"] + notCompiled + violations;
   if (failures > 0 || (unchecked.length > 0 && !flags.allowUnchecked)) process.exitCode = FAILED;
   else if (flags.exitCode && Object.values(counts).some(Boolean)) process.exitCode = CHANGED;
 }
@@ -146,8 +169,8 @@ function reportFailedSource(error: unknown): undefined {
 
 function annotate(annotations: Annotations, minion: string, { status, errors, warnings }: Change): void {
   for (const error of status === "fixed" ? [] : errors)
-    annotations.add(minion, status === "not-compared" ? "warning" : "error", error);
-  for (const warning of warnings) annotations.add(minion, "warning", warning);
+    annotations.add([minion], status === "not-compared" ? "warning" : "error", error);
+  for (const warning of warnings) annotations.add([minion], "warning", warning);
 }
 
 function uncheckedNote(paths: readonly string[], { allowUnchecked }: DiffFlags): string {

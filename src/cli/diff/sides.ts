@@ -1,6 +1,3 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
 import type { FileChange } from "../../compile/files/reads.js";
 import {
   type Fault,
@@ -9,16 +6,22 @@ import {
   type TreeRequest,
   type Worktree,
 } from "../../compile/files/worktree.js";
-import { Checkout } from "../../sources/checkout/checkout.js";
+import type { Checkout } from "../../sources/checkout/checkout.js";
 import { checkoutTopOf } from "../../sources/checkout/top.js";
 import type { Config } from "../../config/load.js";
 import { Fetcher } from "../../sources/fetcher.js";
 import { changesBetween, makeManifest } from "../../sources/manifest.js";
-import { openSnapshot } from "../../sources/snapshot.js";
+import { openSnapshot, withDataDir } from "../../sources/snapshot.js";
 import { SourceError } from "../../sources/source-error.js";
-import { didYouMean } from "../../values/suggest.js";
 import { UsageError } from "../../values/usage-error.js";
-import { type Repository, repositoriesOf, type ConfiguredTrees } from "./repositories.js";
+import {
+  branchOf,
+  type ConfiguredTrees,
+  cloneAt,
+  noSuchRevision,
+  type Repository,
+  repositoriesOf,
+} from "./repositories.js";
 
 export interface RevisionFlags {
   readonly from?: string;
@@ -48,26 +51,23 @@ export interface Sides {
 }
 
 /** The files before and after. It throws a `SourceError` when a remote cannot be fetched. */
-export async function openSides(
+export function openSides(
   config: Config,
   requests: readonly TreeRequest[],
   flags: RevisionFlags,
 ): Promise<Sides> {
-  const dataDir = flags.dataDir ?? (await mkdtemp(join(tmpdir(), "pillarline-")));
-  try {
+  return withDataDir(flags.dataDir, async (dataDir) => {
     const snapshot = await openSnapshot(config, requests, { dataDir });
     for (const tree of snapshot.values())
       if (isFault(tree) && tree.code === "fetch-failed") throw new SourceError(tree.message);
-    return await sidesOf({ config, requests, snapshot, fetcher: new Fetcher(config, dataDir) }, flags);
-  } finally {
-    if (flags.dataDir === undefined) await rm(dataDir, { recursive: true, force: true });
-  }
+    return sidesOf({ config, requests, snapshot, fetcher: new Fetcher(config, dataDir) }, flags);
+  });
 }
 
 async function sidesOf(sources: ConfiguredTrees, flags: RevisionFlags): Promise<Sides> {
   const repositories = repositoriesOf(sources, cloneFor(flags, sources.config), flags.source);
-  const names = [flags.from, flags.to].flatMap(
-    (revision) => revision?.replace(/^origin\/|[~^].*/g, "") ?? [],
+  const names = [flags.from, flags.to].flatMap((revision) =>
+    revision === undefined ? [] : branchOf(revision),
   );
   const [from, to] = [new Map(sources.snapshot), new Map(sources.snapshot)];
   const compared: Compared[] = [];
@@ -108,11 +108,8 @@ async function sidesOf(sources: ConfiguredTrees, flags: RevisionFlags): Promise<
 
 /** The current folder counts only for a working copy, so that a stale local branch never hides a remote's. */
 function cloneFor({ checkout, to }: RevisionFlags, config: Config): Checkout | undefined {
-  if (checkout === undefined && to !== undefined) return undefined;
-  const top = checkoutTopOf(resolve(checkout ?? "."));
-  if (top === undefined && checkout !== undefined)
-    throw new UsageError(`${checkout} is not in a git checkout`);
-  return top === undefined ? undefined : new Checkout(top, config);
+  if (checkout !== undefined) return cloneAt(checkout, config);
+  return to === undefined && checkoutTopOf(process.cwd()) ? cloneAt(".", config) : undefined;
 }
 
 type Tree = Worktree | Fault | undefined;
@@ -148,8 +145,7 @@ async function whyNothing(
     if (revision === undefined) continue;
     if ((await Promise.all(repositories.map((repository) => repository.find(revision)))).some(Boolean))
       continue;
-    const known = await Promise.all(repositories.map((repository) => repository.refNames()));
-    return `--${flag}: there is no branch, tag or commit "${revision}" in ${places}${didYouMean(revision, known.flat())}`;
+    return `--${flag}: ${await noSuchRevision(repositories, revision)}`;
   }
   if (to === undefined && !repositories.some((repository) => repository.workingCopy()))
     return `there is no working copy of ${places} here. Give --to a revision, or --checkout the folder of a clone`;

@@ -18,6 +18,7 @@ import { parseJson } from "../../values/json/read.js";
 import type { KeyPath } from "../../values/key-path.js";
 import { didYouMean } from "../../values/suggest.js";
 import { UsageError } from "../../values/usage-error.js";
+import { fetchChosenTrees } from "../chosen-trees.js";
 import type { CompileFlags } from "../compile/run.js";
 import { mappingFlag } from "../inputs.js";
 import { paintFor } from "../terminal/colour.js";
@@ -45,8 +46,10 @@ export async function explain(
   const config = loadConfig(flags.config);
   const inventory = readInventory(flags.inventory);
   const entry = id === undefined ? undefined : entryOf(id, inventory, flags);
-  const minionOf = minionMaker(flags);
-  const snapshot = await openSnapshot(config, treesNeeded(config, flags), { dataDir: flags.dataDir });
+  const minionOf = await minionMaker(flags);
+  const requests = treesNeeded(config, flags);
+  const git = await fetchChosenTrees(config, requests, flags);
+  const snapshot = await openSnapshot(config, requests, { git, dataDir: flags.dataDir });
   const inputs = { config, snapshot, pillarenv, saltenv, bridges: createBridges(config) };
   try {
     if (entry === undefined) await explainFile(inputs, inventory, minionOf, file as string, flags);
@@ -151,12 +154,12 @@ function entryOf(id: string, inventory: readonly InventoryEntry[], flags: Explai
   throw new UsageError(`there is no minion ${id} in ${flags.inventory}${didYouMean(id, ids)}`);
 }
 
-function minionMaker(flags: ExplainFlags): (entry: InventoryEntry) => Minion {
+async function minionMaker(flags: ExplainFlags): Promise<(entry: InventoryEntry) => Minion> {
   const decoded = (json: string | undefined) =>
     json === undefined ? undefined : (decodeValue(json) as Dict);
   const pillarOverride = decoded(mappingFlag("--pillar", flags.pillar));
   const extraMinionData = decoded(mappingFlag("--extra-minion-data", flags.extraMinionData));
-  const answers = readAnswers(flags.answers);
+  const answers = await readAnswers(flags.answers);
   return ({ id, grains }) => ({
     id,
     grains: decodeValue(grains) as Dict,

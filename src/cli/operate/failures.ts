@@ -47,7 +47,7 @@ export async function failures(flags: FailuresFlags): Promise<void> {
 export function formatFailure(report: Report, paint: Paint = PLAIN): string {
   const { error, minions, count, severity, since, held, reproduce, otherMessages = [] } = report;
   const { run, at, commit } = since;
-  const when = count === 0 ? "since" : `${held ? "held by the brake in" : "since"} run ${run} at`;
+  const when = count === 0 && !held ? "since" : `${held ? "held by the brake in" : "since"} run ${run} at`;
   const lines = [
     ...otherMessages.map((message) => `for other minions: ${message}`),
     ...(count > minions.length ? [`${count} minions in all`] : []),

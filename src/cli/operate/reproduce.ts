@@ -1,3 +1,4 @@
+import { warningsOf } from "../../checks/checked-compiler.js";
 import { Archive } from "../../pipeline/archive.js";
 import { Answerer } from "../../pipeline/inspect/answerer.js";
 import { noSuchMinion, Refusal, requireRouted } from "../../pipeline/refusal.js";
@@ -49,7 +50,7 @@ export async function reproduce(flags: ReproduceFlags): Promise<void> {
   if (!result) throw noSuchMinion(name, minion);
 
   for (const error of result.errors ?? []) console.log(formatDiagnostic(error, [minion]));
-  for (const warning of result.warnings) console.log(formatDiagnostic(warning, [minion], "warning"));
+  for (const warning of warningsOf(result)) console.log(formatDiagnostic(warning, [minion], "warning"));
   if (usedStandIns(result.reads.calls))
     complain(`${minion} was compiled with stand-ins, since its master's answers are not stored`);
   else if (result.ok) console.log(harmless(`${minion} compiles.`));

@@ -7,13 +7,13 @@ import { pathInRepository } from "../tree-files.js";
 import { describeMinions, harmless, placeOf } from "./report.js";
 
 type Severity = "error" | "warning";
-type Finding = readonly [minion: string, severity: Severity, diagnostic: Diagnostic];
+type Finding = readonly [minions: readonly string[], severity: Severity, diagnostic: Diagnostic];
 
 /** For `Annotations.addPrinted`, which may be in another process. */
 export function printFindings(result: PrintableResult): string {
   const findings = [
-    ...(result.ok ? [] : result.errors).map((error): Finding => [result.minion, "error", error]),
-    ...result.warnings.map((warning): Finding => [result.minion, "warning", warning]),
+    ...(result.ok ? [] : result.errors).map((error): Finding => [[result.minion], "error", error]),
+    ...result.warnings.map((warning): Finding => [[result.minion], "warning", warning]),
   ];
   return findings.map((finding) => `${JSON.stringify(finding)}\n`).join("");
 }
@@ -25,11 +25,11 @@ export class Annotations {
     { severity: Severity; diagnostic: Diagnostic; minions: Set<string> }
   >();
 
-  add(minion: string, severity: Severity, diagnostic: Diagnostic): void {
+  add(minions: readonly string[], severity: Severity, diagnostic: Diagnostic): void {
     const { code, message, file, line, column, commit, source } = diagnostic;
     const key = JSON.stringify([severity, code, message, file, line, column, commit, source]);
     const cause = this.causes.get(key) ?? { severity, diagnostic, minions: new Set<string>() };
-    cause.minions.add(minion);
+    for (const minion of minions) cause.minions.add(minion);
     this.causes.set(key, cause);
   }
 
@@ -45,12 +45,13 @@ export class Annotations {
         Number(a.severity > b.severity) - Number(a.severity < b.severity) || b.minions.size - a.minions.size,
     );
     const lines = causes.map(({ severity, diagnostic, minions }) => {
-      const { code, message, line, column, didYouMean, includedFrom = [] } = diagnostic;
+      const { code, message, line, column, didYouMean, check, includedFrom = [] } = diagnostic;
       const file = pathInRepository(diagnostic, requests, snapshot);
       return annotation(severity, { file, line: line ?? undefined, col: column, title: code }, [
-        `${message} (${describeMinions([...minions])})`,
+        minions.size > 0 ? `${message} (${describeMinions([...minions])})` : message,
         ...(didYouMean === undefined ? [] : [`did you mean "${didYouMean}"?`]),
         ...includedFrom.map((span) => `included from ${placeOf(span)}`),
+        ...(check ? [`the check is at ${placeOf(check)}`] : []),
       ]);
     });
     return lines.join("");

@@ -48,7 +48,7 @@ export function formatDiagnostic(
   severity: "error" | "warning" = "error",
   paint: Paint = PLAIN,
 ): string {
-  const { code, message, file, line, commit, didYouMean, detail, includedFrom = [] } = diagnostic;
+  const { code, message, file, line, commit, didYouMean, detail, check, includedFrom = [] } = diagnostic;
   const place = file === null ? "" : `${placeOf({ ...diagnostic, file, line: line ?? 1 })}: `;
   const about = [describeMinions(minions), commit && `commit ${commit.slice(0, 7)}`]
     .filter(Boolean)
@@ -58,6 +58,7 @@ export function formatDiagnostic(
   const notes = [
     ...(didYouMean === undefined ? [] : [`  did you mean "${didYouMean}"?`]),
     ...includedFrom.map((span) => `  included from ${placeOf(span)}`),
+    ...(check && (check.file !== file || check.line !== line) ? [`  the check is at ${placeOf(check)}`] : []),
     ...(detail?.trimEnd().split("\n") ?? []).map((text) => `  > ${text}`),
   ];
   return [

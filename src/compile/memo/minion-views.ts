@@ -1,3 +1,4 @@
+import { spanOfCall } from "../../jinja/runtime/call-site.js";
 import { OPTIONS_SINCE_3008 } from "../../salt/options-3008.js";
 import { freeze, withEntries } from "../../values/copy.js";
 import { Dict } from "../../values/dict.js";
@@ -79,6 +80,10 @@ export class MinionViews {
 
   private noteRead(view: ViewName, key: Key): void {
     this.noteInputs(view, key);
+    if (this.reads.doubts && this.isAlwaysEmpty(view)) {
+      const span = spanOfCall();
+      if (span) this.reads.doubts.push({ kind: "default-only", span });
+    }
     if (holdsId(view, key)) this.reads.notePersonalRead();
     else this.reads.noteViewRead(view, key, this);
   }
@@ -95,6 +100,12 @@ export class MinionViews {
       if ((key === WHOLE || key === "saltenv") && !this.opts.has("__git_pillar"))
         this.reads.noteRequestNameRead("saltenv");
     } else if (this.showsPillarSoFar(view)) this.reads.noteIncomingRead(key === WHOLE ? undefined : key);
+  }
+
+  private isAlwaysEmpty(view: ViewName): boolean {
+    if ((view !== "pillar" && view !== "functionPillar") || this.showsPillarSoFar(view)) return false;
+    const isChanged = this.views.get("pillar")?.isChanged || this.views.get("functionPillar")?.isChanged;
+    return !isChanged && this.pillarOption().size === 0;
   }
 
   private showsPillarSoFar(view: ViewName): boolean {

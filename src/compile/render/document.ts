@@ -6,6 +6,8 @@ export interface Document<T> {
   readonly error?: undefined;
   readonly content: T;
   readonly locate: Draft["locate"];
+  /** The text that was read as data, if any was. */
+  readonly source: Draft["source"];
   readonly textLength: number;
 }
 

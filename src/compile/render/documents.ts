@@ -97,7 +97,7 @@ export class Documents {
     try {
       draft = render();
       const content = this.contentOf(unit, draft, interpret, context.compilation.reads);
-      return { content, locate: draft.locate, textLength: draft.text?.length ?? 0 };
+      return { content, locate: draft.locate, source: draft.source, textLength: draft.text?.length ?? 0 };
     } catch (thrown) {
       const error = asRenderError(thrown);
       error.span ??= spanOf(error, draft) ?? file.start;

@@ -16,6 +16,7 @@ export interface MappedText {
 export interface Draft {
   /** If set, equal texts finish as equal data, so that step can be skipped. */
   readonly text: string | undefined;
+  readonly source?: MappedText;
   /** With a series, the data may share values with that of earlier drafts. */
   finish(series?: TextSeries): Value;
   /** The source line of the key or item at a path in the data, or of the nearest one above it. */
@@ -58,6 +59,7 @@ export function textDraft(source: MappedText, parse: Parser): Draft {
   let offsets: Offsets | undefined;
   return {
     text: source.text,
+    source,
     finish(series) {
       try {
         return parse(source.text, series);

@@ -42,7 +42,9 @@ export class Targets {
       try {
         const { entry } = placed;
         entry.predicate ??= this.predicate(entry.target, entry.matcher);
-        if (entry.predicate(subject)) addNames(placed, selected, context);
+        const isMatch = entry.predicate(subject);
+        context.compilation.tracer?.tested(placed, isMatch);
+        if (isMatch) addNames(placed, selected, context);
       } catch (error) {
         if (!(error instanceof RenderError)) throw error;
         const diagnostic = diagnoseEntry(error, targetOf(placed));

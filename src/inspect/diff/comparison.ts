@@ -6,9 +6,12 @@ import type { Snapshot } from "../../compile/files/worktree.js";
 import { STAND_INS, usedStandIns } from "../../compile/outside/outside.js";
 import type { CompileResult, Diagnostic, Minion } from "../../compile/result.js";
 import type { EnvironmentRequest } from "../../compile/selection.js";
+import { Trace, type Traced } from "../explain/trace.js";
 import { type Change, changeBetween, newAmong } from "./change.js";
 import { Coverage } from "./coverage.js";
 import { isWithheld, withoutChangedCode, withoutDecryption } from "./stand-ins.js";
+
+export type SideName = "from" | "to";
 
 export interface Side {
   readonly snapshot: Snapshot;
@@ -26,6 +29,8 @@ export interface ComparisonInputs extends EnvironmentRequest {
   readonly runCode: boolean;
   /** Told the new result of each minion that hits a limit only on the new side. */
   readonly onNewLimit?: (result: CompileResult) => void;
+  /** Told of each minion on each side, straight after the compile that gave its result there. */
+  readonly observe?: (side: SideName, traced: Traced) => void;
 }
 
 /** Compares minions one at a time between two snapshots, and keeps no pillar. */
@@ -40,8 +45,7 @@ export class Comparison {
   withStandIns = 0;
   private readonly coverage: Coverage;
   private readonly encrypted = new Set<string>();
-  private readonly from: Compiler;
-  private readonly to: Compiler;
+  private readonly compilers: Readonly<Record<SideName, Compiler>>;
   private readonly isAffected: (read: string) => boolean;
 
   constructor(private readonly inputs: ComparisonInputs) {
@@ -51,8 +55,7 @@ export class Comparison {
       const bridges = inputs.runCode ? blind : withoutChangedCode(blind, [from.snapshot, to.snapshot]);
       return new Compiler({ config, pillarenv, saltenv, snapshot, bridges });
     };
-    this.from = compilerOf(from);
-    this.to = compilerOf(to);
+    this.compilers = { from: compilerOf(from), to: compilerOf(to) };
     this.coverage = new Coverage(changes);
     this.isAffected = changes === "all" ? () => true : readsAffectedBy(changes);
   }
@@ -68,16 +71,19 @@ export class Comparison {
   }
 
   compare(given: Minion): Change | undefined {
-    const { changes } = this.inputs;
+    const { changes, observe } = this.inputs;
     if (changes !== "all" && changes.length === 0) return undefined;
-    const minion = { ...given, outside: { ...(given.outside ?? STAND_INS), passesRefused: true } };
-    const before = this.from.compile(minion);
-    if (!this.mayDiffer(before)) {
+    const older = this.trace("from", given);
+    observe?.("from", older);
+    const before = older.result;
+    const newer = this.mayDiffer(before) ? this.trace("to", given) : older;
+    observe?.("to", newer);
+    if (newer === older) {
       if (!before.ok) this.stillFailing++;
       return undefined;
     }
     this.recompiled++;
-    const after = this.to.compile(minion);
+    const after = newer.result;
     if (after.lostSeconds > 0 && before.lostSeconds === 0) this.inputs.onNewLimit?.(after);
     const change = this.changeOf(before, after);
     this.coverage.note([before, after], change?.status === "not-compared");
@@ -88,6 +94,12 @@ export class Comparison {
     }
     if (change?.status === "changed" && (before.reads.volatile || after.reads.volatile)) this.volatile++;
     return change;
+  }
+
+  trace(side: SideName, given: Minion): Traced {
+    const minion = { ...given, outside: { ...(given.outside ?? STAND_INS), passesRefused: true } };
+    const trace = new Trace(this.inputs[side].snapshot, this.inputs.observe !== undefined);
+    return { minion, trace, result: this.compilers[side].compile(minion, trace) };
   }
 
   private changeOf(before: CompileResult, after: CompileResult): Change | undefined {

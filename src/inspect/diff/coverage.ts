@@ -2,7 +2,7 @@ import { type FileChange, readsAffectedBy } from "../../compile/files/reads.js";
 import type { CompileResult, Diagnostic } from "../../compile/result.js";
 
 /** No template is expected to read these. */
-const NOT_PILLAR = /\.(md|rst)$|(^|\/)(\.[^/]+|LICENSE$|README$)/;
+const NOT_PILLAR = /\.(md|rst)$|(^|\/)(\.[^/]+|_checks\/|LICENSE$|README$)/;
 const WHOLE_TREE = "a whole tree";
 
 /** Which changed files a comparison can vouch for. */

@@ -1,6 +1,7 @@
 import type { Member } from "../../compile/ext/saltclass/member.js";
 import type { ExtPillarResult } from "../../compile/python/ext-pillar-result.js";
 import type { Document } from "../../compile/render/document.js";
+import type { CompileResult, Minion } from "../../compile/result.js";
 import type { PlacedEntry } from "../../compile/sls/top.js";
 import { Dict } from "../../values/dict.js";
 import type { Span } from "../../values/errors.js";
@@ -31,43 +32,72 @@ export interface Contribution {
   /** Starts at the top of the pillar, whatever keys the source put it under. */
   readonly data: Value;
   readonly locate?: (path: KeyPath) => Location;
+  readonly file?: TreeFile;
   readonly origin?: Origin | undefined;
   readonly grains?: GrainNames;
 }
 
-interface Rendered {
+export interface Rendered {
   readonly document: Document<unknown>;
   readonly file: TreeFile;
   readonly space: FileSpace;
   readonly grains: GrainNames;
 }
 
-/** Records one compile. The compiler's memo must be off, or steps would go unheard. */
+export interface Traced {
+  readonly minion: Minion;
+  readonly result: CompileResult;
+  readonly trace: Trace;
+}
+
+const NO_GRAINS: GrainNames = [];
+
+/** Records one compile. With the compiler's memo on, a step may be said to read a few more grains than it does. */
 export class Trace implements Tracer {
   /** In merge order. */
   readonly contributions: Contribution[] = [];
   readonly targets = new Map<Origin, { placed: PlacedEntry; grains: GrainNames }>();
-  private readonly renders = new Map<unknown, Rendered>();
+  /** By the document's content. */
+  readonly renders = new Map<unknown, Rendered>();
+  /** The top entries that matched, and those that did not. They are kept only with the doubts. */
+  readonly hits: PlacedEntry[] = [];
+  readonly misses: PlacedEntry[] = [];
   private readonly includeKeys = new Map<Origin, readonly string[]>();
-  private grains = new Set<string>();
+  private grains = NO_GRAINS;
   private lastFile: MergedFile | undefined;
 
-  constructor(private readonly snapshot: Snapshot) {}
+  constructor(
+    private readonly snapshot: Snapshot,
+    readonly wantsDoubts = false,
+  ) {}
 
   beginStep(): void {
-    this.grains = new Set();
+    this.grains = NO_GRAINS;
   }
 
   grainRead(name = "*"): void {
-    this.grains.add(name);
+    if (!this.grains.includes(name)) this.grains = [...this.grains, name];
   }
 
   rendered(document: Document<unknown>, file: TreeFile, space: FileSpace): void {
-    this.renders.set(document.content, { document, file, space, grains: [...this.grains] });
+    this.renders.set(document.content, { document, file, space, grains: this.grains });
+  }
+
+  /** A file that was rendered, imported or included. */
+  fileCalled(name: string): TreeFile | undefined {
+    for (const { file, space } of this.renders.values()) {
+      const found = file.path === name ? file : space.known(name);
+      if (found) return found;
+    }
+    return undefined;
+  }
+
+  tested(placed: PlacedEntry, isMatch: boolean): void {
+    if (this.wantsDoubts) (isMatch ? this.hits : this.misses).push(placed);
   }
 
   selected(origin: Origin, placed: PlacedEntry): void {
-    this.targets.set(origin, { placed, grains: [...this.grains] });
+    this.targets.set(origin, { placed, grains: this.grains });
   }
 
   included(origin: Origin, under: readonly string[]): void {
@@ -85,7 +115,8 @@ export class Trace implements Tracer {
       under.unshift(...(this.includeKeys.get(entry) ?? []));
     const render = this.renders.get(content) as Rendered;
     const locate = (path: KeyPath) => locateIn(render, path.slice(under.length));
-    this.contributions.push({ kind, data: nest(under, data), locate, origin, grains: render.grains });
+    const { file, grains } = render;
+    this.contributions.push({ kind, data: nest(under, data), locate, file, origin, grains });
   }
 
   mergedClasses(members: readonly Member[], summary: Dict): void {
@@ -96,6 +127,7 @@ export class Trace implements Tracer {
         kind: "saltclass",
         data: member.document.content.pillars,
         locate: (path) => locateIn(render, ["pillars", ...path]),
+        file: render.file,
         origin: member.origin,
         grains: render.grains,
       });

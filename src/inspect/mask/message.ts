@@ -22,7 +22,7 @@ const OUR_WORDS = new Set(
   load_text endload jinja s sdb get sls init YAML 1 2`.split(/\s+/),
 );
 
-/** Their messages are made of the config and the request alone. */
+/** Their messages are made of the config, the request, the checks and the names of keys alone. */
 const ABOUT_THE_CONFIG = new Set<ErrorCode>([
   "unknown-pillarenv",
   "unknown-ext-pillar",
@@ -31,6 +31,9 @@ const ABOUT_THE_CONFIG = new Set<ErrorCode>([
   "top-not-found",
   "root-without-top",
   "top-without-environment",
+  "check-failed",
+  "invalid-check",
+  "doubtful",
 ]);
 
 /** Keeps as much of a template's own message as the call spells out at its start. */

@@ -1,3 +1,4 @@
+import { ambient } from "../../values/ambient.js";
 import { expectText } from "../../values/inspect.js";
 import { escape, Markup } from "../../values/markup.js";
 import { toText } from "../../values/text.js";
@@ -41,6 +42,7 @@ function compilePrint(node: Expression, place: Place): Action {
     const value = evaluate(frame);
     try {
       if (value instanceof TemplateModule) return frame.output.write(value.output.text, value.output);
+      if (value === null) ambient.log.doubts?.push({ kind: "printed-none", span: site.span });
       let text = typeof value === "string" ? value : print(value);
       if (escapes(place, frame) && !(value instanceof Markup)) text = escape(text).text;
       // A one-line value could equal some earlier capture by chance.

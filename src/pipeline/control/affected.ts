@@ -1,3 +1,4 @@
+import { isCheckFile } from "../../checks/places.js";
 import { exactReadsOf, type FileChange, readsAffectedBy } from "../../compile/files/reads.js";
 import type { Candidate } from "../../release/plan.js";
 import { haveSameTrees, isStoredTree, type StoredSnapshot } from "../../release/snapshot.js";
@@ -10,6 +11,7 @@ import type { Store } from "../../store/store.js";
 import type { EnvironmentView } from "../../store/view.js";
 import { downloadManifest } from "../manifests.js";
 import { ANY_CHANGE } from "../render/stored-result.js";
+import type { Context } from "../setup.js";
 
 export interface Affected {
   /** Those to compile. */
@@ -24,15 +26,16 @@ export interface Affected {
 
 /** Finds the minions whose result may differ between the routed release and the candidate. */
 export async function findAffected(
-  store: Store,
+  { store, config }: Context,
   view: EnvironmentView,
   candidate: Candidate,
 ): Promise<Affected> {
   const { env, kind, routed } = view;
   // First, so that whoever is missed by the lists below is pending after `asOf`.
   const { minions: pending, asOf } = await readPending(store, env);
-  const changes =
+  const files =
     routed && !candidate.isForEveryone ? await changesIn(store, routed.snapshot, candidate.snapshot) : "all";
+  const changes = files === "all" || files.some((file) => isCheckFile(config, file)) ? "all" : files;
 
   const lists = [[...pending]];
   if (changes === "all") lists.push(await listEveryone(store, view));
@@ -45,6 +48,14 @@ export async function findAffected(
   const leaving = kind === "ahead" ? await listLeaving(store) : [];
   for (const minion of leaving) minions.delete(minion);
   return { minions: [...minions], isEveryone: changes === "all", pending, asOf, leaving };
+}
+
+export async function hasCheckFiles({ store, config }: Context, snapshot: StoredSnapshot): Promise<boolean> {
+  for (const [tree, stored] of Object.entries(snapshot)) {
+    const paths = isStoredTree(stored) ? (await downloadManifest(store, stored)).paths : [""];
+    if (paths.some((path) => isCheckFile(config, { tree, path }))) return true;
+  }
+  return false;
 }
 
 /** Gives `all` when a whole tree appeared, vanished or changed its fault, which no read records. */

@@ -27,7 +27,8 @@ import type { EnvironmentView } from "../../store/view.js";
 import { namesToServe } from "../fleet/asking.js";
 import { type Dispatch, makeBatches } from "../render/batches.js";
 import type { Context } from "../setup.js";
-import { type Affected, findAffected } from "./affected.js";
+import { type Affected, findAffected, hasCheckFiles } from "./affected.js";
+import type { CheckFacts } from "./check-evidence.js";
 import { countAfter, judgeRun, type StagedChange } from "./judge.js";
 
 export interface RunRequest {
@@ -60,6 +61,7 @@ export async function executeRun(
 interface Staged {
   readonly affected: Affected;
   readonly changes: readonly StagedChange[];
+  readonly checks: CheckFacts;
   readonly endedAt: number;
 }
 
@@ -102,8 +104,11 @@ class Execution {
     const { run, context } = this;
     const { store, config } = context;
     const { view, situation, candidate } = this.request;
-    const affected = await findAffected(store, view, candidate);
+    const affected = await findAffected(context, view, candidate);
     const batches = makeBatches(run, affected.minions, config.settings.batch_size);
+    // Only a render worker reads checks, and one that cannot be read counts even with no minion to compile.
+    if (batches.length === 0 && affected.isEveryone && (await hasCheckFiles(context, run.snapshot)))
+      batches.push({ run, name: "checks", minions: [] });
     await noteTotal(store, run.id, affected.minions.length);
     if (batches.length > 0) await this.options.dispatch(run, batches);
 
@@ -114,20 +119,25 @@ class Execution {
       return "overtaken";
     }
     const facts = { run, view, candidate, affected, progress, isWary: isWary(situation) };
-    const { changes, objection } = await judgeRun(context, facts);
-    const staged = { affected, changes, endedAt: await readClock(store) };
+    const { changes, checks, objection } = await judgeRun(context, {
+      ...facts,
+      hasRendered: batches.length > 0,
+    });
+    const staged = { affected, changes, checks, endedAt: await readClock(store) };
     return objection ? this.hold(staged, objection) : this.pass(staged);
   }
 
-  private async pass({ affected, changes, endedAt }: Staged): Promise<RunOutcome> {
+  private async pass({ affected, changes, checks, endedAt }: Staged): Promise<RunOutcome> {
     const { run } = this;
     const { store } = this.context;
     const { view, situation, candidate } = this.request;
     const { fleet, excused, ...counts } = countAfter(view, changes);
     const summary = this.summarise({ outcome: "published", recompiled: affected.minions.length, ...counts });
     const hasNewConfig = view.routed !== undefined && view.routed.configDigest !== run.configDigest;
+    const uniqueChecks = checks.evidence.checks.filter(({ fields }) => fields.unique !== undefined);
+    const effects = { changes, failed: counts.failed, checks: { findings: checks.findings, uniqueChecks } };
     const plan = {
-      ...afterPassing(situation, { candidate, run: run.number, endedAt }, { changes, failed: counts.failed }),
+      ...afterPassing(situation, { candidate, run: run.number, endedAt }, effects),
       asOf: affected.asOf,
       isForEveryone: affected.isEveryone,
       isForGrainsOnly: candidate.lane === "inventory",
@@ -146,11 +156,19 @@ class Execution {
     return isBegun ? "published" : "overtaken";
   }
 
-  private async hold({ affected, changes, endedAt }: Staged, objection: Objection): Promise<RunOutcome> {
+  private async hold(
+    { affected, changes, checks, endedAt }: Staged,
+    objection: Objection,
+  ): Promise<RunOutcome> {
     const { run } = this;
     const { store, config } = this.context;
     const { view, situation, candidate } = this.request;
-    const verdict = afterHolding(situation, { candidate, run: run.number, endedAt }, objection);
+    const verdict = afterHolding(
+      situation,
+      { candidate, run: run.number, endedAt },
+      objection,
+      checks.newFindings,
+    );
     const failures = changes.flatMap(({ minion, before, after }) =>
       after?.errors && after.errors !== before?.errors ? [[minion, after.errors] as const] : [],
     );
@@ -160,14 +178,15 @@ class Execution {
     if (candidate.hold) return "held again";
 
     const { failed } = countAfter(view, changes);
-    if (failures.length > 0)
+    if (failures.length + checks.newFindings.length > 0)
       await keepHeldReports(store, run.env, run.number, config.settings.failure_history);
     await this.record({
       outcome: "held",
       reason: verdict.hold.reason,
-      // Only the brake is sure to have seen every minion.
-      recompiled:
-        objection.rule === "brake" ? affected.minions.length : changes.filter(({ after }) => after).length,
+      // The other rules may have stopped the run early.
+      recompiled: ["brake", "checks"].includes(objection.rule)
+        ? affected.minions.length
+        : changes.filter(({ after }) => after).length,
       failed,
     });
     return "held";

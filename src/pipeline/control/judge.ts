@@ -1,4 +1,5 @@
 // Puts what a run has staged before the gate.
+import { NO_CHECKS } from "../../release/checks.js";
 import { type Change, judge, type Objection } from "../../release/gate.js";
 import type { Candidate } from "../../release/plan.js";
 import { countLostKeys } from "../../release/shape.js";
@@ -13,6 +14,7 @@ import type { EnvironmentView } from "../../store/view.js";
 import { decodeValue } from "../../values/json/codec.js";
 import type { Context } from "../setup.js";
 import type { Affected } from "./affected.js";
+import { type CheckFacts, gatherCheckFacts } from "./check-evidence.js";
 import { aliasOf } from "./situation.js";
 
 export interface StagedChange extends Change {
@@ -27,14 +29,16 @@ export interface Case {
   readonly affected: Affected;
   readonly progress: Progress;
   readonly isWary: boolean;
+  /** Whether a render worker has read the release's checks. */
+  readonly hasRendered: boolean;
 }
 
 const ENTRIES_AT_ONCE = 500;
 
 export async function judgeRun(
   { store, config }: Context,
-  { run, view, candidate, affected, progress, isWary }: Case,
-): Promise<{ changes: StagedChange[]; objection: Objection | undefined }> {
+  { run, view, candidate, affected, progress, isWary, hasRendered }: Case,
+): Promise<{ changes: StagedChange[]; checks: CheckFacts; objection: Objection | undefined }> {
   const changes = await readChanges(store, run, view, affected);
   const compareKeys = async (minions: readonly string[]) =>
     (await readPillarSides(store, run, minions)).map(([before, after]) =>
@@ -48,9 +52,22 @@ export async function judgeRun(
   let { elsewhere } = view;
   for (const { before, after } of changes)
     if (before && after) elsewhere += Number(after.isElsewhere) - Number(before.isElsewhere);
-  const evidence = { ...progress, fleet, elsewhere, departed, changes, isWary, compareKeys };
+  const { isEveryone } = affected;
+  const list = progress.checkList ?? (hasRendered || isEveryone ? NO_CHECKS : undefined);
+  const checks = await gatherCheckFacts(store, { view, run, isEveryone }, list, changes);
+  const evidence = {
+    ...progress,
+    fleet,
+    elsewhere,
+    departed,
+    changes,
+    checks: checks.evidence,
+    isWary,
+    compareKeys,
+  };
   return {
     changes,
+    checks,
     objection: await judge(candidate, evidence, { ...config.settings, limits: config.limits }),
   };
 }

@@ -55,7 +55,7 @@ export class Notifier {
     const problems = [...new Set([...reports.map(nameOf), ...(status.held ? ["held"] : [])])].sort();
     const facts = {
       actor: "pillarline",
-      summary: summarise(status),
+      summary: summarise(status, reports),
       commits: status.commits,
     };
     const recorded = await takeTurn(store, env, "events", problems);
@@ -116,10 +116,13 @@ function outline({ error: { code, file, line }, count, held, since: { commit } }
   return { code, file, line, count, held, commit: commit?.id ?? null, author: commit?.author ?? null };
 }
 
-function summarise(status: EnvironmentStatus): string {
+function summarise(status: EnvironmentStatus, reports: readonly Report[]): string {
   const { compiled, failed, stale } = status;
   const faults = [
     ...(failed > 0 ? [`fails ${failed} of ${compiled + failed} minions`] : []),
+    ...(reports.some(({ error, held }) => error.code === "invalid-check" && !held)
+      ? ["has a check that cannot be read"]
+      : []),
     ...(stale === null ? [] : [`is stale: ${stale}`]),
   ];
   return `${describeEnvironment(status)} ${faults.join(" and ") || "has recovered"}`;

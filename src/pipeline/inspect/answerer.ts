@@ -1,10 +1,13 @@
 import { createBridges } from "../../bridges/index.js";
+import { CheckedCompiler, type CheckedResult, warningsOf } from "../../checks/checked-compiler.js";
+import { loadChecks } from "../../checks/load.js";
 import { Compiler, type CompilerInputs } from "../../compile/compiler.js";
 import { printChange, type Status } from "../../inspect/diff/change.js";
 import { Comparison } from "../../inspect/diff/comparison.js";
 import { type ChangeGroup, ChangeGroups } from "../../inspect/diff/groups.js";
 import { Explainer, printExplanation } from "../../inspect/explain/explain.js";
-import type { CompileResult, Minion } from "../../compile/result.js";
+import type { Minion } from "../../compile/result.js";
+import { Selection } from "../../compile/selection.js";
 import type { Config } from "../../config/load.js";
 import { WorktreeCache } from "../../sources/worktree-cache.js";
 import { inputsUnder, type KnownInputs, readKnownInputs } from "../../store/inputs.js";
@@ -43,14 +46,18 @@ export class Answerer {
   async answer(question: Question): Promise<Answers[keyof Answers]> {
     if (question.topic === "explain") return this.explain(question);
     if (question.topic === "compare") return printFindings(await this.compare(question), question.reveal);
-    return (await this.compile(question)).flatMap(({ errors = [], warnings }) => [...errors, ...warnings]);
+    return (await this.compile(question)).flatMap((result) => [
+      ...(result.errors ?? []),
+      ...warningsOf(result),
+    ]);
   }
 
-  async compile(question: Questions["diagnose"]): Promise<CompileResult[]> {
+  async compile(question: Questions["diagnose"]): Promise<CheckedResult[]> {
     const known = await this.knownInputs(question, question.minions);
     const minions = await this.minions(question, question.minions, known);
-    return this.withInputs(question, (inputs) => {
-      const compiler = new Compiler(inputs);
+    return this.withInputs(question, async (inputs) => {
+      const checks = await loadChecks(new Selection(this.config, inputs), inputs.snapshot);
+      const compiler = new CheckedCompiler(new Compiler(inputs), checks, inputs);
       return minions.map((minion) => {
         this.onProgress();
         return compileAhead(compiler, minion, {

@@ -1,6 +1,6 @@
 // Compiles a minion that is not asking, with what its master gave last.
+import type { CheckedCompiler, CheckedResult } from "../../checks/checked-compiler.js";
 import type { Bridges } from "../../compile/bridges.js";
-import type { Compiler } from "../../compile/compiler.js";
 import {
   answersInOrder,
   INSTALLED_SALT,
@@ -25,10 +25,10 @@ export function withKnownInputs(minion: Minion, known: KnownInputs | undefined):
 
 /** `minion` comes from `withKnownInputs`. */
 export function compileAhead(
-  compiler: Compiler,
+  compiler: CheckedCompiler,
   minion: Minion,
   { known, config, bridges }: { known: KnownInputs | undefined; config: Config; bridges: Bridges },
-): CompileResult {
+): CheckedResult {
   const hasSalt = () => config.allowFunctions.length > 0 && bridges.hasSalt();
   // Never with remembered answers: an old "there is no secret" could make it overwrite one.
   const withSalt = () => compiler.compile({ ...minion, outside: INSTALLED_SALT });

@@ -1,5 +1,9 @@
+import { CheckedCompiler } from "../../checks/checked-compiler.js";
+import { loadChecks } from "../../checks/load.js";
+import type { Checks } from "../../checks/read.js";
 import type { Bridges } from "../../compile/bridges.js";
 import { Compiler } from "../../compile/compiler.js";
+import { Selection } from "../../compile/selection.js";
 import type { Config } from "../../config/load.js";
 import type { StoredSnapshot } from "../../release/snapshot.js";
 import { type Lease, WorktreeCache } from "../../sources/worktree-cache.js";
@@ -11,13 +15,18 @@ import { downloadManifests } from "../manifests.js";
 const MOST_ENVIRONMENTS = 4;
 const MOST_NAMES = 8;
 
-/** Gives the compiler for one of an environment's names. */
-export type CompilerByName = (name: string) => Compiler;
+/** What one release of an environment compiles with. */
+export interface ReleaseCompilers {
+  readonly checks: Checks;
+  /** For one of the environment's names. */
+  readonly compilerFor: (name: string) => CheckedCompiler;
+}
 
 interface Kept {
   readonly inputs: string;
   readonly lease: Lease;
-  readonly byName: Map<string, Compiler>;
+  readonly checks: Checks;
+  readonly byName: Map<string, CheckedCompiler>;
 }
 
 /** A render process's compilers. Each holds a memo, so it is kept while its snapshot is. */
@@ -32,15 +41,16 @@ export class Compilers {
     private readonly bridges: Bridges,
   ) {}
 
-  async open(env: string, stored: StoredSnapshot): Promise<CompilerByName> {
+  async open(env: string, stored: StoredSnapshot): Promise<ReleaseCompilers> {
     const { store, config, bridges } = this;
     const inputs = JSON.stringify([stored, bridges.keyringId()]);
     let kept = this.kept.get(env);
     if (kept?.inputs !== inputs) {
       const manifests = await downloadManifests(store, stored);
       const lease = await this.worktrees.open(manifests, (ids) => readBlobs(store, ids));
+      const checks = await loadChecks(new Selection(config, environmentNamed(env)), lease.snapshot);
       kept?.lease.release();
-      kept = { inputs, lease, byName: new Map() };
+      kept = { inputs, lease, checks, byName: new Map() };
     }
     this.kept.delete(env);
     this.kept.set(env, kept);
@@ -49,14 +59,17 @@ export class Compilers {
       this.kept.delete(oldest);
     }
 
-    const { byName, lease } = kept;
-    return (name) => {
+    const { byName, checks } = kept;
+    const { snapshot } = kept.lease;
+    const compilerFor = (name: string) => {
       const known = byName.get(name);
       if (known) return known;
-      const compiler = new Compiler({ config, snapshot: lease.snapshot, ...environmentNamed(name), bridges });
+      const plain = new Compiler({ config, snapshot, ...environmentNamed(name), bridges });
+      const compiler = new CheckedCompiler(plain, checks, { config, snapshot });
       if (byName.size >= MOST_NAMES) byName.clear();
       byName.set(name, compiler);
       return compiler;
     };
+    return { checks, compilerFor };
   }
 }

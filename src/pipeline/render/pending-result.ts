@@ -8,7 +8,7 @@ import { FORMAT } from "../../store/keys.js";
 import type { StoredRecord } from "../../store/record.js";
 import { Dict } from "../../values/dict.js";
 import { encodeValue } from "../../values/json/codec.js";
-import { ANY_CHANGE, type Compiled, type Outcome } from "./stored-result.js";
+import { ANY_CHANGE, type Compiled, claimsOf, type Outcome } from "./stored-result.js";
 
 const waiting = (message: string): Diagnostic => ({ code: "not-answered", message, file: null, line: null });
 
@@ -49,6 +49,7 @@ export function toPendingOutcome(
     awaits: result.ok ? ("judged" as const) : ("unjudged" as const),
     errors: "",
     warnings: "",
+    claims: claimsOf(cipher, result),
     lastGood: shape ? { ...shape, digest: cipher.tag(shape.digest) } : parseEntry(entryBefore)?.lastGood,
   };
   return { record, entry, files, errors: [], warnings: [], hasSecrets: false };

@@ -1,4 +1,5 @@
 import { createBridges } from "../../bridges/index.js";
+import { outlineOf } from "../../checks/violation.js";
 import type { Bridges } from "../../compile/bridges.js";
 import type { CompileResult } from "../../compile/result.js";
 import type { Asks } from "../../release/asks.js";
@@ -12,7 +13,14 @@ import type { StoredRecord } from "../../store/record.js";
 import { parseInputs } from "../../store/record-inputs.js";
 import { connect } from "../../store/redis/connection.js";
 import { type StoredResult, stageResults } from "../../store/results.js";
-import { isRunLive, noteLostTime, noteSecretsWithheld, type Run, readProgress } from "../../store/runs.js";
+import {
+  isRunLive,
+  noteChecks,
+  noteLostTime,
+  noteSecretsWithheld,
+  type Run,
+  readProgress,
+} from "../../store/runs.js";
 import type { Store } from "../../store/store.js";
 import type { Answerer } from "../inspect/answerer.js";
 import type { Answers, Question } from "../inspect/questions.js";
@@ -20,7 +28,7 @@ import { loadSetup, type Setup } from "../setup.js";
 import { cipherFromEnvironment } from "../store-key.js";
 import { awaitsMaster, compileAhead, withKnownInputs } from "./ahead.js";
 import { type Answered, inputsToRemember, type Needs, needsOf, withRequestInputs } from "./asked.js";
-import { type CompilerByName, Compilers } from "./compilers.js";
+import { Compilers, type ReleaseCompilers } from "./compilers.js";
 import { toPendingOutcome } from "./pending-result.js";
 import { ANY_CHANGE, type Compiled, findLastGood, type Outcome, toOutcome } from "./stored-result.js";
 import type { BatchTask, EarlierCrash, SingleTask, Start, Task } from "./task.js";
@@ -87,7 +95,12 @@ export class Renderer {
       readAsks(store, ids),
     ]);
     if (!goesOn) return false;
-    const compilerFor = await this.compilers.open(run.env, run.snapshot);
+    const {
+      checks: { checks, faults },
+      compilerFor,
+    } = await this.compilers.open(run.env, run.snapshot);
+    if (checks.length + faults.length > 0)
+      await noteChecks(store, run.id, { checks: checks.map(outlineOf), faults });
     const entriesBefore = new Map(ids.map((id, n) => [id, entries[n]]));
     const confirmed: [minion: string, id: string][] = [];
     let results: StoredResult[] = [];
@@ -124,7 +137,7 @@ export class Renderer {
   /** Compiles the minion once, and again for each of the environment's names that it could tell from the others. */
   private async renderAhead(
     { run, crash }: BatchTask,
-    compilerFor: CompilerByName,
+    compilerFor: ReleaseCompilers["compilerFor"],
     subject: Subject,
   ): Promise<Rendered> {
     const { store, bridges } = this;
@@ -198,7 +211,7 @@ export class Renderer {
   private async renderSingle(task: SingleTask): Promise<Answered | Needs> {
     const { store } = this;
     const { env, snapshot, minion, name, asks, inputs, crash } = task;
-    const [compilerFor, [entryBefore = null]] = await Promise.all([
+    const [{ compilerFor }, [entryBefore = null]] = await Promise.all([
       this.compilers.open(env, snapshot),
       readEntries(store, env, [minion.id]),
     ]);
@@ -237,7 +250,9 @@ export class Renderer {
   }
 
   private async outcomeOf({ snapshot }: Pick<Run, "snapshot">, compiled: Compiled): Promise<Outcome> {
-    const earlier = compiled.result.ok ? undefined : await this.lastGoodOf(compiled);
+    const { ok, assessment } = compiled.result;
+    // A check may be what keeps a secret from this minion.
+    const earlier = ok || assessment?.violations.length ? undefined : await this.lastGoodOf(compiled);
     return toOutcome(this.store.cipher, compiled, snapshot, earlier);
   }
 

@@ -1,3 +1,4 @@
+import { type CheckedResult, warningsOf } from "../../checks/checked-compiler.js";
 import { maskDiagnostic } from "../../inspect/mask/mask.js";
 import { usedStandIns } from "../../compile/outside/outside.js";
 import type { CompileResult, Diagnostic, Minion } from "../../compile/result.js";
@@ -31,7 +32,7 @@ export interface Compiled {
   readonly name: string;
   /** With the inputs that it was compiled from. */
   readonly decoded: Minion;
-  readonly result: CompileResult;
+  readonly result: CheckedResult;
   /** The entry that the minion has in the routed release. */
   readonly entryBefore: string | null;
   /** The arguments of its calls are secrets that may not be stored. */
@@ -61,6 +62,7 @@ export function toOutcome(
   const store = (diagnostic: Diagnostic) => toStoredDiagnostic(maskDiagnostic(diagnostic), snapshot);
   const errors = result.errors?.map(store) ?? [];
   const warnings = result.warnings.map(store);
+  const violations = result.assessment?.violations ?? [];
 
   const pillar = result.ok ? encodeValue(result.pillar) : earlier?.pillar;
   const pillarDigest = pillar === undefined ? "" : digestPillar(cipher, pillar);
@@ -90,6 +92,8 @@ export function toOutcome(
     limited: lossOf(result) !== undefined,
     errors: "",
     warnings: "",
+    violations: [...new Set(violations.flatMap(({ id, level }) => (level === "error" ? id : [])))],
+    claims: claimsOf(cipher, result),
     lastGood: lastGoodShape(cipher, result, pillarDigest, parseEntry(entryBefore)),
   };
   return {
@@ -97,9 +101,16 @@ export function toOutcome(
     entry,
     files: [...reads.files],
     errors,
-    warnings,
+    // Those of checks stay out of the record, so that a new check rewrites none.
+    warnings: warningsOf(result).map(store),
     hasSecrets: result.ok && reads.decrypted,
   };
+}
+
+/** In hex, which cannot spell one of an entry's flags. */
+export function claimsOf(cipher: Cipher, { assessment }: CheckedResult): string[] {
+  const hex = (text: string) => Buffer.from(cipher.digest(text), "base64url").toString("hex", 0, 8);
+  return assessment?.claims.map(({ check, text }) => check.id + hex(text)) ?? [];
 }
 
 type Names = readonly string[] | "all";

@@ -41,6 +41,7 @@ export function toStoredResult(cipher: Cipher, all: readonly Variant[], placing:
   const entry: Entry = {
     ...(first.names ? namedEntry(cipher, variants, counted) : first.entry),
     isElsewhere,
+    ...(isElsewhere && { claims: [] }),
     errors: [...errors.keys()].join(","),
     warnings: [...warnings.keys()].join(","),
   };
@@ -81,6 +82,7 @@ function namedEntry(cipher: Cipher, variants: readonly Variant[], counted: reado
     pillarDigest:
       main.pillarDigest && (pillars.length === 1 ? main.pillarDigest : cipher.digest(String(pillars))),
     volatile: variants.some(({ entry }) => entry.volatile),
+    violations: [...new Set(counted.flatMap(({ entry }) => entry.violations ?? []))],
     isNamed: true,
   };
 }

@@ -6,7 +6,7 @@ import { type FolderConfig, listFolder, readFile } from "../folder.js";
 import { CommitLister } from "../git/commit-tree.js";
 import { blobIdOf, makeManifest, manifestWorktree } from "../manifest.js";
 import { CheckoutObjects, gitEnvironment } from "./objects.js";
-import { realPathOf } from "./top.js";
+import { checkoutTopOf, realPathOf } from "./top.js";
 
 type Files = Map<string, Uint8Array | Fault>;
 
@@ -26,6 +26,15 @@ export class Checkout {
       this.git("rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`).trim() ||
       undefined
     );
+  }
+
+  /** Empty if none is checked out. */
+  branch(): string {
+    return this.git("symbolic-ref", "--quiet", "--short", "HEAD").trim();
+  }
+
+  holds(folder: string): boolean {
+    return checkoutTopOf(folder) === this.top;
   }
 
   refNames(): string[] {

@@ -1,4 +1,5 @@
 import type { Diagnostic } from "../../compile/result.js";
+import type { FleetFinding } from "../../release/release.js";
 import { commitsOf, treeCommitsOf } from "../../release/snapshot.js";
 import { UsageError } from "../../values/usage-error.js";
 import { scanEntries } from "../entries.js";
@@ -20,6 +21,8 @@ interface FirstSeen {
 export interface Failure {
   readonly error: Diagnostic;
   readonly minions: readonly string[];
+  /** Set if `minions` may be only the first few. */
+  readonly count?: number;
   readonly severity: "error" | "warning";
   readonly pillarenv: string | null;
   readonly saltenv: string | null;
@@ -83,9 +86,32 @@ export async function readFailures(
     const isSame =
       (changedAt ?? undefined) === view.environment.changed_at &&
       (heldRun ?? undefined) === view.state.held_run;
-    if (isSame && lists.every((list) => list !== undefined)) return { view, failures: lists.flat() };
+    if (isSame && lists.every((list) => list !== undefined)) {
+      const [held = [], errors = [], warnings = []] = lists;
+      const rank = ({ held, severity }: Failure) => Number(!held) + Number(severity === "warning");
+      const failures = [...ofFleet(view, query), ...held, ...errors, ...warnings];
+      return { view, failures: failures.sort((a, b) => rank(a) - rank(b)) };
+    }
   }
   throw new UsageError("releases kept coming while the failures were being read: try again");
+}
+
+/** A shared value that has been let out fails nobody, so it is a warning. */
+function ofFleet(
+  { env, holds: [hold], routed }: EnvironmentView,
+  { minion, warnings }: FailureQuery,
+): Failure[] {
+  const asFailures = (findings: readonly FleetFinding[] | undefined, held: boolean): Failure[] =>
+    (findings ?? []).map((finding) => ({
+      ...finding,
+      ...reportedEnvironment(env),
+      severity: held || finding.count === 0 ? "error" : "warning",
+      held,
+    }));
+  return [...asFailures(hold?.findings, true), ...asFailures(routed?.findings, false)].filter(
+    ({ severity, minions }) =>
+      (warnings || severity === "error") && (minion === undefined || minions.includes(minion)),
+  );
 }
 
 async function readHeld(
@@ -177,8 +203,8 @@ function minionsByCause(
 function groupByPlace(failures: readonly Failure[]): Failure[] {
   const groups = new Map<string, Failure[]>();
   for (const failure of failures) {
-    const { code, file, line, column, message } = failure.error;
-    append(groups, JSON.stringify([code, file, line ?? message, column]), failure);
+    const { code, file, line, column, message, check } = failure.error;
+    append(groups, JSON.stringify([code, file, line ?? message, column, check]), failure);
   }
   return [...groups.values()].map((group) => {
     const [first, ...others] = group as [Failure, ...Failure[]];

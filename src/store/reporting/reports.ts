@@ -86,9 +86,10 @@ async function toReports(
     const run = failure.held ? failure.since.run : view.routed?.run;
     return {
       ...failure,
-      count: failure.minions.length,
+      count: failure.count ?? failure.minions.length,
       since: { ...failure.since, commit },
-      reproduce: commandFor(failure, run, location),
+      // No one minion's compile shows what is the fleet's.
+      reproduce: failure.count === undefined ? commandFor(failure, run, location) : null,
     };
   });
   return Promise.all(reports);

@@ -52,7 +52,7 @@ export function DiagnosticTitle({ diagnostic }: { readonly diagnostic: Diagnosti
 }
 
 export function DiagnosticBody({ diagnostic }: { readonly diagnostic: Diagnostic }) {
-  const { message, didYouMean, includedFrom, detail } = diagnostic;
+  const { message, didYouMean, includedFrom, detail, check } = diagnostic;
   return (
     <>
       <p class="message">
@@ -61,6 +61,11 @@ export function DiagnosticBody({ diagnostic }: { readonly diagnostic: Diagnostic
       </p>
       <Excerpt {...diagnostic} />
       <IncludeChain spans={includedFrom} />
+      {check && (
+        <p class="muted">
+          the check is at <code>{place(check)}</code>
+        </p>
+      )}
       {detail !== undefined && (
         <details>
           <summary>Detail</summary>
