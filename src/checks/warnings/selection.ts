@@ -17,6 +17,7 @@ import { Remembered, warningAt } from "./warning.js";
 
 /** The id of a minion that no target is written for. */
 const STRANGER = "\u0001";
+const HAS_CONTENT = /^[ \t]*[^#\s]/m;
 const OF_A_GRAIN = /\{\{[^}]*\bgrains\b(?!\.id\b|\[['"]id['"]\]|\.get(?:['"]\])?\(['"]id['"])/;
 
 export class SelectionWarnings {
@@ -80,8 +81,7 @@ export class SelectionWarnings {
       .map((name) => globMatcher(name.replaceAll("/", ".")));
     const files = [...this.unread.values()].flatMap((file) => {
       const name = file.path.replace(/(\/init)?\.sls$/, "").replaceAll("/", ".");
-      if (tests.some((matches) => matches(name))) return [];
-      textOf(file);
+      if (tests.some((matches) => matches(name)) || !HAS_CONTENT.test(textOf(file))) return [];
       // The comment can be on the second line, since the first may name the renderers.
       const at = (line: number) =>
         warningAt(

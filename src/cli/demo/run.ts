@@ -80,6 +80,13 @@ Push a change. A webhook starts the compile at once:
   git -C pillar commit -qam "Change the greeting" && git -C pillar push -q
   ./pillarline get web-01
 
+Push a mistake. A check holds it, and every minion keeps its pillar:
+
+  printf 'memcached:\\n  port: "11211"\\n  memory_mb: 64\\n' > pillar/cache.sls
+  git -C pillar commit -qam "Quote the port" && git -C pillar push -q
+  ./pillarline failures
+  git -C pillar revert --no-edit HEAD && git -C pillar push -q
+
 Then see what is published, here or over HTTP:
 
   ./pillarline status
