@@ -4,6 +4,7 @@ import { mkdirSync } from "node:fs";
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { redisBlocks } from "./blocks.js";
+import { withChecks } from "./checks.js";
 import { oneCore, oneMinion, realTrees, scaling, twoCores } from "./compile.js";
 import { SCRATCH, type Settings } from "./setup.js";
 import { endless } from "./endless.js";
@@ -16,6 +17,7 @@ const PARTS = new Map<string, (settings: Settings) => Promise<void> | void>([
   ["saltclass", (settings) => oneCore("saltclass", settings)],
   ["cores", twoCores],
   ["service", pipeline],
+  ["checks", withChecks],
   ["endless", endless],
   ["blocks", redisBlocks],
   ["vault", vaultReads],

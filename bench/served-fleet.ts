@@ -1,8 +1,8 @@
 import { type ChildProcess, execFile, execFileSync, spawn } from "node:child_process";
 import { createHmac } from "node:crypto";
 import { once } from "node:events";
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
@@ -10,7 +10,7 @@ import { freePort } from "../src/pipeline/private-redis/free-port.js";
 import { startPrivateRedis } from "../src/pipeline/private-redis/server.js";
 import { isHoldReason } from "../src/release/route.js";
 import { median, peakMegabytes } from "./measure.js";
-import { emptyFolder, fleet, PILLARLINE, TWO_CORES } from "./setup.js";
+import { emptyFolder, fleet, PILLARLINE, TWO_CORES, writeFile } from "./setup.js";
 
 const SECRET = "bench";
 const POLL_MILLISECONDS = 10;
@@ -108,10 +108,7 @@ export class Service {
     files: Record<string, string>,
     isHeld = false,
   ): Promise<{ seconds: number; recompiled: number }> {
-    for (const [path, text] of Object.entries(files)) {
-      mkdirSync(dirname(join(this.repository, path)), { recursive: true });
-      writeFileSync(join(this.repository, path), text);
-    }
+    for (const [path, text] of Object.entries(files)) writeFile(join(this.repository, path), text);
     const commit = this.commit();
     const signature = `sha256=${createHmac("sha256", SECRET).update("{}").digest("hex")}`;
     const started = performance.now();
@@ -126,6 +123,13 @@ export class Service {
       isHeld ? isHoldReason(stale ?? "") : commits.includes(commit) && stale === null,
     );
     return { seconds: (performance.now() - started) / 1000, recompiled };
+  }
+
+  async lastRewritten(): Promise<number> {
+    const response = await fetch(`${this.url}/api/v1/runs`, {
+      headers: { authorization: `Bearer ${SECRET}` },
+    });
+    return ((await response.json()) as { runs: [{ rewritten: number }] }).runs[0].rewritten;
   }
 
   /** Runs a command against the service's Redis, and requires that it succeeds. */

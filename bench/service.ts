@@ -7,7 +7,7 @@ import { atLeast, atMost, figure, report } from "./report.js";
 import { flagsFor, PILLARLINE, PROJECT, python, sample, type Settings, TWO_CORES } from "./setup.js";
 import { type Service, withService } from "./served-fleet.js";
 
-const ONE_HOST = "hosts/web0001_ams_example_net.sls";
+export const ONE_HOST = "hosts/web0001_ams_example_net.sls";
 
 export async function pipeline({ minions, seed, repeats }: Settings): Promise<void> {
   const smallPush = await withService(minions / 10, seed, async (service) => {
@@ -86,9 +86,9 @@ async function reportRedis(
   const used = Number(/used_memory:(\d+)/.exec(await redis.info("memory"))?.[1]);
   redis.disconnect();
   report(
-    "Redis once a run is over",
+    "Redis once a run is over, serving four names",
     `${figure(used / 1e6)} MB, ${figure(used / bytes)} times the pillars`,
-    atMost(used / bytes, 1.3),
+    atMost(used / bytes, 1.4),
   );
   const floor = time(
     [process.execPath, join(PROJECT, "dist/bench/floor.js"), inventory, String(bytes), redisUrl],

@@ -1,7 +1,7 @@
 // The programs and the inputs that the benchmark runs.
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { readInventory } from "../src/sources/inventory.js";
 
@@ -47,6 +47,11 @@ export function writeInventory(name: string, minions: readonly { id: string; gra
   const path = join(SCRATCH, name);
   writeFileSync(path, `{${minions.map(({ id, grains }) => `${JSON.stringify(id)}: ${grains}`).join(", ")}}`);
   return path;
+}
+
+export function writeFile(path: string, text: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text);
 }
 
 export function emptyFolder(name: string): string {

@@ -23,7 +23,9 @@ function clone(files = {}) {
     ...files,
   });
   const run = (name: string, ...flags: string[]) =>
-    runCli([name, "--config", "ci/master.yml", "--inventory", "ci/minions.json", ...flags], { cwd: repo.path });
+    runCli([name, "--config", "ci/master.yml", "--inventory", "ci/minions.json", ...flags], {
+      cwd: repo.path,
+    });
   return { folder, repo, run };
 }
 
@@ -42,10 +44,15 @@ it("compiles, explains and checks a working copy, or a revision", async () => {
 it("takes --rev from the remote, and refuses what is not there", async () => {
   const { folder, repo, run } = clone();
   repo.commit({ "common.sls": "port: a\n" }, { branch: "next" });
-  writeFiles(repo.path, { "ci/master.yml": JSON.stringify({ ext_pillar: [{ git: [`master ${repo.url}`] }] }) });
+  writeFiles(repo.path, {
+    "ci/master.yml": JSON.stringify({ ext_pillar: [{ git: [`master ${repo.url}`] }] }),
+  });
   expect((await run("check")).code).toBe(0);
   expect((await run("check", "--rev", "next")).code).toBe(1);
-  expect(await run("check", "--rev", "nextt")).toMatchObject({ code: 2, stderr: expect.stringContaining('"next"') });
+  expect(await run("check", "--rev", "nextt")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('"next"'),
+  });
   const other = new GitRepo(join(folder, "other"));
   expect(await run("check", "--checkout", other.path)).toMatchObject({
     code: 2,
@@ -69,7 +76,8 @@ it("has a hook that judges what is staged", async () => {
 });
 
 it("diffs new and mended violations, new warnings, and weakened checks", async () => {
-  const others = "- {name: gone, assert: 'true'}\n- {name: soft, assert: 'true'}\n- {name: name, key: name, schema: true}\n";
+  const others =
+    "- {name: gone, assert: 'true'}\n- {name: soft, assert: 'true'}\n- {name: name, key: name, schema: true}\n";
   const { repo, run } = clone({
     "ci/master.yml": JSON.stringify({ pillar_roots: { base: [".."] } }),
     [CHECKS]: PORT + others,
@@ -100,6 +108,9 @@ it("diffs new and mended violations, new warnings, and weakened checks", async (
   repo.commit({});
   writeFiles(repo.path, { "common.sls": "# Moved.\nport: 'hunter2'\nname: 1.10\n" });
   expect(await diff("text")).toMatchObject({ code: 0, stdout: expect.not.stringContaining("violation") });
-  writeFiles(repo.path, { "common.sls": "port: 'hunter2'\nname: 1.10\n", "_checks/new.yaml": "- {name: new, unique: name}\n" });
+  writeFiles(repo.path, {
+    "common.sls": "port: 'hunter2'\nname: 1.10\n",
+    "_checks/new.yaml": "- {name: new, unique: name}\n",
+  });
   expect(await diff("text")).toMatchObject({ code: 1, stdout: expect.stringContaining("1 new violation") });
 });

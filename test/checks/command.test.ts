@@ -74,7 +74,10 @@ describe("each kind points at the line that set the value, and at the check", ()
       "secrets/prod.sls": "key: 1\n",
       [CHECKS]: "- name: secrets\n  file: secrets/*.sls\n  only: db*\n",
     });
-    expect(await findings()).toMatchObject({ code: 1, lines: [{ check: "secrets", minions: ["web1", "web2"] }] });
+    expect(await findings()).toMatchObject({
+      code: 1,
+      lines: [{ check: "secrets", minions: ["web1", "web2"] }],
+    });
   });
 });
 
@@ -161,7 +164,8 @@ describe("a check is bound by the limits, and is no code", () => {
   it("cannot change what a later one sees", async () => {
     const { findings } = tree({
       "common.sls": "a: {b: [1]}\n",
-      [CHECKS]: "- {name: one, assert: not pillar.a.b.append(2)}\n- {name: two, assert: 'pillar.a.b == [1]'}\n",
+      [CHECKS]:
+        "- {name: one, assert: not pillar.a.b.append(2)}\n- {name: two, assert: 'pillar.a.b == [1]'}\n",
     });
     expect((await findings()).lines).toEqual([]);
   });
@@ -179,7 +183,8 @@ it("takes no stand-in or undecrypted secret for an error, and counts them", asyn
   );
   const { code, lines, stderr } = await findings();
   expect([code, lines]).toEqual([0, []]);
-  for (const name of ["port", "short", "own"]) expect(stderr).toContain(`Not fully checked: "${name}" for 3 minions`);
+  for (const name of ["port", "short", "own"])
+    expect(stderr).toContain(`Not fully checked: "${name}" for 3 minions`);
 
   writeFiles(folder, { "answers.yaml": "- {function: vault.read_secret, result: text}\n" });
   expect((await findings("--answers", "answers.yaml")).lines).toMatchObject([{ check: "port" }]);
@@ -197,7 +202,12 @@ describe("built-in warnings", () => {
     ["lost-digit", { "common.sls": "a: 1.0\nb: '1.10'\nsalt: 3006.10\n" }, "common.sls", 3],
     ["unmatched-target", { "top.sls": `${TOP}  'wbe*':\n    - web\n`, "web.sls": "b: 1\n" }, "top.sls", 4],
     ["unread-sls", { "old.sls": "b: 1\n", "empty.sls": "# Nothing yet.\n" }, "old.sls", 1],
-    ["empty-block", { "top.sls": more("late"), "common.sls": "a: {b: 1}\n", "late.sls": "c: 1\na:\n" }, "late.sls", 2],
+    [
+      "empty-block",
+      { "top.sls": more("late"), "common.sls": "a: {b: 1}\n", "late.sls": "c: 1\na:\n" },
+      "late.sls",
+      2,
+    ],
     ["default-only", { "common.sls": "a: {{ salt['pillar.get']('b', 1) }}\n" }, "common.sls", 1],
     [
       "secret-by-grain",
@@ -208,7 +218,10 @@ describe("built-in warnings", () => {
   ])("%s, which a comment or a setting turns off", async (name, given, file, line) => {
     const files = { "common.sls": "a: 1\n", ...given };
     const { findings, write } = tree(files);
-    expect(await findings()).toMatchObject({ code: 0, lines: [{ check: name, level: "warning", file, line }] });
+    expect(await findings()).toMatchObject({
+      code: 0,
+      lines: [{ check: name, level: "warning", file, line }],
+    });
 
     const lines = files[file].split("\n");
     lines[line - 1] += ` # pillarline: ignore ${name}`;
@@ -228,7 +241,9 @@ it("drafts checks by role that hold no value, pass, and catch a changed type", a
   write({ [CHECKS]: stdout });
   expect((await findings()).lines).toEqual([]);
   write({ "common.sls": common("'8080'") });
-  expect((await findings()).lines).toMatchObject([{ file: "common.sls", line: 3, minions: ["web1", "web2"] }]);
+  expect((await findings()).lines).toMatchObject([
+    { file: "common.sls", line: 3, minions: ["web1", "web2"] },
+  ]);
 });
 
 it("ships the schema of its own format for editors", () => {

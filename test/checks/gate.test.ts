@@ -7,7 +7,8 @@ import { useRedis } from "../support/redis.js";
 const redis = useRedis();
 const CHECKS = "_checks/fleet.yaml";
 
-const failures = async (fleet) => jsonLines((await fleet.run("failures", "--warnings", "--format", "jsonl")).stdout);
+const failures = async (fleet) =>
+  jsonLines((await fleet.run("failures", "--warnings", "--format", "jsonl")).stdout);
 
 async function send(fleet, files) {
   const commit = fleet.repo.commit(files);
@@ -19,29 +20,35 @@ it.each([
   ["schema", "key: version\n  schema: {type: integer}", "version: {{ 'two' if grains.n == 1 else 2 }}\n"],
   ["assert", "assert: pillar.version < 9", "version: {{ 9 if grains.n == 1 else 2 }}\n"],
   ["only", "file: secret.sls\n  only: m0", "version: 2\n{% if grains.n < 2 %}include: [secret]{% endif %}\n"],
-])("holds one new violation of %s, and fails that minion once it is released", async (_kind, body, common) => {
-  const fleet = fleetOf(redis, 3, { [CHECKS]: `- name: rule\n  ${body}\n`, "secret.sls": "key: 1\n" });
-  fleet.configure({ pillarline: { serve_last_good: true, brake: { enabled: false } } });
-  await fleet.open();
-  const commit = await fleet.send(common);
-  const { stale } = await fleet.held(commit);
-  expect(stale).toContain('breaks the check "rule" for 1 minion');
-  expect(await fleet.pillars()).toEqual(fleet.pillarsAt(1));
-  const report = { minions: ["m1"], error: { code: "check-failed", check: { name: "rule", file: CHECKS, line: 1 } } };
-  expect(await failures(fleet)).toMatchObject([{ ...report, held: true }]);
+])(
+  "holds one new violation of %s, and fails that minion once it is released",
+  async (_kind, body, common) => {
+    const fleet = fleetOf(redis, 3, { [CHECKS]: `- name: rule\n  ${body}\n`, "secret.sls": "key: 1\n" });
+    fleet.configure({ pillarline: { serve_last_good: true, brake: { enabled: false } } });
+    await fleet.open();
+    const commit = await fleet.send(common);
+    const { stale } = await fleet.held(commit);
+    expect(stale).toContain('breaks the check "rule" for 1 minion');
+    expect(await fleet.pillars()).toEqual(fleet.pillarsAt(1));
+    const report = {
+      minions: ["m1"],
+      error: { code: "check-failed", check: { name: "rule", file: CHECKS, line: 1 } },
+    };
+    expect(await failures(fleet)).toMatchObject([{ ...report, held: true }]);
 
-  expect((await fleet.run("release")).code).toBe(0);
-  expect((await fleet.ask(1)).error).toContain("check-failed");
-  expect(await fleet.ask(2)).toEqual({ pillar: { version: 2 }, label: null });
-  expect(await failures(fleet)).toMatchObject([{ ...report, held: false }]);
-  expect(await (await fetch(`${fleet.url}/metrics`)).text()).toMatch(/pillarline_minions_failed\{.*\} 1/);
-  expect(await fleet.run("reproduce", "--minion", "m1", "--config", fleet.config)).toMatchObject({
-    code: 1,
-    stdout: expect.stringContaining("check-failed"),
-  });
-  // It is no longer new.
-  expect(await fleet.fresh(await fleet.send(`${common}more: 1\n`))).toMatchObject({ failed: 1 });
-});
+    expect((await fleet.run("release")).code).toBe(0);
+    expect((await fleet.ask(1)).error).toContain("check-failed");
+    expect(await fleet.ask(2)).toEqual({ pillar: { version: 2 }, label: null });
+    expect(await failures(fleet)).toMatchObject([{ ...report, held: false }]);
+    expect(await (await fetch(`${fleet.url}/metrics`)).text()).toMatch(/pillarline_minions_failed\{.*\} 1/);
+    expect(await fleet.run("reproduce", "--minion", "m1", "--config", fleet.config)).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining("check-failed"),
+    });
+    // It is no longer new.
+    expect(await fleet.fresh(await fleet.send(`${common}more: 1\n`))).toMatchObject({ failed: 1 });
+  },
+);
 
 it("holds a shared value, and only warns of it once it is released", async () => {
   const fleet = fleetOf(redis, 4, { [CHECKS]: "- {name: own, unique: number}\n" });
@@ -104,12 +111,20 @@ it("fails a minion that lies about its grains, and lets it stop no push", async 
       "- {name: schema, key: number, schema: {type: integer}}\n- {name: assert, assert: pillar.number != 13}\n",
   });
   await fleet.open();
-  for (const [n, name] of [["text", "schema"], [13, "assert"], [0, "only"]]) {
+  for (const [n, name] of [
+    ["text", "schema"],
+    [13, "assert"],
+    [0, "only"],
+  ]) {
     const answer = await fleet.ask(1, { grains: { n } });
     expect(answer.error).toContain("check-failed");
-    await expect.poll(() => failures(fleet), { timeout: 50_000 }).toContainEqual(
-      expect.objectContaining({ error: expect.objectContaining({ check: expect.objectContaining({ name }) }) }),
-    );
+    await expect
+      .poll(() => failures(fleet), { timeout: 50_000 })
+      .toContainEqual(
+        expect.objectContaining({
+          error: expect.objectContaining({ check: expect.objectContaining({ name }) }),
+        }),
+      );
     expect(JSON.stringify(answer)).not.toContain("hunter2");
   }
   expect(await fleet.fresh(await fleet.send(version(2)))).toMatchObject({ failed: 1, held: null });
@@ -123,7 +138,8 @@ it("fails a minion that lies about its grains, and lets it stop no push", async 
 
 it("holds an inventory file that breaks a check from outside the repository", async () => {
   const fleet = fleetOf(redis, 2);
-  const limit = (most: number) => writeFiles(fleet.folder, { "policy/a.yaml": `- {name: small, assert: pillar.number < ${most}}\n` });
+  const limit = (most: number) =>
+    writeFiles(fleet.folder, { "policy/a.yaml": `- {name: small, assert: pillar.number < ${most}}\n` });
   limit(2);
   fleet.configure({ pillarline: { checks: ["policy"] } });
   await fleet.open();

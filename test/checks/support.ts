@@ -7,7 +7,8 @@ import { writeFiles } from "../support/git.js";
 
 export const TOP = "base:\n  '*':\n    - common\n";
 export const MINIONS = { web1: { role: "web" }, web2: { role: "web" }, db1: { role: "db" } };
-export const PGP = "|\n  -----BEGIN PGP MESSAGE-----\n\n  hQEMAw2B674HRhwSAQf9\n  -----END PGP MESSAGE-----\n";
+export const PGP =
+  "|\n  -----BEGIN PGP MESSAGE-----\n\n  hQEMAw2B674HRhwSAQf9\n  -----END PGP MESSAGE-----\n";
 
 export function scratch(): string {
   const folder = mkdtempSync(join(tmpdir(), "pillarline-checks-"));
