@@ -38,3 +38,8 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: 'Pillarenv "{{ $labels.pillarenv }}" has ignored pushes for a day. "pillarline unpin", with any --pillarenv that the pin had, ends that.'
+      - alert: PillarlineRolloutStuck
+        expr: max by (pillarenv, saltenv) (pillarline_rollout_overdue_seconds) > 3600
+        labels: {severity: ticket}
+        annotations:
+          summary: 'A rollout in pillarenv "{{ $labels.pillarenv }}" has waited an hour for an order, or for state runs. See "pillarline status".'

@@ -59,27 +59,11 @@ def test_a_full_redis_is_read_by_the_route_too(redis):
     assert ask(redis.url) == NEXT
 
 
-@pytest.mark.parametrize(
-    ("slot", "rollout", "expected"),
-    [
-        ({}, {"run": "2", "stage": "0"}, NEXT),
-        ({"stage": 1}, {"run": "2", "stage": "1"}, NEXT),
-        ({"stage": 2}, {"run": "2", "stage": "10"}, NEXT),
-        ({"stage": 2}, {"run": "2", "stage": "1"}, STORED),
-        ({"stage": 1}, {"run": "3", "stage": "1"}, STORED),
-    ],
-)
-def test_a_rollout_routes_the_stages_that_it_has_reached(redis, slot, rollout, expected):
-    redis.store(state={"rollout": json.dumps(rollout)})
-    redis.store_next(**slot)
-    assert ask(redis.url) == expected
-
-
 def test_a_label_names_the_commits_of_the_release_that_is_served(redis):
     rollout = json.dumps({"run": "2", "stage": "1", "commits": '["def"]'})
-    for minion, stage in (("web1", 1), ("web2", 2)):
+    for minion, run in (("web1", 2), ("web2", 1)):
         redis.store(minion, state={"rollout": rollout, "stale": "the remote is down"})
-        redis.store_next(minion, stage=stage)
+        redis.call("HSET", f"pillarline:record:{minion}::", "rollout", run)
     assert ask(redis.url, "web1")["_pillarline"]["commits"] == ["def"]
     assert ask(redis.url, "web2")["_pillarline"]["commits"] == ["abc"]
 

@@ -6,8 +6,8 @@ import type { Worktree } from "../compile/files/worktree.js";
 import type { Diagnostic } from "../compile/result.js";
 import { asRenderError } from "../compile/diagnostics.js";
 import type { Predicate } from "../salt/matchers/simple.js";
-import { compileTarget } from "../salt/matchers/target.js";
-import { Dict } from "../values/dict.js";
+import { compileSoundTarget } from "../salt/matchers/target.js";
+import type { Dict } from "../values/dict.js";
 import { DataError, RenderError } from "../values/errors.js";
 import { didYouMean } from "../values/suggest.js";
 import type { Value } from "../values/value.js";
@@ -138,7 +138,7 @@ export class FolderReader {
     };
     const [target, readers] = (["target", "only"] as const).map((field) => {
       const text = fields[field];
-      return text === undefined ? undefined : reading(field, () => this.readTarget(text));
+      return text === undefined ? undefined : reading(field, () => compileSoundTarget(text, this.nodegroups));
     });
     const documents = new Map<string, Value>();
     const makers: Record<(typeof KINDS)[number], () => Test> = {
@@ -156,16 +156,6 @@ export class FolderReader {
       target,
       test: reading(kind, makers[kind]),
     };
-  }
-
-  /** Salt lets a target pass that can match nobody. In a check, that would turn it off unseen. */
-  private readTarget(text: string): Predicate {
-    const predicate = compileTarget(text, "compound", this.nodegroups);
-    const warn = (code: Diagnostic["code"], message: string) => {
-      throw new RenderError(code, message);
-    };
-    predicate({ minionId: () => "", grains: new Dict(), pillar: new Dict(), warn });
-    return predicate;
   }
 
   private readSchema(schema: Value, key: string | undefined, documents: Map<string, Value>): Test {

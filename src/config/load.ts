@@ -1,7 +1,10 @@
 import { createHash } from "node:crypto";
 import { resolve } from "node:path";
 import type { CompileConfig, ExtPillar } from "../compile/config.js";
+import { Options } from "../compile/options.js";
+import { compileSoundTarget } from "../salt/matchers/target.js";
 import { Dict } from "../values/dict.js";
+import { RenderError } from "../values/errors.js";
 import { toRepr, toText } from "../values/text.js";
 import { type GitAccess, hideCredentials } from "./git-address.js";
 import { adviceOn, checkOptions } from "./check.js";
@@ -17,6 +20,7 @@ export interface Config extends CompileConfig {
   readonly sources: ConfigSources;
   /** The `pillarline:` key, with defaults filled in. Its paths are as written, so they start at `folder`. */
   readonly settings: Settings;
+  readonly nodegroups: Dict;
   /** `git_pillar_update_interval`. */
   readonly pollSeconds: number;
   /** By remote id. It holds passwords, so a `Config` is never logged or sent anywhere. */
@@ -46,8 +50,22 @@ export function loadConfig(path: string, sources?: ConfigSources): Config {
     );
   }
 
+  const nodegroups = new Options(opts).mapping("nodegroups");
+  for (const [index, { target }] of settings.rollout.entries()) {
+    try {
+      if (target !== undefined) compileSoundTarget(target, nodegroups);
+    } catch (error) {
+      if (!(error instanceof RenderError)) throw error;
+      throw file.error(
+        ["pillarline", "rollout", index, "target"],
+        `pillarline.rollout[${index}].target: ${error.message}`,
+      );
+    }
+  }
+
   return {
     folder,
+    nodegroups,
     files: file.paths,
     sources: file.sources,
     opts,

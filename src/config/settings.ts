@@ -32,6 +32,9 @@ const git = z.strictObject({
   ca_file: z.string().min(1).optional(),
   /** Host keys to trust for ssh remotes, in place of the user's and the system's. */
   known_hosts: z.string().min(1).optional(),
+  /** With either, the service takes only commits and tags that one of these keys has signed. */
+  allowed_signers: z.string().min(1).optional(),
+  signing_keys: z.string().min(1).optional(),
   /** How long a remote may stay silent. */
   timeout_seconds: z.number().positive().max(86_400).default(30),
   /** How long a remote may take over one fetch, however steadily it sends. */

@@ -1,13 +1,15 @@
 import type { FastifyInstance } from "fastify";
 import { hearMaster, noteKeysInUse } from "../pipeline/fleet/masters.js";
 import { noteServed, reportSeconds } from "../pipeline/fleet/reports.js";
+import { noteStateRuns } from "../pipeline/fleet/state-runs.js";
 import { whyUnready } from "../pipeline/readiness.js";
 import type { Service } from "../pipeline/service.js";
 import type { Context } from "../pipeline/setup.js";
 import { environmentName } from "../store/keys.js";
+import { readClock } from "../store/signals.js";
 import type { Auth } from "./auth.js";
 import { HttpError } from "./http-error.js";
-import { masterBody, parse, servedBody } from "./schemas.js";
+import { masterBody, parse, servedBody, stateRunsBody } from "./schemas.js";
 
 /** A master lists each of its minions twice. */
 const MOST_REPORT_BYTES = 32 * 1024 * 1024;
@@ -31,10 +33,11 @@ export function addFleetRoutes(app: FastifyInstance, service: () => Service, aut
       for (const { minion } of requests) auth.checkMinion(request, minion);
       // A minion has no key to vouch for, and runs no call that it could confirm.
       const isMaster = auth.roleOf(request) !== "minion";
-      const reports = requests.map(({ minion, learn, inputs, ...name }) => ({
+      const reports = requests.map(({ minion, learn, inputs, rollout, ...name }) => ({
         minion,
         name: environmentName(name),
         isOwn: learn,
+        rollout: rollout ?? undefined,
         inputs: (isMaster && inputs) || undefined,
       }));
       const context = await ready();
@@ -42,6 +45,25 @@ export function addFleetRoutes(app: FastifyInstance, service: () => Service, aut
       const asking = reports.flatMap(({ minion, isOwn }) => (isOwn ? minion : []));
       if (isMaster && master) await noteKeysInUse(context.store, master, asking);
       return { again_seconds: reportSeconds(context) };
+    },
+  );
+
+  app.post(
+    "/api/v1/state-runs",
+    { ...auth.allow("adapter"), bodyLimit: MOST_SERVED_BYTES },
+    async (request) => {
+      const runs = parse(stateRunsBody, request.body).runs.map(
+        ({ minion, what, passed, started_seconds_ago, ...name }) => ({
+          minion,
+          what,
+          passed,
+          name: environmentName(name),
+          startedSecondsAgo: started_seconds_ago,
+        }),
+      );
+      const receivedAt = await readClock(service().context.store);
+      await noteStateRuns(await ready(), runs, receivedAt);
+      return {};
     },
   );
 

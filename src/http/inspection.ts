@@ -1,12 +1,13 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { planRevisionDiff, planRunDiff } from "../pipeline/inspect/diff-plan.js";
-import { noSuchMinion } from "../pipeline/refusal.js";
+import { noSuchMinion, viewRouted } from "../pipeline/refusal.js";
 import type { Service } from "../pipeline/service.js";
 import { type Environment, environmentFilter, environmentName } from "../store/keys.js";
 import { readPublication } from "../store/published.js";
 import { recordEvent } from "../store/reporting/events.js";
 import { readDetailedHistory } from "../store/reporting/history.js";
 import { readReports } from "../store/reporting/reports.js";
+import { listRolloutMinions, rolloutStatusOf } from "../store/reporting/rollouts.js";
 import { searchMinions } from "../store/reporting/search.js";
 import type { Auth } from "./auth.js";
 import { HttpError } from "./http-error.js";
@@ -20,6 +21,7 @@ import {
   pillarQuery,
   readersQuery,
   revisionsQuery,
+  rolloutQuery,
   runParameters,
   environmentQuery,
 } from "./schemas.js";
@@ -76,6 +78,16 @@ export function addInspectionRoutes(app: FastifyInstance, service: () => Service
     return reply.type("application/json").send(json);
   });
 
+  app.get("/api/v1/rollout", viewer, async (request) => {
+    const { offset, limit, ...name } = parse(rolloutQuery, request.query);
+    const view = await viewRouted(store, environmentName(name));
+    const [rollout, minions] = await Promise.all([
+      rolloutStatusOf(store, view),
+      listRolloutMinions(store, view),
+    ]);
+    return { rollout, total: minions.length, minions: minions.slice(offset, offset + limit) };
+  });
+
   app.get("/api/v1/minions", viewer, (request) => {
     const query = parse(minionsQuery, request.query);
     return searchMinions(store, environmentName(query), query);
@@ -92,7 +104,7 @@ export function addInspectionRoutes(app: FastifyInstance, service: () => Service
     return {
       minion,
       status: lastGood ? "last-good" : result.ok ? "ok" : published.awaits ? "pending" : "failed",
-      commits: publication.commits,
+      commits: published.commits,
       stale: publication.stale?.reason ?? null,
       pending,
       outside: outside ?? null,

@@ -25,6 +25,19 @@ const ENVIRONMENT_GAUGES: readonly [
   ["environment_stale", "1 if newer data could not be published.", (facts) => Number(facts.stale !== null)],
   ["environment_held", "1 if a run is held.", (facts) => Number(facts.held !== null)],
   ["environment_pinned", "1 if it is pinned or rolled back.", (facts) => Number(facts.pin !== null)],
+  ["rollout_stage", "The stage of its rollout, or 0 with none.", (facts) => facts.rollout?.stage ?? 0],
+  ["rollout_minions", "Minions that the rollout has reached.", (facts) => facts.rollout?.minions],
+  ["rollout_minions_waiting", "Minions that it has yet to reach.", (facts) => facts.rollout?.waiting],
+  [
+    "rollout_minions_regressed",
+    "Minions on it that fail a state run which they passed.",
+    (facts) => facts.rollout?.states.regressed,
+  ],
+  [
+    "rollout_overdue_seconds",
+    "How long its stage has waited for an order, or for states.",
+    (facts) => facts.rollout?.overdueSeconds,
+  ],
   [
     "environment_checked_timestamp_seconds",
     "When the sources last matched.",

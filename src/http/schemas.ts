@@ -68,6 +68,20 @@ export const servedBody = z.object({
         .string()
         .regex(/^[0-9a-f]{32}$/)
         .nullish(),
+      rollout: z.int().nullish(),
+    }),
+  ),
+});
+
+export const stateRunsBody = z.object({
+  runs: z.array(
+    z.object({
+      minion: name,
+      pillarenv: environment,
+      saltenv: environment,
+      what: z.string().min(1).max(64),
+      passed: z.boolean(),
+      started_seconds_ago: z.number().min(0),
     }),
   ),
 });
@@ -107,9 +121,12 @@ export const minionsQuery = environmentQuery.extend({
   limit: whole.max(1000).default(100),
 });
 
+export const rolloutQuery = minionsQuery.omit({ search: true, status: true });
+
 export const orderBody = z.strictObject({
   ...environmentQuery.shape,
   run: z.int().positive().optional(),
+  stage: z.int().positive().optional(),
   revision: name.optional(),
   reason: z.string().max(500).optional(),
 });

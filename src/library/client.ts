@@ -33,7 +33,7 @@ export async function connect(options: ConnectOptions): Promise<Client> {
     }).catch((error: unknown) => {
       throw explainRedisError(redis, error);
     });
-    const { environment, commits, stale, now } = publication;
+    const { environment, stale, now } = publication;
     if (!environment.run) {
       const why = stale ? `: ${stale.reason}` : "";
       throw new Error(`nothing has been published for ${describeEnvironment(request)}${why}`);
@@ -41,7 +41,7 @@ export async function connect(options: ConnectOptions): Promise<Client> {
     const published = publication.resultAt(0);
     return (
       published && {
-        ...publicResult(published.result, commits, request.exact),
+        ...publicResult(published.result, published.commits, request.exact),
         stale: stale?.reason ?? null,
         ageSeconds: Math.max(0, now - Number(environment.checked_at)) / 1000,
         pending: published.pending,

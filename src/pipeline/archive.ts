@@ -27,7 +27,7 @@ export class Archive {
   constructor(
     private readonly store: Store,
     private readonly env: string,
-    private readonly clones: () => Clones,
+    private readonly clones: (() => Clones) | undefined,
   ) {}
 
   async restore(snapshot: StoredSnapshot): Promise<StoredSnapshot> {
@@ -53,6 +53,8 @@ export class Archive {
     const found = (await this.locate(revision, false)) ?? (await this.locate(revision, true));
     if (!found)
       throw new Refusal("missing", `no remote of this environment has a branch, tag or commit "${revision}"`);
+    const doubt = await this.open().fetcher.doubtAbout(found.request.remote, found.commit).catch(refuse);
+    if (doubt) throw new Refusal("conflict", doubt);
     const moved = requests.filter(({ remote }) => remote.id === found.request.remote.id);
     if (moved.some(({ ref }) => ref !== found.request.ref)) {
       throw new Refusal(
@@ -87,6 +89,7 @@ export class Archive {
 
   private open(): NonNullable<Archive["opened"]> {
     if (this.opened) return this.opened;
+    if (!this.clones) throw new Refusal("missing", "those files are no longer in Redis");
     const { config, dataDir } = this.clones();
     const requests = requestsOf(config, [this.env]).filter((request) => request.kind === "git");
     return (this.opened = { requests, fetcher: new Fetcher(config, dataDir) });

@@ -5,6 +5,7 @@ import { Alarm } from "./alarm.js";
 import { Controller } from "./control/controller.js";
 import { Upkeep, type UpkeepOptions } from "./control/upkeep.js";
 import { Poller } from "./fetch/poller.js";
+import { SourceFetcher } from "./fetch/source-fetcher.js";
 import { Background, type Role, repeat } from "./lifecycle.js";
 import type { Context } from "./setup.js";
 
@@ -28,8 +29,9 @@ export async function startFetchWorker(context: Context, options: FetchWorkerOpt
     await watch.checkIn();
     poller.fetchAll();
   });
-  const controller = new Controller(context, background, upkeep);
-  const poller: Poller = new Poller(context, background, options.dataDir, () => controller.lookAt());
+  const fetcher = new SourceFetcher(context, options.dataDir, background.signal);
+  const controller = new Controller(context, background, upkeep, fetcher.vouchFor.bind(fetcher));
+  const poller: Poller = new Poller(context, background, fetcher, () => controller.lookAt());
 
   const works: Record<Work, (envs: readonly string[]) => void> = {
     fetch: () => poller.fetchAll(),

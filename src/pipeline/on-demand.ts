@@ -3,16 +3,18 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { decodeCall } from "../compile/outside/outside.js";
 import { suspicionOf } from "../release/gate.js";
 import { isWary, planRelease } from "../release/plan.js";
-import type { Routed } from "../release/release.js";
-import { commitsOf, treeCommitsOf } from "../release/snapshot.js";
+import type { Inputs, Rollout, Routed } from "../release/release.js";
+import { commitsOf, treeCommitsOf, withTrees } from "../release/snapshot.js";
 import { readAsks } from "../store/asks.js";
 import { parseEntry, readEntries } from "../store/entries.js";
 import type { StoredMinion } from "../store/inventory.js";
 import { describeEnvironment, type Environment, environmentName } from "../store/keys.js";
 import { readRecords } from "../store/read-records.js";
-import { matchesGrains, type StoredEnvironment, type StoredRecord } from "../store/record.js";
+import { environmentOf, matchesGrains, type StoredEnvironment, type StoredRecord } from "../store/record.js";
 import { isLostReason } from "../store/reporting/history.js";
 import type { StoredResult } from "../store/results.js";
+import { findReached } from "../store/rollouts.js";
+import { noteFetched } from "../store/state-runs.js";
 import { type EnvironmentView, viewEnvironment } from "../store/view.js";
 import type { Dict } from "../values/dict.js";
 import { decodeValue } from "../values/json/codec.js";
@@ -57,6 +59,13 @@ function checkIsRepeatable({ answers }: RequestInputs, { needs, made }: Needs): 
     );
 }
 
+/** A config that has gone out to everyone since the rollout began is its minions' too. */
+function inputsOf({ configDigest, snapshot }: Rollout, routed: Routed, inForce: string): Inputs {
+  return routed.configDigest === inForce
+    ? { configDigest: inForce, snapshot: withTrees(routed.snapshot, snapshot) }
+    : { configDigest, snapshot };
+}
+
 /** Compiles one minion for a reader who is waiting: always from the routed release, and never behind a run. */
 export class OnDemand {
   /** Compiles so far. Equal requests that overlap count once. */
@@ -86,13 +95,16 @@ export class OnDemand {
     let isLeased = ahead.includes(env);
     for (let waited = 0; waited < WAIT_MS; waited = performance.now() - started) {
       const view = await viewEnvironment(store, env);
-      const { configInForce, routed, leader } = view;
+      const { configInForce, routed, rollout, leader } = view;
       // None is in force for a moment after Redis has been emptied, which is when every minion asks.
       if (configInForce !== null) {
         if (configInForce !== configDigest) throw new Unavailable("this server's config is not in force");
         if (isLeased && view.kind !== undefined) {
-          const isReady = routed?.configDigest === configDigest && routed.lacks !== "files";
-          const answer = isReady ? await this.attempt(request, view, routed) : this.checkIsComing(view);
+          const isAhead = (await findReached(store, rollout, [request.minion.id])).size > 0;
+          const own =
+            routed && rollout && isAhead ? { ...routed, ...inputsOf(rollout, routed, configDigest) } : routed;
+          const isReady = own?.configDigest === configDigest && own.lacks !== "files";
+          const answer = isReady ? await this.attempt(request, view, own, isAhead) : this.checkIsComing(view);
           if (answer) return answer;
         } else if (leader?.routed && leader.routed.configDigest !== configDigest) this.checkIsComing(leader);
         else {
@@ -121,6 +133,10 @@ export class OnDemand {
   private checkIsComing(view: EnvironmentView): undefined {
     const { next, label } = planRelease(situationOf(this.context, view));
     const { stale } = view.environment;
+    if (view.rollout?.stage && !next && view.rollout.configDigest === this.context.configDigest)
+      throw new Unavailable(
+        `run ${view.rollout.run} takes a new config through its stages, and has yet to reach this minion`,
+      );
     if (next && stale && isLostReason(stale)) throw new Unavailable(stale);
     if (
       label?.stale &&
@@ -135,6 +151,7 @@ export class OnDemand {
     request: CompileRequest,
     view: EnvironmentView,
     routed: Routed,
+    isAhead: boolean,
   ): Promise<CompileAnswer | undefined> {
     const { minion, inputs = {} } = request;
     const { now } = view;
@@ -144,7 +161,12 @@ export class OnDemand {
       chance: { now: Date.now(), seed: randomBytes(32).toString("hex") },
       own: [],
     };
-    const rendered = await this.render(view, routed, { minion, name, inputs: { ...inputs, resume } });
+    const rendered = await this.render(view, routed, {
+      minion,
+      name,
+      isAhead,
+      inputs: { ...inputs, resume },
+    });
     if (!rendered) return undefined;
     if (rendered.needs !== undefined) {
       if (inputs.resume?.run === routed.run) checkIsRepeatable(inputs, rendered);
@@ -162,10 +184,16 @@ export class OnDemand {
         isOneOff: inputs.override === true,
         isWary: wary,
       });
+    if (request.learn && isAhead && view.rollout)
+      await noteFetched(this.context.store, view.rollout, [minion.id]);
+    const environment = environmentOf(
+      { rollout: isAhead ? String(view.rollout?.run) : undefined },
+      view.environment,
+    );
     // An environment that is being restored has no commits yet.
     const commits = JSON.stringify(commitsOf(routed.snapshot));
     const trees = JSON.stringify(treeCommitsOf(routed.snapshot));
-    return { record: result.record, environment: { ...view.environment, commits, tree_commits: trees }, now };
+    return { record: result.record, environment: { ...environment, commits, tree_commits: trees }, now };
   }
 
   private async checkResult(
@@ -206,7 +234,7 @@ export class OnDemand {
   private async render(
     { env, now }: EnvironmentView,
     { run, snapshot }: Routed,
-    request: Pick<SingleTask, "minion" | "name" | "inputs">,
+    request: Pick<SingleTask, "minion" | "name" | "isAhead" | "inputs">,
   ) {
     const { minion, name } = request;
     const asks = withAsk((await readAsks(this.context.store, [minion.id])).get(minion.id), name, now);

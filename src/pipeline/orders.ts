@@ -1,5 +1,6 @@
 // What an operator can tell the environments to do. Each is only recorded in Redis: the next reconcile acts on it.
 import {
+  areOfOnePush,
   type Destination,
   pinAlong,
   releaseAlong,
@@ -7,7 +8,7 @@ import {
   stepBack,
   withReleased,
 } from "../release/orders.js";
-import type { Hold, Pin, Routed, Version } from "../release/release.js";
+import type { Hold, Pin, Rollout, Routed, Version } from "../release/release.js";
 import { commitsOf, haveSameTrees, type StoredSnapshot, withTrees } from "../release/snapshot.js";
 import { listEnvironments } from "../store/environments.js";
 import {
@@ -19,6 +20,7 @@ import {
 import { otherNamesIn, resolveName } from "../store/names.js";
 import { changePins, pinsChangedAt } from "../store/pins.js";
 import { type Event, recordEvent } from "../store/reporting/events.js";
+import { orderRollouts } from "../store/rollouts.js";
 import { wakeFetchers } from "../store/signals.js";
 import { stateIs } from "../store/state.js";
 import type { Store } from "../store/store.js";
@@ -29,14 +31,19 @@ import { Archive, type Clones } from "./archive.js";
 import { aliasOf } from "./control/situation.js";
 import { Refusal, type RoutedView, requireRouted } from "./refusal.js";
 
+const ITSELF = "pillarline";
+
 export interface Order {
   /** With none, it is for the default environment and every other that the same push reached. */
   readonly env: string | undefined;
   readonly actor: string;
   readonly reason?: string | undefined;
   readonly run?: number | undefined;
+  /** Of `promote` and `abort`: only if the rollout is still at this stage. */
+  readonly stage?: number | undefined;
   readonly revision?: string | undefined;
-  readonly clones: () => Clones;
+  /** Only `pin` and `rollback` need them. */
+  readonly clones?: () => Clones;
 }
 
 /** Whether an environment has done what it was told. */
@@ -64,6 +71,8 @@ const ORDERS = {
   pin: (scene: Scene) => pinTo(scene, "pin"),
   unpin,
   release,
+  promote: (scene: Scene) => moveRollout(scene, "promote"),
+  abort: (scene: Scene) => moveRollout(scene, "abort"),
 } as const;
 
 export type OrderName = keyof typeof ORDERS;
@@ -139,7 +148,9 @@ async function pinTo(scene: Scene, action: Pin["action"]): Promise<Decision | un
       .map((commit) => commit.slice(0, 7))
       .join(", ") || `the files of run ${to.run}`;
   return {
-    effects: new Map([...pins].map(([env, { snapshot }]) => [env, (view) => hasFiles(view, snapshot)])),
+    effects: new Map(
+      [...pins].map(([env, { snapshot }]) => [env, (view) => !view.rollout && hasFiles(view, snapshot)]),
+    ),
     snapshot: to.snapshot,
     describe: (environments) => `${action === "pin" ? "pinned" : "rolled back"} ${environments} to ${place}`,
   };
@@ -181,16 +192,64 @@ async function release({ store, order, main, others }: Scene): Promise<Decision 
   if (!(await replaceHolds(store, changes))) return undefined;
 
   const effectOf = (holds: readonly Hold[]): Effect => {
-    const { run, lane, configDigest, snapshot } = holds.findLast(({ released }) => released) as Hold;
+    const { run, lane, configDigest, snapshot, aborted } = holds.findLast(({ released }) => released) as Hold;
     return (view) =>
-      view.routed?.configDigest === configDigest &&
-      (lane === "change" ? hasFiles(view, snapshot) : view.holds.every((held) => held.run !== run));
+      (lane === "change" && !!view.rollout?.stage && haveSameTrees(view.rollout.snapshot, snapshot)) ||
+      ((view.routed?.configDigest === configDigest || aborted === "files") &&
+        (lane === "change" ? hasFiles(view, snapshot) : view.holds.every((held) => held.run !== run)));
   };
   return {
     effects: new Map([...changes].map(([{ env }, holds]) => [env, effectOf(holds)])),
     snapshot: hold.snapshot,
     describe: (environments) => `released run ${hold.run} of ${environments}`,
   };
+}
+
+async function moveRollout(
+  { store, order, main, others }: Scene,
+  action: "promote" | "abort",
+): Promise<Decision | undefined> {
+  const rolling = [main, ...others].filter(({ rollout }) => rollout);
+  const [first] = order.env === undefined || rolling[0] === main ? rolling : [];
+  if (!first?.rollout || !first.routed) throw new Refusal("conflict", `${nameOf(main.env)} has no rollout`);
+  const { rollout, routed } = first;
+  if ((order.run ?? rollout.run) !== rollout.run || (order.stage ?? rollout.stage) !== rollout.stage)
+    throw new Refusal("conflict", "the rollout has moved on since: look at it again first");
+  if (rollout.order?.action === "abort" && action === "promote")
+    throw new Refusal("conflict", `run ${rollout.run} is being taken back`);
+  // What is bad in one environment is bad in every other that it has reached.
+  const isAlong = (other: EnvironmentView) =>
+    (order.env === undefined || order.actor === ITSELF) &&
+    areOfOnePush(routed, rollout, other.rollout as Rollout) &&
+    (action === "abort" ||
+      (other.rollout?.order?.action !== "abort" && (other.rollout?.stage ?? 0) <= rollout.stage));
+  const views = rolling.filter((view) => view === first || isAlong(view));
+  const why = order.actor === ITSELF ? `as ${order.reason}` : "by an operator";
+  if (!(await orderRollouts(store, views, action === "abort" ? { action, reason: why } : { action })))
+    return undefined;
+
+  const effectOf = ({ run, stage, snapshot }: Rollout): Effect =>
+    action === "abort"
+      ? (view) => view.rollout?.run !== run
+      : (view) => (view.rollout?.run === run ? view.rollout.stage > stage : hasFiles(view, snapshot));
+  const verb = action === "abort" ? "aborted" : "promoted";
+  return {
+    effects: new Map(views.map((view) => [view.env, effectOf(view.rollout as Rollout)])),
+    snapshot: rollout.snapshot,
+    describe: (environments) => `${verb} run ${rollout.run} of ${environments} at stage ${rollout.stage}`,
+  };
+}
+
+export async function abortByItself(
+  store: Store,
+  { env, rollout }: EnvironmentView,
+  reason: string,
+): Promise<void> {
+  const order = { env, actor: ITSELF, reason, run: rollout?.run };
+  await giveOrder(store, "abort", order).catch((error: unknown) => {
+    // Another fetcher, or a person, was first.
+    if (!(error instanceof Refusal)) throw error;
+  });
 }
 
 async function namedVersion(
@@ -220,10 +279,14 @@ async function namedVersion(
   return found;
 }
 
-async function subjectOf(store: Store, { env, routed, holds, pins, state }: RoutedView): Promise<Subject> {
+async function subjectOf(
+  store: Store,
+  { env, routed, rollout, holds, pins, state }: RoutedView,
+): Promise<Subject> {
   const versions = await readVersions(store, env);
   return {
     routed,
+    rollout,
     holds,
     pin: pins.get(env) ?? undefined,
     versions,

@@ -1,21 +1,15 @@
 // `pillarline refresh`: has the engines refresh minions whose outside data has changed, which no run can see.
-import type { MatchSubject } from "../salt/context.js";
-import type { Predicate } from "../salt/matchers/simple.js";
-import { compileTarget } from "../salt/matchers/target.js";
 import { listEnvironments } from "../store/environments.js";
 import { listFailing, listPublished } from "../store/fleet.js";
-import { decodeMinion, listMinions, readMinions } from "../store/inventory.js";
+import { listMinions } from "../store/inventory.js";
 import { DEFAULT_ENVIRONMENT } from "../store/keys.js";
-import { readRecords } from "../store/read-records.js";
-import { chunks } from "../store/redis/commands.js";
 import { type Event, recordEvent } from "../store/reporting/events.js";
 import type { Store } from "../store/store.js";
 import { announceMinions } from "../store/stream.js";
 import { viewEnvironment } from "../store/view.js";
 import { Dict } from "../values/dict.js";
 import { RenderError } from "../values/errors.js";
-import { decodeValue } from "../values/json/codec.js";
-import { DEFAULT_LIMITS, meter } from "../values/meter.js";
+import { findMatching } from "./matching.js";
 import { Refusal } from "./refusal.js";
 
 export interface RefreshOrder {
@@ -30,8 +24,6 @@ export interface Refreshed {
   /** Those that match and have no pillar anywhere. A refresh would replace their good copy with errors. */
   readonly skipped: readonly string[];
 }
-
-const MINIONS_AT_ONCE = 200;
 
 export async function refreshMinions(
   store: Store,
@@ -63,36 +55,12 @@ export async function refreshMinions(
 }
 
 async function findMinions(store: Store, target: string): Promise<string[]> {
-  const matches = refusing(() => compileTarget(target, "compound", new Dict()));
-  const found: string[] = [];
-  for (const ids of chunks(await listMinions(store), MINIONS_AT_ONCE)) {
-    const minions = (await readMinions(store, ids)).map(decodeMinion);
-    const { records } = await readRecords(
-      store,
-      DEFAULT_ENVIRONMENT,
-      /[IJ].?@/.test(target) ? minions.map(({ id }) => id) : [],
-    );
-    for (const [n, { id, grains }] of minions.entries()) {
-      const pillar = decodeValue(records[n]?.pillar ?? "{}") as Dict;
-      if (test(matches, { minionId: () => id, grains, pillar })) found.push(id);
-    }
-  }
-  return found;
-}
-
-function test(matches: Predicate, subject: Omit<MatchSubject, "warn">): boolean {
-  const warn: MatchSubject["warn"] = (code, message) => {
-    throw new RenderError(code, code === "unknown-nodegroup" ? "refresh knows no nodegroups" : message);
-  };
-  return refusing(() => matches({ ...subject, warn }));
-}
-
-function refusing<T>(work: () => T): T {
   try {
-    return meter.run(DEFAULT_LIMITS, work);
+    const search = { env: DEFAULT_ENVIRONMENT, target, nodegroups: new Dict() };
+    return await findMatching(store, search, await listMinions(store));
   } catch (error) {
-    if (error instanceof RenderError)
-      throw new Refusal("conflict", `the target cannot be used: ${error.message}`);
-    throw error;
+    if (!(error instanceof RenderError)) throw error;
+    const why = error.code === "unknown-nodegroup" ? "refresh knows no nodegroups" : error.message;
+    throw new Refusal("conflict", `the target cannot be used: ${why}`);
   }
 }

@@ -81,7 +81,13 @@ export async function syncOnce(
     await Promise.all(sourcesOf(config, envs).map((source) => fetcher.fetch(source)));
     // Every volatile minion is refreshed, and every hold that may pass is tried again, once.
     const clock = { now: (await readClock(store)) - 1, refreshMs: 0 };
-    const options = { dispatch: dispatchToPool(store, pool, processes, onProgress), signal, backUp, clock };
+    const options = {
+      dispatch: dispatchToPool(store, pool, processes, onProgress),
+      signal,
+      backUp,
+      clock,
+      vouchFor: fetcher.vouchFor.bind(fetcher),
+    };
     const reconcileAll = async () => {
       for (const env of envs) while ((await reconcile(context, env, options)) === "now");
     };

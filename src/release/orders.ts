@@ -1,6 +1,6 @@
 // What an operator's order means for each environment that it covers.
 import { isHoldOf } from "./plan.js";
-import type { Hold, Pin, Routed, Version } from "./release.js";
+import type { Hold, Inputs, Pin, Rollout, Routed, Version } from "./release.js";
 import {
   changedTrees,
   hasChangedTrees,
@@ -12,6 +12,7 @@ import {
 
 export interface Subject {
   readonly routed: Routed;
+  readonly rollout?: Rollout | undefined;
   readonly holds: readonly Hold[];
   /** Its own. */
   readonly pin: Pin | undefined;
@@ -30,7 +31,9 @@ export function stepBack(subject: Subject): Destination | { readonly refusal: st
   const { routed, holds, pin, versions, configRun = 0 } = subject;
   const [hold] = holds;
   // A held push was never published, so what is published is what came before it.
-  if (hold && !pin && heldTrees(subject)) return routed;
+  if (!pin && heldTrees(subject)) return routed;
+  if (subject.rollout)
+    return { refusal: `is rolling out a change of the config, ${NOT_BY_FILES}. Run "pillarline abort"` };
   if (hold && !heldTrees(subject)) {
     const what = {
       change: "a change of the config or the version",
@@ -93,9 +96,15 @@ export function withReleased(holds: readonly Hold[], released: Hold): Hold[] {
   return holds.map((hold) => (hold === released ? { ...hold, released: true } : hold));
 }
 
-/** The files of a held push. */
-function heldTrees({ routed, holds: [hold] }: Subject): StoredSnapshot | undefined {
-  return hold?.lane === "change" && hasChangedTrees(routed.snapshot, hold.snapshot)
-    ? hold.snapshot
-    : undefined;
+/** Whether `other` has what `rollout` brings to an environment that had `routed`. */
+export function areOfOnePush(routed: Inputs, rollout: Inputs, other: Inputs): boolean {
+  const brought = Object.entries(changedTrees(routed.snapshot, rollout.snapshot));
+  if (brought.length === 0) return other.configDigest === rollout.configDigest;
+  return brought.some(([key, tree]) => haveSameTrees(other.snapshot[key], tree));
+}
+
+/** The files of a push that is held, or that not everyone has yet. */
+function heldTrees({ routed, rollout, holds: [hold] }: Subject): StoredSnapshot | undefined {
+  const pushes = [hold?.lane === "change" ? hold : undefined, rollout];
+  return pushes.find((push) => push && hasChangedTrees(routed.snapshot, push.snapshot))?.snapshot;
 }

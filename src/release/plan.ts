@@ -1,9 +1,12 @@
 // Which release an environment needs next, and what its readers are told meanwhile.
 import type { Cause, Hold, Inputs, Lane, Situation, Standing } from "./release.js";
 import { hasChangedTrees, haveSameTrees, type StoredSnapshot, withTrees } from "./snapshot.js";
-import { type WantedFiles, wantedFiles } from "./wanted.js";
+import { EVERYONE, nextStage } from "./stages.js";
+import { isAnotherName, type WantedFiles, wantedFiles } from "./wanted.js";
 
 export const RESTORING = "Redis was emptied, and the last release is being restored from the data folder";
+const NO_REFRESH =
+  "pillars that change by themselves are not refreshed while a config edit goes out in stages";
 export const SETUP_FAULT = "the setup is at fault: ";
 
 /** A release that is yet to be compiled and judged. It always includes the minions with new grains. */
@@ -21,6 +24,10 @@ export interface Candidate extends Inputs {
   readonly isReleased: boolean;
   /** An order chose files that have passed the gate before. */
   readonly hasTrustedFiles: boolean;
+  /** Whether it goes out in stages, if it changes a minion of one. */
+  readonly mayStage: boolean;
+  /** Set if it moves the rollout: the stage that this is to be at, which is 0 for an abort. */
+  readonly step?: number | undefined;
 }
 
 export interface Label {
@@ -41,16 +48,17 @@ export function planRelease(situation: Situation): Plan {
   const wanted = wantedFiles(situation);
   if (!wanted.snapshot) {
     const label = wanted.stale === undefined ? undefined : { stale: wanted.stale, checkedAt: undefined };
-    return { next: undefined, holds: situation.holds, label };
+    const abort = situation.rollout?.order?.action === "abort" ? stepOf(situation, 0) : undefined;
+    return { next: abort, holds: situation.holds, label };
   }
 
-  const candidates = findCandidates(situation, wanted.snapshot);
+  const candidates = besideRollout(situation, findCandidates(situation, wanted.snapshot));
   const holds = candidates.flatMap(({ hold }) => hold ?? []);
   const runnable = candidates.filter(
     ({ hold, isReleased }) => !hold || isReleased || isDueAgain(hold, hold === holds[0], situation),
   );
   // Until the records are back, the gate has less to compare with, and readers have nothing.
-  const next = runnable.find(({ cause }) => cause === "restore") ?? runnable[0];
+  const next = runnable.find(({ cause }) => cause === "abort" || cause === "restore") ?? runnable[0];
   return { next, holds, label: labelOf(situation, wanted, candidates, holds) };
 }
 
@@ -71,47 +79,93 @@ function holdsRefresh({ routed, holds }: Pick<Standing, "routed" | "holds">): bo
 }
 
 export function isHoldOf(hold: Hold, lane: Lane, { configDigest, snapshot }: Inputs): boolean {
-  if (hold.lane !== lane || hold.configDigest !== configDigest) return false;
+  if (hold.lane !== lane || (hold.configDigest !== configDigest && hold.aborted !== "files")) return false;
   return lane !== "change" || haveSameTrees(hold.snapshot, snapshot);
+}
+
+/** Whether it would take the place of a rollout. */
+export function isNewer({ lane, cause, step }: Candidate): boolean {
+  return lane === "change" && cause !== "restore" && step === undefined;
+}
+
+function candidateOf(situation: Situation, lane: Lane, cause: Cause, snapshot: StoredSnapshot): Candidate {
+  const { routed, configDigest, pin, holds, hasStages = false, leader } = situation;
+  const isForEveryone = routed?.configDigest !== configDigest || routed.lacks !== undefined;
+  const hold = holds.find((held) => isHoldOf(held, lane, { configDigest, snapshot }));
+  const refreshes = isForEveryone || lane === "refresh";
+  // An environment with its leader's files gets them once the leader's stages are over.
+  const isLed = leader?.isFollowed === true && isAnotherName(Object.keys(snapshot), leader);
+  return {
+    configDigest,
+    snapshot,
+    lane,
+    cause,
+    isForEveryone,
+    refreshes,
+    settlesDoubt: refreshes && !isLeaderWary(situation),
+    hold,
+    isReleased: hold !== undefined && hold.released && hasSameBasis(hold, situation),
+    hasTrustedFiles: cause === "order" && pin?.run !== undefined && routed?.configDigest === configDigest,
+    mayStage: hasStages && (cause === "push" || cause === "config") && !routed?.lacks && !isLed,
+  };
+}
+
+/** Its release has passed the gate, so only what it has to compile anew is judged. Nothing stops an abort. */
+function stepOf(situation: Situation, step: number): Candidate {
+  const { snapshot } = (step === 0 ? situation.routed : situation.rollout) as Inputs;
+  const candidate = candidateOf(situation, "change", step === 0 ? "abort" : "promote", snapshot);
+  const own = { step, refreshes: false, settlesDoubt: false, hasTrustedFiles: true };
+  return { ...candidate, ...own, ...(step === 0 && { hold: undefined, isReleased: true }) };
+}
+
+/** Puts the rollout's next step, if one is due, in the place of the release that it is. */
+function besideRollout(situation: Situation, candidates: Candidate[]): Candidate[] {
+  const { rollout, routed, configDigest } = situation;
+  if (!rollout) return candidates;
+  const hasItsConfig = rollout.configDigest === configDigest;
+  const own = candidates.find(
+    (some) => hasItsConfig && some.lane === "change" && haveSameTrees(some.snapshot, rollout.snapshot),
+  );
+  // The rollout is how its config goes out. The one before is gone, so nobody else can be compiled meanwhile.
+  const bringsConfig = hasItsConfig && routed?.configDigest !== configDigest;
+  const isOfConfig = ({ cause }: Candidate) =>
+    cause === "config" || cause === "upgrade" || cause === "restore";
+  const others = candidates.filter((some) => some !== own && !(bringsConfig && isOfConfig(some)));
+  if (rollout.order?.action === "abort" || (!own && !others.some(isNewer)))
+    return [stepOf(situation, 0), ...others];
+  const isPinned = own?.cause === "order";
+  if (!hasItsConfig || !(rollout.order || isPinned)) return others;
+  const step = stepOf(situation, isPinned ? EVERYONE : nextStage(rollout));
+  return [...others.filter(isNewer), step, ...others.filter((some) => !isNewer(some))];
 }
 
 /** Most urgent first. */
 function findCandidates(situation: Situation, wanted: StoredSnapshot): Candidate[] {
-  const { routed, configDigest, pin, holds, pending } = situation;
+  const { routed, configDigest, pin, pending, hasStages } = situation;
   const isForEveryone = routed?.configDigest !== configDigest || routed.lacks !== undefined;
-  const candidate = (lane: Lane, cause: Cause, snapshot: StoredSnapshot): Candidate => {
-    const hold = holds.find((held) => isHoldOf(held, lane, { configDigest, snapshot }));
-    const refreshes = isForEveryone || lane === "refresh";
-    return {
-      configDigest,
-      snapshot,
-      lane,
-      cause,
-      isForEveryone,
-      refreshes,
-      settlesDoubt: refreshes && !isLeaderWary(situation),
-      hold,
-      isReleased: hold !== undefined && hold.released && hasSameBasis(hold, situation),
-      hasTrustedFiles: cause === "order" && pin?.run !== undefined && routed?.configDigest === configDigest,
-    };
-  };
+  const candidate = (lane: Lane, cause: Cause, snapshot: StoredSnapshot) =>
+    candidateOf(situation, lane, cause, snapshot);
   if (!routed) return [candidate("change", "first", wanted)];
 
   const candidates: Candidate[] = [];
   const isRefreshDue = needsRefresh(situation);
   if (hasChangedTrees(routed.snapshot, wanted) || routed.lacks === "files") {
     const change = candidate("change", pin ? "order" : "push", wanted);
-    // So that a stream of pushes cannot put the refresh off. An order or a second try is judged alone.
-    const takesRefresh = isRefreshDue && !pin && !change.hold && !isWary(situation);
+    // So that a stream of pushes cannot put the refresh off. An order or a second try is judged alone,
+    // and stages are only for what a push changes.
+    const takesRefresh = isRefreshDue && !pin && !hasStages && !change.hold && !isWary(situation);
     candidates.push(takesRefresh ? { ...change, refreshes: true } : change);
     if (routed.lacks === "files") return candidates;
   }
 
   const kept = withTrees(wanted, routed.snapshot);
   if (routed.lacks) candidates.push(candidate("change", "restore", kept));
-  else if (isForEveryone)
-    candidates.push(candidate("change", routed.version === situation.version ? "config" : "upgrade", kept));
-  else {
+  else if (isForEveryone) {
+    const change = candidate("change", routed.version === situation.version ? "config" : "upgrade", kept);
+    // An upgrade has no stages, and so must not wait for those of a push.
+    if (hasStages && change.cause === "upgrade") candidates.unshift(change);
+    else candidates.push(change);
+  } else {
     if (isRefreshDue) candidates.push(candidate("refresh", "refresh", kept));
     if (pending > 0) candidates.push(candidate("inventory", "inventory", kept));
   }
@@ -134,6 +188,7 @@ function needsRefresh(situation: Situation): boolean {
 
 function isDueAgain(hold: Hold, isShown: boolean, situation: Situation): boolean {
   const { now, refreshMs, routed, reportedRun } = situation;
+  if (hold.aborted && !hold.released) return false;
   if (!hasSameBasis(hold, situation)) return true;
   if (isShown && hold.run !== reportedRun && !routed?.lacks) return true;
   if (hold.retry === undefined) return false;
@@ -146,13 +201,19 @@ function hasSameBasis({ basis }: Hold, situation: Situation): boolean {
 }
 
 function labelOf(
-  { setupFault }: Situation,
+  situation: Situation,
   wanted: WantedFiles,
   candidates: readonly Candidate[],
   holds: readonly Hold[],
 ): Label {
-  const isBehind = candidates.some(({ lane }) => lane === "change");
-  const own = holds[0]?.reason ?? (isBehind ? RESTORING : undefined);
+  const { setupFault, routed, rollout, configDigest, volatile, refreshedAt, refreshMs, now } = situation;
+  // A minion that awaits its stage is not stale.
+  const isBehind =
+    candidates.some(({ lane, step }) => lane === "change" && step === undefined) || !!routed?.lacks;
+  const missesRefresh =
+    rollout && routed?.configDigest !== configDigest && volatile > 0 && now - refreshedAt > 2 * refreshMs;
+  const own =
+    holds[0]?.reason ?? (isBehind ? RESTORING : missesRefresh && refreshMs > 0 ? NO_REFRESH : undefined);
   const fault = setupFault === undefined ? undefined : SETUP_FAULT + setupFault;
   return { stale: wanted.stale ?? own ?? fault, checkedAt: own === undefined ? wanted.checkedAt : undefined };
 }

@@ -4,7 +4,17 @@ import type { Diagnostic } from "../compile/result.js";
 import type { StoredSnapshot } from "./snapshot.js";
 
 /** Why a release was made. A change to a folder counts as a push. */
-export type Cause = "first" | "push" | "order" | "config" | "upgrade" | "inventory" | "refresh" | "restore";
+export type Cause =
+  | "first"
+  | "push"
+  | "order"
+  | "config"
+  | "upgrade"
+  | "inventory"
+  | "refresh"
+  | "restore"
+  | "promote"
+  | "abort";
 
 /**
  * A release brings other files or another config, or else compiles the routed ones again: for the minions
@@ -39,6 +49,32 @@ export interface Routed extends Inputs {
   readonly uniqueChecks?: readonly CheckOutline[] | undefined;
 }
 
+/** One of `pillarline.rollout`, as it was when the rollout began. */
+export interface Stage {
+  /** Its place in that list, from 1. */
+  readonly number: number;
+  readonly waitSeconds: number | undefined;
+  readonly waitsForStates: boolean;
+  readonly startedAt?: number | undefined;
+}
+
+/** A release that has passed the gate, and that only some minions read so far. The others read the routed one. */
+export interface Rollout extends Inputs, Pick<Routed, "run" | "version" | "findings" | "uniqueChecks"> {
+  /** Of its run. */
+  readonly id: string;
+  readonly cause: Cause;
+  readonly isChangedByConfig: boolean;
+  /** Those that have minions. */
+  readonly stages: readonly Stage[];
+  /** The number of the last that has it, or 0. */
+  readonly stage: number;
+  /** What is to happen next. An abort with no reason makes way for a newer release, and leaves no hold. */
+  readonly order?:
+    | { readonly action: "promote" }
+    | { readonly action: "abort"; readonly reason?: string }
+    | undefined;
+}
+
 /** A release that the gate has not let out. It stands for as long as its lane has the same inputs. */
 export interface Hold extends Inputs {
   /** Of the first run that was held for these inputs. */
@@ -50,6 +86,8 @@ export interface Hold extends Inputs {
   readonly findings?: readonly FleetFinding[] | undefined;
   /** An operator has let it out. */
   readonly released: boolean;
+  /** Its rollout was aborted, so only an order has it tried again. With `files`, that goes for any config. */
+  readonly aborted?: "files" | "config" | undefined;
   /** Only another setting ends it, and no operator can let it out. */
   readonly isForSecrets?: boolean | undefined;
   /** What `Situation` had when it was judged. With other values, the verdict and any release are void. */
@@ -89,11 +127,14 @@ export interface Head {
   readonly at: number;
   readonly trees: StoredSnapshot;
   readonly failure?: string;
+  /** By tree, why its commit is not to be trusted. Such a tree is not among `trees`. */
+  readonly refused?: Readonly<Record<string, string>>;
 }
 
 /** Where one environment stands. */
 export interface Standing {
   readonly routed: Routed | undefined;
+  readonly rollout?: Rollout | undefined;
   /** The one that operators are shown comes first. */
   readonly holds: readonly Hold[];
   readonly stale: string | undefined;
@@ -114,6 +155,8 @@ export interface Situation extends Standing {
   readonly basis: Basis;
   /** A refresh that is older than this is due. With 0, so is every second try. */
   readonly refreshMs: number;
+  /** Whether `pillarline.rollout` is set. */
+  readonly hasStages?: boolean | undefined;
   /** Whether the config names this environment, or it is the default one. */
   readonly isNamed: boolean;
   /** Those that the config needs, each with its source's head, if that has been fetched. */

@@ -1,8 +1,9 @@
 // What each verdict of the gate makes of an environment.
 import { type Change, fails, type Objection } from "./gate.js";
-import { type Candidate, type Label, planRelease } from "./plan.js";
-import type { Hold, Routed, Situation, Standing } from "./release.js";
+import { type Candidate, isHoldOf, type Label, planRelease, RESTORING } from "./plan.js";
+import type { Hold, Rollout, Routed, Situation, Standing } from "./release.js";
 import { hasChangedTrees } from "./snapshot.js";
+import { EVERYONE } from "./stages.js";
 
 /** A second try waits this many times as long as the first took, so that trying cannot occupy the workers. */
 const REST_FACTOR = 4;
@@ -43,6 +44,64 @@ export function afterPassing(
   const refreshedAt = refreshes || situation.volatile === 0 ? endedAt : situation.refreshedAt;
   const standing = { routed, refreshedAt, retryMs: retryAfter(situation, attempt, effects) };
   return { ...standing, ...outcomeOf({ ...situation, ...standing, holds, pending: 0 }) };
+}
+
+/** The release has passed the gate, and its first stage is due. */
+export function afterStaging(situation: Situation, { candidate }: Attempt, rollout: Rollout): Outcome {
+  return outcomeOf({
+    ...situation,
+    rollout,
+    holds: situation.holds.filter((hold) => hold !== candidate.hold),
+  });
+}
+
+/** `rollout` is null once the step has ended it. */
+export function afterStep(
+  situation: Situation,
+  { candidate, run, endedAt }: Attempt,
+): Outcome &
+  Pick<Standing, "refreshedAt" | "retryMs"> & { readonly routed: Routed; readonly rollout: Rollout | null } {
+  const { refreshedAt, retryMs, basis } = situation;
+  const [before, rolling, stage] = [
+    situation.routed as Routed,
+    situation.rollout as Rollout,
+    candidate.step as number,
+  ];
+  const { configDigest, snapshot, version, findings, uniqueChecks, order } = rolling;
+  const routed =
+    stage === EVERYONE
+      ? { run, configDigest, snapshot, version, findings, uniqueChecks }
+      : { ...before, run };
+  const rollout = stage === 0 || stage === EVERYONE ? null : { ...rolling, stage, order: undefined };
+  const holds = situation.holds.filter(
+    (hold) => hold !== candidate.hold && !isHoldOf(hold, "change", rolling),
+  );
+  if (order?.action === "abort" && order.reason !== undefined)
+    holds.unshift({ ...abortedHold(before, rolling, order.reason), at: endedAt, basis });
+  const outcome = outcomeOf({ ...situation, routed, rollout: rollout ?? undefined, holds });
+  // A newer release follows at once.
+  const isMakingWay = outcome.label.stale === RESTORING && !routed.lacks;
+  const label = isMakingWay ? { stale: undefined, checkedAt: undefined } : outcome.label;
+  return { ...outcome, label, routed, rollout, refreshedAt, retryMs };
+}
+
+export function abortedHold(
+  routed: Routed,
+  { run, configDigest, snapshot, stages }: Rollout,
+  why: string,
+): Hold {
+  const aborted = hasChangedTrees(routed.snapshot, snapshot) ? "files" : "config";
+  const reason = `run ${run} was aborted, ${why}. ${CURES[aborted === "files" ? "push" : "config"]}, or run "pillarline release"`;
+  return {
+    run,
+    at: stages[0]?.startedAt ?? 0,
+    lane: "change",
+    configDigest,
+    snapshot,
+    reason,
+    released: false,
+    aborted,
+  };
 }
 
 /** An outage that fails too few minions for a hold must not outlast itself either. A lasting fault backs off. */
@@ -103,10 +162,12 @@ const CURES: Readonly<Record<Candidate["cause"], string>> = {
   inventory: "Mend the inventory, the masters' keys or the gpg keys",
   refresh: "Mend what the templates call",
   restore: "Mend the config or what the templates call",
+  promote: "Mend what the templates call",
+  abort: "Mend what the templates call",
 };
 
 export function isHoldReason(stale: string): boolean {
-  return /^(the brake holds run \d+|run \d+ is held),/.test(stale);
+  return /^(the brake holds run \d+|run \d+ (is held|was aborted)),/.test(stale);
 }
 
 function describeHold(run: number, { cause }: Candidate, { rule, harm, mayPass }: Objection): string {

@@ -17,7 +17,7 @@ export interface Waiting {
 
 /** The files that an environment ought to have: its pin's or its sources', as far as its leader has them. */
 export function wantedFiles(situation: Situation): WantedFiles | Waiting {
-  const { trees, pin, leader, routed, holds, now } = situation;
+  const { trees, pin, leader, routed, rollout, holds, now } = situation;
   if (awaitsConfig(situation) || awaitsLeader(situation)) return { stale: leader?.stale };
 
   const latest: Record<string, StoredSnapshot[string]> = { ...pin?.snapshot };
@@ -25,7 +25,7 @@ export function wantedFiles(situation: Situation): WantedFiles | Waiting {
   let failure: string | undefined;
   for (const { key, head } of trees) {
     if (key in latest || head === undefined) continue;
-    failure ??= head.failure;
+    failure ??= head.failure ?? head.refused?.[key];
     if (key in head.trees) latest[key] = head.trees[key] ?? null;
     checkedAt = Math.min(checkedAt, head.at);
   }
@@ -34,7 +34,8 @@ export function wantedFiles(situation: Situation): WantedFiles | Waiting {
   if (failure !== undefined) {
     // The last files that were seen still take new grains, refreshes and an order to release them.
     const held = holds.find(({ lane }) => lane === "change");
-    const lastSeen = held?.snapshot ?? (routed?.lacks === "files" ? {} : routed?.snapshot);
+    const lastSeen =
+      held?.snapshot ?? rollout?.snapshot ?? (routed?.lacks === "files" ? {} : routed?.snapshot);
     const snapshot = select(situation, { ...latest, ...lastSeen, ...pin?.snapshot, ...led });
     const lastCheck = situation.checkedAt ?? leader?.checkedAt ?? now;
     return snapshot ? { snapshot, checkedAt: lastCheck, stale: failure } : { stale: failure };
@@ -72,7 +73,7 @@ function treesOfLeader({ trees, leader, routed }: Situation): StoredSnapshot {
   const { snapshot } = leader.routed;
   const keys = trees.map(({ key }) => key);
   if (isAnotherName(keys, leader)) return snapshot;
-  const held = leader.holds.find(({ lane }) => lane === "change");
+  const held = leader.holds.find(({ lane }) => lane === "change") ?? leader.rollout;
   return held && (leader.isFollowed || !routed) ? changedTrees(held.snapshot, snapshot) : {};
 }
 

@@ -71,6 +71,17 @@ export class Fetcher {
     return (await this.gitSource(remote)).describe(remote, revision, options);
   }
 
+  /** Why the commit is not to be trusted, if the config asks for signatures and it has no good one. */
+  async doubtAbout(
+    remote: GitRemote,
+    commit: string,
+    options: FetchOptions = {},
+  ): Promise<string | undefined> {
+    const { allowed_signers, signing_keys } = this.config.settings.git;
+    if (allowed_signers === undefined && signing_keys === undefined) return undefined;
+    return (await this.gitSource(remote)).doubtAbout(remote, commit, options);
+  }
+
   /** isomorphic-git takes longer to load than a small compile takes to run, so it waits for a remote. */
   private async gitSource(remote: GitRemote): Promise<GitSource> {
     const loaded = await import("./git/source.js");

@@ -156,6 +156,7 @@ export async function removeEnvironment(store: Store, env: string, expiry: strin
       ...naming.writes,
       ["UNLINK", keys.environment(env), ...ENVIRONMENT_PARTS.map((part) => keys.of(env, part))],
       ...(other ? setFields(keys.environment(env), { format: FORMAT, same_as: other }) : []),
+      ...(view.rollout ? [["UNLINK", keys.run(view.rollout.id)]] : []),
       ["HDEL", keys.environments, env],
       ...noteRelease(env),
       ["HDEL", keys.changes, env],

@@ -66,6 +66,8 @@ export const keys = {
   retired: "pillarline:retired",
   /** Minions by when their last key went. */
   departures: "pillarline:departures",
+  /** Minion to how its latest state runs have ended. */
+  outcomes: "pillarline:outcomes",
   /** Environment to a value that changes with its route, its holds or an entry. */
   changes: "pillarline:changes",
   /** Machine to a digest of its gpg keys. */
@@ -126,7 +128,11 @@ export const ENVIRONMENT_PARTS = [
   "history",
 ] as const;
 
-type StagedPart = "entries" | "records" | "causes" | "failed" | "limited" | `record:${string}`;
+type StagedPart =
+  "entries" | "records" | "causes" | "listings" | "held" | "limited" | `record:${string}` | RolloutPart;
+/** See rollouts.ts and state-runs.ts. */
+type RolloutPart =
+  "stages" | "outdated" | "unfetched" | "silent" | "passed" | "regressed" | "failing" | "failed";
 
 export const DEFAULT_ENVIRONMENT = ":";
 

@@ -9,6 +9,7 @@ import { readConfirmations } from "./inputs.js";
 import { resolveName } from "./names.js";
 import { readRecords } from "./read-records.js";
 import {
+  environmentOf,
   type LastGood,
   parseList,
   restoreDiagnostic,
@@ -22,6 +23,8 @@ import type { Store } from "./store.js";
 
 export interface PublishedResult {
   readonly result: PrintableResult;
+  /** Of the release that the minion reads. */
+  readonly commits: readonly string[];
   /** Present when the minion is failing, and an earlier pillar stands in. */
   readonly lastGood: (LastGood & { readonly errors: readonly Diagnostic[] }) | undefined;
   /** The minion has new grains, which the result does not have yet, or waits for its master's answers. */
@@ -35,7 +38,6 @@ export interface PublishedResult {
 /** Some minions' results as of one publish, with every label that a reader must pass on. */
 export interface Publication {
   readonly environment: StoredEnvironment;
-  readonly commits: readonly string[];
   readonly stale: Staleness | undefined;
   /** By Redis's clock. */
   readonly now: number;
@@ -79,16 +81,17 @@ export async function readPublication(
   });
   return {
     environment,
-    commits: parseList(environment.commits),
     stale: stalenessOf(environment, now),
     now,
     minions,
     resultAt(index) {
       const [minion, record] = [minions[index] as string, records[index]];
       const [id, confirmed] = [ids[index], confirmations?.get(minion)];
+      const own = environmentOf(record, environment);
       return (
         record && {
-          ...restore(minion, record, environment),
+          ...restore(minion, record, own),
+          commits: parseList(own.commits),
           pending: pending.has(minion) || record.status === "pending",
           awaits: record.status === "pending",
           outside: id === undefined ? undefined : { confirmedAt: confirmed?.id === id ? confirmed.at : null },

@@ -21,6 +21,8 @@ export interface StoredRecord {
   readonly names?: string;
   /** The records for the environment's other names, as JSON. */
   readonly others?: string;
+  /** The run of a rollout whose release it is of. It is in clear, and is not part of a compile's result. */
+  readonly rollout?: string | undefined;
   /** For the gate alone: the keys that a pending minion's pillar has with stand-ins. */
   readonly outline?: string;
   /** For `serve_last_good` alone: the record that a pending one has replaced, as JSON. */
@@ -38,6 +40,8 @@ export interface StoredEnvironment extends Freshness {
   readonly changed_at?: string;
   readonly refreshed_at?: string;
   readonly renew_at?: string;
+  /** As JSON, the fields that stand in for these for a record of the rollout. */
+  readonly rollout?: string;
   /** The other names that it serves, as JSON. */
   readonly names?: string;
   /** The environment that may serve this name. */
@@ -64,7 +68,20 @@ export function parseList<Item = string>(json: string | null | undefined): Item[
 export function recordUnder(record: StoredRecord | undefined, name: string): StoredRecord | undefined {
   if (record?.names === undefined) return record;
   const { others, ...own } = record;
-  return [own, ...parseList<StoredRecord>(others)].find(({ names }) => parseList(names).includes(name));
+  const variant = [own, ...parseList<StoredRecord>(others)].find(({ names }) =>
+    parseList(names).includes(name),
+  );
+  return variant && own.rollout ? { ...variant, rollout: own.rollout } : variant;
+}
+
+/** The environment as the record's release has it. */
+export function environmentOf(
+  record: Pick<StoredRecord, "rollout"> | undefined,
+  environment: StoredEnvironment,
+): StoredEnvironment {
+  if (record?.rollout === undefined || environment.rollout === undefined) return environment;
+  const rollout = JSON.parse(environment.rollout) as StoredEnvironment;
+  return rollout.run === record.rollout ? { ...environment, ...rollout } : environment;
 }
 
 export function restoreDiagnostic(

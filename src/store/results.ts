@@ -7,7 +7,7 @@ import { firstSeen } from "./reporting/failures.js";
 import { isBatchOpen, isOpen, type Run } from "./runs.js";
 import { scanSet } from "./scan.js";
 import { counted, fieldIs, runScript } from "./script.js";
-import { configIs, stateIs } from "./state.js";
+import { configIs, markingOf, stateIs } from "./state.js";
 import type { Store } from "./store.js";
 import type { EnvironmentView } from "./view.js";
 
@@ -59,7 +59,7 @@ export async function stageResults(
   for (const result of results) {
     const { minion, entry, entryBefore } = result;
     const isSameRecord = entryBefore?.startsWith(entry.slice(0, entry.indexOf(" ") + 1));
-    const fields = isSameRecord ? [] : [...recordFields(store, run.env, result), "run", run.number];
+    const fields = isSameRecord ? [] : recordFields(store, run.env, result);
     args.push(minion, entry === entryBefore ? "" : entry, ...counted(fields));
   }
   return (await runScript(store, "stage", args, [isOpen(run.id), isBatchOpen(run.id, name)])) === 1;
@@ -111,10 +111,11 @@ export async function writeResult(
       since,
       ...sharedArguments(store, [result]),
       ...counted(recordFields(store, env, result)),
+      ...markingOf(view.rollout),
     ],
     [
       configIs(view.configInForce),
-      ...stateIs(env, view.state, "published", "snapshot"),
+      ...stateIs(env, view.state, "published", "snapshot", "rollout_id"),
       ...stateIs(env, {}, "latest", "switch", "lacks"),
       fieldIs(keys.inventory, minion.id, grains),
       fieldIs(keys.extras, minion.id, storedExtra),

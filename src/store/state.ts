@@ -2,6 +2,7 @@
 //
 //   published, identity, snapshot, version, lacks,
 //   checks                                           the routed release
+//   rollout, rollout_id                              the release that goes out in stages
 //   hold, more_holds, held_run                       the holds, and the one whose failures are stored
 //   claimed, latest                                  the last run's number and, until one settles, its id
 //   generation                                       a run or a switch goes on only while this stays the same
@@ -9,8 +10,8 @@
 import { randomUUID } from "node:crypto";
 import { applyLabel, type Freshness, type WatchTerms } from "../release/freshness.js";
 import type { Label } from "../release/plan.js";
-import type { Hold, Routed } from "../release/release.js";
-import type { StoredSnapshot } from "../release/snapshot.js";
+import type { Hold, Rollout, Routed } from "../release/release.js";
+import { commitsOf, type StoredSnapshot, treeCommitsOf } from "../release/snapshot.js";
 import { FORMAT, keys } from "./keys.js";
 import { parseList } from "./record.js";
 import type { RunSummary } from "./reporting/history.js";
@@ -35,6 +36,8 @@ export interface SwitchPlan {
   readonly excused?: number | undefined;
   /** Set if the config has changed: the environment's other names under the new one. */
   readonly names?: readonly string[] | undefined;
+  /** Set for a step of a rollout: that rollout as it was, and what the step makes of it. */
+  readonly step?: { readonly of: Pick<Rollout, "id" | "run">; readonly rollout: Rollout | null } | undefined;
   readonly summary: RunSummary;
 }
 
@@ -64,6 +67,15 @@ export function routedIn({
     lacks: lacks as Routed["lacks"],
     ...(checks && (JSON.parse(checks) as Pick<Routed, "findings" | "uniqueChecks">)),
   };
+}
+
+export function rolloutIn({ rollout }: State): Rollout | undefined {
+  return rollout ? (JSON.parse(rollout) as Rollout) : undefined;
+}
+
+/** What the scripts' `mark` takes. */
+export function markingOf(rollout: Rollout | null | undefined): (string | number)[] {
+  return rollout ? [rollout.id, rollout.run, rollout.stage] : [];
 }
 
 export function holdsIn({ hold, more_holds }: State): Hold[] {
@@ -124,6 +136,20 @@ export function setRouted(env: string, routed: Routed): Command[] {
     lacks: lacks ?? null,
     checks: findings.length + uniqueChecks.length > 0 ? JSON.stringify({ findings, uniqueChecks }) : null,
   });
+}
+
+export function setRollout(env: string, rollout: Rollout | null): Command[] {
+  const { run, stage = 0, snapshot = {} } = rollout ?? {};
+  const [commits, tree_commits] = [commitsOf, treeCommitsOf].map((list) => JSON.stringify(list(snapshot)));
+  const shown =
+    stage > 0 ? JSON.stringify({ run: String(run), stage: String(stage), commits, tree_commits }) : null;
+  return [
+    ...setFields(keys.of(env, "state"), {
+      rollout: rollout && JSON.stringify(rollout),
+      rollout_id: rollout?.id ?? null,
+    }),
+    ...setFields(keys.environment(env), { rollout: shown }),
+  ];
 }
 
 /** The stored failures are dropped unless they are those of the first hold. */

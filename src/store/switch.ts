@@ -1,20 +1,24 @@
 // Moves an environment's readers to a run that has passed the gate, with no step that grows with the fleet:
 // fill the next slots, change the route, then fold the next slots into the current ones.
+import type { Rollout, Stage } from "../release/release.js";
 import { commitsOf, haveSameTrees, treeCommitsOf } from "../release/snapshot.js";
 import { prependCommands } from "./encryption/sealed-list.js";
 import { keys } from "./keys.js";
 import { planNames } from "./names.js";
+import { environmentOf } from "./record.js";
 import { firstSeen } from "./reporting/failures.js";
 import { findNewReports } from "./reporting/reports.js";
 import { discardRun, type Run } from "./runs.js";
 import { type Command, compareAndSet, type Guard, runScript, setFields } from "./script.js";
 import {
   endRuns,
+  markingOf,
   noteRelease,
   type Switch,
   type SwitchPlan,
   setHolds,
   setLabel,
+  setRollout,
   setRouted,
   stateIs,
 } from "./state.js";
@@ -87,13 +91,15 @@ const isDrained = (...collections: readonly string[]): Guard => ["EXISTS", ...co
 
 async function fillAndRoute(
   store: Store,
-  { env, state }: EnvironmentView,
+  { env, state, rollout }: EnvironmentView,
   current: Switch,
   settings: SwitchSettings,
 ): Promise<void> {
-  const { id, routed, summary } = current;
+  const { id, routed, step, summary } = current;
   const guards = stateIs(env, state, "switch", "generation", "published");
-  if (!(await inSlices(store, "fill", [env, id, sliceOf(settings)], guards))) return;
+  const marking = markingOf(step ? step.rollout : rollout);
+  const args = [env, id, routed.run, sliceOf(settings), step?.of.id ?? "", ...marking];
+  if (!(await inSlices(store, "fill", args, guards))) return;
 
   const view = await viewEnvironment(store, env);
   const { now } = view;
@@ -129,15 +135,26 @@ async function fillAndRoute(
   const naming = current.names && (await planNames(store, view, current.names));
   writes.push(...(naming?.writes ?? []));
   guards.push(...(naming?.guards ?? []));
+  if (step) writes.push(...setRollout(env, step.rollout && withStartTimes(step.rollout, now)));
+  if (step && !step.rollout) writes.push(["UNLINK", keys.run(step.of.id)]);
   if (current.isForEveryone) writes.push(["UNLINK", keys.of(env, "listings")]);
-  if (view.routed?.lacks || !haveSameTrees(view.routed?.snapshot, routed.snapshot)) {
+  if ((view.routed?.lacks && !routed.lacks) || !haveSameTrees(view.routed?.snapshot, routed.snapshot)) {
     const most = Math.max(settings.run_history, settings.kept_versions);
     writes.push(
-      ["LPUSH", keys.of(env, "versions"), JSON.stringify({ run: routed.run, snapshot: routed.snapshot })],
+      [
+        "LPUSH",
+        keys.of(env, "versions"),
+        JSON.stringify({ run: (step?.of ?? routed).run, snapshot: routed.snapshot }),
+      ],
       ["LTRIM", keys.of(env, "versions"), 0, most - 1],
     );
   }
   await compareAndSet(store, [...guards, isDrained(keys.staged(id, "records"))], writes);
+}
+
+function withStartTimes(rollout: Rollout, now: number): Rollout {
+  const start = (stage: Stage) => (stage.number <= rollout.stage ? { startedAt: now, ...stage } : stage);
+  return { ...rollout, stages: rollout.stages.map(start) };
 }
 
 async function fold(
@@ -146,30 +163,35 @@ async function fold(
   current: Switch,
   settings: SwitchSettings,
 ): Promise<void> {
-  const { env, state, environment } = view;
-  const { id, routed, asOf, summary } = current;
+  const { env, state } = view;
+  const { id, step, asOf, summary } = current;
+  const environment = environmentOf(
+    { rollout: step?.rollout ? String(step.of.run) : undefined },
+    view.environment,
+  );
   const guards = stateIs(env, state, "switch", "published");
-  const { caps, fields } = await streamTerms(store, view, sliceOf(settings));
+  const { caps, fields } = await streamTerms(store, { env, environment }, sliceOf(settings));
   const since = JSON.stringify(firstSeen(environment, Number(environment.published_at)));
-  const args = [env, id, sliceOf(settings), since, ...caps, ...fields];
+  const args = [env, id, sliceOf(settings), since, step?.rollout?.id ?? "", ...caps, ...fields];
   if (!(await inSlices(store, "fold", args, guards))) return;
   guards.push(isDrained(keys.staged(id, "entries")));
   if (!(await inSlices(store, "fold-rest", [env, id, OTHERS_AT_ONCE, asOf], guards))) return;
 
   const most = settings.failure_history;
-  const reports = summary.failed ? await findNewReports(store, env, routed.run, most) : [];
+  const reports = summary.failed ? await findNewReports(store, env, Number(environment.run), most) : [];
   await finish(store, env, id, guards, prependCommands(store, "past-failures", env, reports, most));
+  if (step && !step.rollout) await discardRun(store, step.of.id);
 }
 
 /** An order, or another config, has come before the route changed. */
 async function takeBack(
   store: Store,
   { env, state }: EnvironmentView,
-  { id }: Switch,
+  { id, step }: Switch,
   settings: SwitchSettings,
 ): Promise<void> {
   const guards = stateIs(env, state, "switch", "generation", "published");
-  if (await inSlices(store, "unfill", [env, id, sliceOf(settings)], guards))
+  if (await inSlices(store, "unfill", [env, id, sliceOf(settings), step?.of.id ?? ""], guards))
     await finish(store, env, id, [...guards, isDrained(keys.staged(id, "entries"))], []);
 }
 

@@ -76,13 +76,13 @@ export async function holdRun(
   if (holds[0]?.run === hold.run) {
     const [failed, causes] = [keys.of(env, "held-failed"), keys.of(env, "held-causes")];
     for (const slice of chunks(failures, FAILURES_AT_ONCE)) {
-      const write = ["HSET", keys.staged(run.id, "failed"), ...slice.flat()];
+      const write = ["HSET", keys.staged(run.id, "held"), ...slice.flat()];
       if (!(await compareAndSet(store, run.guards, [write]))) return false;
     }
     writes.push(["UNLINK", failed, causes], ["HSET", keys.of(env, "state"), "held_run", hold.run]);
     if (failures.length > 0)
       writes.push(
-        ["RENAME", keys.staged(run.id, "failed"), failed],
+        ["RENAME", keys.staged(run.id, "held"), failed],
         ["RENAME", keys.staged(run.id, "causes"), causes],
       );
   }

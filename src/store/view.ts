@@ -1,11 +1,11 @@
 import type { WatchTerms } from "../release/freshness.js";
-import type { Hold, Routed } from "../release/release.js";
+import type { Hold, Rollout, Routed } from "../release/release.js";
 import { DEFAULT_ENVIRONMENT, keys } from "./keys.js";
 import { leaderOf, type Pins, parsePins } from "./pins.js";
 import type { StoredEnvironment } from "./record.js";
 import { type Hash, readAtOneMoment } from "./redis/commands.js";
 import { setupFaultIn } from "./reporting/problems.js";
-import { holdsIn, routedIn, type State, type Switch, switchIn } from "./state.js";
+import { holdsIn, rolloutIn, routedIn, type State, type Switch, switchIn } from "./state.js";
 import type { Store } from "./store.js";
 
 /** Everything that decides whether an environment needs a run, as it stood at one moment. */
@@ -19,6 +19,7 @@ export interface EnvironmentView {
   readonly registered: Hash;
   readonly state: State;
   readonly routed: Routed | undefined;
+  readonly rollout: Rollout | undefined;
   readonly holds: readonly Hold[];
   readonly switch: Switch | undefined;
   readonly environment: StoredEnvironment;
@@ -84,6 +85,7 @@ export async function viewEnvironment(store: Store, env: string): Promise<Enviro
     registered: environments,
     state,
     routed: routedIn(state),
+    rollout: rolloutIn(state),
     holds: holdsIn(state),
     switch: switchIn(state),
     environment,

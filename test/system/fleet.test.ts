@@ -54,7 +54,9 @@ describe.each(SALT_VERSIONS)("the fleet of Salt %s", (version) => {
   /** The gauges that docs/alerts.yml compares with 0 or 1, where they are not 0. */
   async function firing() {
     const rules = readFileSync(join(PROJECT, "docs/alerts.yml"), "utf8");
-    const gauges = [...rules.matchAll(/\((pillarline_\w+)\) (?:> 0|== 1)\n/g)].map(([, name]) => name);
+    const gauges = [
+      ...rules.matchAll(/expr: max(?: by \([^)]*\) )?\((pillarline_\w+)\) (?:> 0|== 1)\n/g),
+    ].map(([, name]) => name);
     const lines = (await metrics()).split("\n");
     expect(gauges).toContain("pillarline_minions_failed");
     return lines.filter((line) => gauges.includes(line.split(/[{ ]/)[0]) && !line.endsWith(" 0"));

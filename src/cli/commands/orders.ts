@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { OrderName } from "../../pipeline/orders.js";
 import type { EventsFlags, OrderFlags } from "../operate/orders.js";
-import { examples, formatOption, runOption, storeOption } from "./options.js";
+import { countParser, examples, formatOption, runOption, storeOption } from "./options.js";
 
 export function addOrderCommands(program: Command): void {
   const order = (name: OrderName, description: string, ...lines: string[]) =>
@@ -45,14 +45,31 @@ export function addOrderCommands(program: Command): void {
   order("unpin", "Have a pinned or rolled back environment follow its sources again.", "pillarline unpin");
   order(
     "release",
-    "Publish the run that the brake holds.",
+    "Publish the run that is held, or try an aborted one again.",
     'pillarline release --run 42 --reason "retiring the old keys"',
   ).addOption(runOption("only if this is still the held run"));
+  for (const command of [
+    order(
+      "promote",
+      "Move a rollout on to its next stage.",
+      "pillarline promote",
+      "pillarline promote --run 42 --stage 1",
+    ),
+    order(
+      "abort",
+      "Take every minion back from a rollout.",
+      'pillarline abort --reason "errors on the canary"',
+    ),
+  ]) {
+    command
+      .addOption(runOption("only if this is still the run that is rolling out"))
+      .option("--stage <n>", "only if it is still at this stage", countParser(1));
+  }
 
   program
     .command("events")
     .description(
-      "List who rolled back, pinned, released or revealed what, and when environments broke and recovered.",
+      "List who rolled back, pinned, released, promoted or revealed what, and when environments broke and recovered.",
     )
     .option("--pillarenv <name>", "only this pillarenv")
     .option("--saltenv <name>", "only this saltenv")

@@ -21,7 +21,7 @@ export async function get(glob: string, flags: GetFlags): Promise<void> {
     if (found.environment.format || !(flags.pillarenv || flags.saltenv)) return found;
     throw new UsageError(`${place} is not published: "pillarline status" lists those that are. ${ON_DEMAND}`);
   });
-  const { minions, environment, commits, stale } = publication;
+  const { minions, environment, stale } = publication;
   const complain = (message: string) => {
     console.error(`pillarline: ${message}`);
     process.exitCode = 1;
@@ -36,7 +36,7 @@ export async function get(glob: string, flags: GetFlags): Promise<void> {
       complain(`${minion} has no record in ${place}`);
       continue;
     }
-    const { result, lastGood, pending, awaits, outside } = published;
+    const { result, commits, lastGood, pending, awaits, outside } = published;
     if (!result.ok || lastGood) process.exitCode = 1;
     const labels = { lastGood, stale: stale?.reason, pending: pending || undefined, outside };
     if (flags.format === "jsonl") await write(`${withLabels(printResult(result, commits), labels)}\n`);

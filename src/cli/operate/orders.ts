@@ -26,6 +26,7 @@ export type EventsFlags = PrintFlags & Environment;
 export interface OrderFlags extends PrintFlags, Environment {
   readonly reason?: string;
   readonly run?: number;
+  readonly stage?: number;
   readonly config?: string;
   readonly wait: boolean;
 }
@@ -37,9 +38,17 @@ const POLL_MS = 50;
 export async function order(name: OrderName, revision: string | undefined, flags: OrderFlags): Promise<void> {
   await withStore(flags, async (store) => {
     const configPath = flags.config ?? (await readLocation(store)).config;
-    const { reason, run } = flags;
+    const { reason, run, stage } = flags;
     const clones = () => openClones(configPath, flags.dataDir);
-    const given = { env: environmentFilter(flags), actor: localActor(), reason, run, revision, clones };
+    const given = {
+      env: environmentFilter(flags),
+      actor: localActor(),
+      reason,
+      run,
+      stage,
+      revision,
+      clones,
+    };
     const { event, effects, followers } = await giveOrder(store, name, given);
     console.log(flags.format === "json" ? JSON.stringify(event) : formatEvent(event));
 
@@ -90,7 +99,9 @@ async function whyNoEffect(
     const { stale } = view.environment;
     if (Number(view.state.reconciled_at) >= since && !view.switch) {
       if (effect(view)) return undefined;
-      if (stale && (isLostReason(stale) || !view.holds.some(({ released }) => released))) return stale;
+      const isStepping = view.rollout?.order && !view.holds.some(({ lane }) => lane === "change");
+      if (stale && (isLostReason(stale) || !(isStepping || view.holds.some(({ released }) => released))))
+        return stale;
     }
     if (performance.now() > deadline)
       return `that is not done after ${WAIT_MS / 1000} s. See "pillarline status"`;

@@ -7,6 +7,7 @@ import { loadConfig } from "../../config/load.js";
 import { type Environment, environmentName } from "../../store/keys.js";
 import { resolveName } from "../../store/names.js";
 import { recordEvent } from "../../store/reporting/events.js";
+import { releaseOf } from "../../store/rollouts.js";
 import { viewEnvironment } from "../../store/view.js";
 import { readVersions } from "../../store/versions.js";
 import type { StoreFlags } from "../commands/options.js";
@@ -33,8 +34,10 @@ export async function reproduce(flags: ReproduceFlags): Promise<void> {
     // A first release that is held has files too.
     const run = flags.run ?? requireRouted(view).routed.run;
     const versions = routed && run <= routed.run ? await readVersions(store, env) : [];
+    const own = run === routed?.run ? await releaseOf(store, view, minion) : undefined;
     const found =
-      [...holds, routed].find((known) => known?.run === run) ??
+      own ??
+      [...holds, view.rollout].find((known) => known?.run === run) ??
       versions.find((version) => version.run <= run);
     if (!found) throw new Refusal("missing", `the files of run ${run} are not kept`);
     const snapshot = await new Archive(store, env, () => openClones(flags.config, flags.dataDir)).restore(

@@ -1,5 +1,6 @@
 import { describeEnvironment } from "../../store/keys.js";
 import type { Commit } from "../../store/reporting/commits.js";
+import type { RolloutStatus } from "../../store/reporting/rollouts.js";
 import { type EnvironmentStatus, readStatus, type Status } from "../../store/reporting/status.js";
 import type { PrintFlags } from "../commands/options.js";
 import { withStore } from "../redis.js";
@@ -42,6 +43,7 @@ export function formatEnvironment(environment: EnvironmentStatus): string {
   if (environment.excused > 0)
     lines.push(`  ${environment.excused} more fail here, and ask only in other environments`);
   if (progress) lines.push(`  run ${progress.run} has compiled ${progress.done} of ${progress.total}`);
+  if (environment.rollout) lines.push(...formatRollout(environment.rollout));
   if (pin) {
     const what = `${pin.action === "pin" ? "PINNED" : "ROLLED BACK"} by ${pin.actor} at ${pin.at}`;
     lines.push(
@@ -50,6 +52,36 @@ export function formatEnvironment(environment: EnvironmentStatus): string {
   }
   if (stale !== null) lines.push(`  STALE${staleSeconds === null ? "" : ` for ${staleSeconds} s`}: ${stale}`);
   return lines.map(harmless).join("\n");
+}
+
+function formatRollout(rollout: RolloutStatus): string[] {
+  const {
+    run,
+    stage,
+    commits,
+    commitDetails,
+    minions,
+    waiting,
+    secondsLeft,
+    waitsForStates,
+    unfetched,
+    states,
+  } = rollout;
+  const place = commits.length > 0 ? ` at ${commits.map((commit) => commit.slice(0, 7)).join(", ")}` : "";
+  const timed = [
+    ...(secondsLeft ? [`in ${secondsLeft} s`] : []),
+    ...(waitsForStates ? ["once its minions have run their states"] : []),
+  ];
+  const next =
+    secondsLeft === null
+      ? 'It waits for "pillarline promote"'
+      : `It moves on ${timed.join(", and ") || "now"}`;
+  return [
+    `  ROLLING OUT run ${run}${place}, in stage ${stage}: ${minions} of ${minions + waiting} minions have it. ${next}`,
+    ...commitDetails.map((commit) => `    ${formatCommit(commit)}`),
+    `    ${unfetched} have yet to fetch it. State runs: ${states.passed} passed, ${states.regressed} newly fail, ` +
+      `${states.failing + states.failed} fail otherwise, ${states.silent} not heard of`,
+  ];
 }
 
 export function formatCommit({ id, author, subject }: Commit): string {

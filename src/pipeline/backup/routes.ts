@@ -1,3 +1,4 @@
+import { abortedHold } from "../../release/route.js";
 import { isStoredTree, type StoredSnapshot, type StoredTree } from "../../release/snapshot.js";
 import { type Baselines, type RouteCopy, readRoute, restoreRoute } from "../../store/route-copy.js";
 import { hasManifest } from "../../store/trees.js";
@@ -49,7 +50,8 @@ export class RouteBackup {
         const routes = (await this.routes.read()).flatMap(([, route]) => route ?? []);
         // New grains and refreshes change none of this.
         outline = JSON.stringify(
-          routes.map(({ env, routed, holds, names }) => [
+          routes.map(({ env, routed, holds, names, rollout }) => [
+            rollout && [rollout.run, rollout.stage, rollout.order],
             env,
             names,
             { ...routed, run: 0 },
@@ -65,7 +67,11 @@ export class RouteBackup {
 
   private async downloadFolders(routes: readonly RouteCopy[]): Promise<Entry[]> {
     const { store } = this.context;
-    const releases = routes.flatMap(({ routed, holds }) => [routed, ...holds]);
+    const releases = routes.flatMap(({ routed, holds, rollout }) => [
+      routed,
+      ...holds,
+      ...(rollout ? [rollout] : []),
+    ]);
     const folders = releases
       .flatMap(({ snapshot }) => Object.values(snapshot).filter(isStoredTree))
       .filter(({ commit }) => !commit);
@@ -111,7 +117,12 @@ export class RouteBackup {
       const held = await upload(hold.snapshot);
       if (held) holds.push({ ...hold, snapshot: held });
     }
-    if (await restoreRoute(store, { ...route, routed, holds }, baselines))
+    const rolling = route.rollout && (await upload(route.rollout.snapshot));
+    const rollout = route.rollout && rolling && { ...route.rollout, snapshot: rolling };
+    // With no release to go back to, it would reach everyone at once.
+    if (rollout && !snapshot)
+      holds.unshift(abortedHold(routed, rollout, "as Redis was emptied and the files before it are gone"));
+    if (await restoreRoute(store, { ...route, routed, holds, rollout: snapshot && rollout }, baselines))
       log.warn({ env, run: routed.run, lacks: routed.lacks }, "a release restored from the data folder");
   }
 }

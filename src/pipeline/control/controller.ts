@@ -2,6 +2,7 @@ import { finishKeyChange } from "../../store/encryption/key-change.js";
 import { expireEnvironments, listEnvironments } from "../../store/environments.js";
 import { environmentNamed } from "../../store/keys.js";
 import { removeLeavers } from "../../store/seeding.js";
+import { readClock } from "../../store/signals.js";
 import { Alarms } from "../alarm.js";
 import { Backoff } from "../backoff.js";
 import { Coalescer } from "../coalesce.js";
@@ -29,21 +30,23 @@ export class Controller {
   private readonly options: RunOptions;
   private readonly alarms: Alarms<"runs" | "tidying">;
   private readonly retries = new Backoff();
-  /** The environments with a hold that is tried again. */
+  /** The environments with a rollout, or a hold that is tried again. */
   private readonly trying = new Set<string>();
   private readonly startedAt = performance.now();
   private lapsesDueAt = 0;
+  private listeningSince: number | undefined;
 
   constructor(
     private readonly context: Context,
     private readonly background: Background,
     private readonly upkeep: Upkeep,
+    vouchFor: RunOptions["vouchFor"],
   ) {
     const { signal } = background;
     const queue = openQueue(context, "render");
     const notifier = new Notifier(context, signal);
     const backUp = () => upkeep.save(["routes", "baselines"], { atOnce: true });
-    this.options = { dispatch: dispatchToQueue(context, queue, signal), signal, backUp };
+    this.options = { dispatch: dispatchToQueue(context, queue, signal), signal, backUp, vouchFor };
     this.alarms = new Alarms(context);
     this.runs = new Coalescer((env) => this.look(env));
     // Apart from the runs, so that a slow receiver holds none up.
@@ -80,7 +83,8 @@ export class Controller {
     // A pin is on the disk before it shows.
     const [isPrimed] = await Promise.all([upkeep.isPrimed(), upkeep.save(["pins"])]);
     if (!isPrimed) return;
-    const next = await reconcile(context, env, this.options);
+    this.listeningSince ??= await readClock(context.store);
+    const next = await reconcile(context, env, { ...this.options, listeningSince: this.listeningSince });
     if (next === "soon") this.trying.add(env);
     else this.trying.delete(env);
     if (next === "now") {

@@ -1,15 +1,18 @@
 // One run, from its claim to its verdict.
 import { isAlteredBy, mustStop, type Objection } from "../../release/gate.js";
-import { type Candidate, isWary } from "../../release/plan.js";
-import type { Situation } from "../../release/release.js";
-import { afterHolding, afterPassing } from "../../release/route.js";
-import { commitsOf } from "../../release/snapshot.js";
+import { type Candidate, isNewer, isWary } from "../../release/plan.js";
+import type { Rollout, Routed, Situation } from "../../release/release.js";
+import { afterHolding, afterPassing, afterStaging, afterStep } from "../../release/route.js";
+import { commitsOf, type StoredSnapshot, withTrees } from "../../release/snapshot.js";
+import { EVERYONE } from "../../release/stages.js";
 import { readKeysInUse } from "../../store/encryption/key-in-force.js";
+import { prependCommands } from "../../store/encryption/sealed-list.js";
 import { forgetMinions } from "../../store/environments.js";
 import { environmentNamed } from "../../store/keys.js";
 import { reasonFor } from "../../store/redis/errors.js";
 import { lostReason, type RunSummary, recordRun } from "../../store/reporting/history.js";
 import { keepHeldReports } from "../../store/reporting/reports.js";
+import { beginRollout, findReached, markOutdated, orderRollouts, readStages } from "../../store/rollouts.js";
 import {
   claimRun,
   discardRun,
@@ -21,15 +24,18 @@ import {
   renewRun,
 } from "../../store/runs.js";
 import { readClock } from "../../store/signals.js";
+import { setHolds, setLabel } from "../../store/state.js";
 import { beginSwitch, completeSwitch } from "../../store/switch.js";
 import { holdRun, markLost } from "../../store/verdicts.js";
 import type { EnvironmentView } from "../../store/view.js";
 import { namesToServe } from "../fleet/asking.js";
 import { type Dispatch, makeBatches } from "../render/batches.js";
+import type { Batch } from "../render/task.js";
 import type { Context } from "../setup.js";
 import { type Affected, findAffected, hasCheckFiles } from "./affected.js";
 import type { CheckFacts } from "./check-evidence.js";
 import { countAfter, judgeRun, type StagedChange } from "./judge.js";
+import { planStages, prepareStep } from "./staging.js";
 
 export interface RunRequest {
   readonly view: EnvironmentView;
@@ -43,6 +49,8 @@ export interface RunOptions {
   readonly signal: AbortSignal;
   /** Has the data folder take what is routed now, for what must outlast Redis. */
   readonly backUp: () => Promise<void>;
+  /** Throws if the snapshot brings a commit that lacks a signature which the config asks for. */
+  readonly vouchFor: (view: EnvironmentView, snapshot: StoredSnapshot) => Promise<void>;
 }
 
 export type RunOutcome = RunSummary["outcome"] | "held again" | "overtaken";
@@ -63,6 +71,10 @@ interface Staged {
   readonly changes: readonly StagedChange[];
   readonly checks: CheckFacts;
   readonly endedAt: number;
+}
+
+function keptOf({ findings, evidence }: CheckFacts): Pick<Routed, "findings" | "uniqueChecks"> {
+  return { findings, uniqueChecks: evidence.checks.filter(({ fields }) => fields.unique !== undefined) };
 }
 
 class Execution {
@@ -96,7 +108,8 @@ class Execution {
     }
     if (outcome !== "published") await discardRun(store, run.id);
     else await completeSwitch(store, run.env, config.settings);
-    if (outcome === "held" || run.isReleased) await this.options.backUp();
+    if (outcome === "held" || run.isReleased || this.request.candidate.step !== undefined)
+      await this.options.backUp();
     return outcome;
   }
 
@@ -104,11 +117,10 @@ class Execution {
     const { run, context } = this;
     const { store, config } = context;
     const { view, situation, candidate } = this.request;
-    const affected = await findAffected(context, view, candidate);
-    const batches = makeBatches(run, affected.minions, config.settings.batch_size);
-    // Only a render worker reads checks, and one that cannot be read counts even with no minion to compile.
-    if (batches.length === 0 && affected.isEveryone && (await hasCheckFiles(context, run.snapshot)))
-      batches.push({ run, name: "checks", minions: [] });
+    if (candidate.step !== 0) await this.options.vouchFor(view, candidate.snapshot);
+    const affected = await this.findAffected();
+    if (!affected) return "overtaken";
+    const batches = await this.makeBatches(affected);
     await noteTotal(store, run.id, affected.minions.length);
     if (batches.length > 0) await this.options.dispatch(run, batches);
 
@@ -118,38 +130,142 @@ class Execution {
       if (await isRunLive(store, run)) throw new Error("a batch was given up");
       return "overtaken";
     }
-    const facts = { run, view, candidate, affected, progress, isWary: isWary(situation) };
-    const { changes, checks, objection } = await judgeRun(context, {
-      ...facts,
-      hasRendered: batches.length > 0,
-    });
+    const hasRendered = batches.some(({ isAhead }) => !isAhead);
+    const facts = { run, view, candidate, affected, progress, isWary: isWary(situation), hasRendered };
+    const { changes, checks, objection } = await judgeRun(context, facts);
     const staged = { affected, changes, checks, endedAt: await readClock(store) };
-    return objection ? this.hold(staged, objection) : this.pass(staged);
+    if (objection) return this.hold(staged, objection);
+    // It is made again once everyone is back, so that it starts from what the fleet has.
+    if (view.rollout && isNewer(candidate))
+      return orderRollouts(store, [view], { action: "abort" }).then(() => "overtaken");
+    return (await this.stage(staged)) ?? this.pass(staged);
+  }
+
+  /** Undefined if the run is closed. */
+  private async findAffected(): Promise<Affected | undefined> {
+    const { run, context } = this;
+    const { view, candidate } = this.request;
+    const { rollout, routed } = view;
+    if (!rollout) return findAffected(context, view, candidate);
+    if (candidate.step === undefined) {
+      const affected = await findAffected(context, view, candidate);
+      if (!isNewer(candidate)) return affected;
+      const stages = [...(await readStages(context.store, rollout))];
+      const reached = stages.flatMap(([minion, stage]) => (stage <= rollout.stage ? minion : []));
+      return { ...affected, minions: [...new Set([...affected.minions, ...reached])] };
+    }
+    // An order that has been seen to work must outlast Redis.
+    await this.options.backUp();
+    const affected = await prepareStep(context, { ...view, rollout }, candidate, run);
+    const isConfigGone = candidate.step === 0 && routed?.configDigest !== run.configDigest;
+    return affected && isConfigGone ? { ...affected, minions: [], leaving: affected.minions } : affected;
+  }
+
+  private async makeBatches({ minions, isEveryone }: Affected): Promise<Batch[]> {
+    const { run, context } = this;
+    const { view, candidate } = this.request;
+    const size = context.config.settings.batch_size;
+    const rollout = candidate.step === undefined && !isNewer(candidate) ? view.rollout : undefined;
+    const reached = await findReached(context.store, rollout, minions);
+    const batches = makeBatches(
+      run,
+      minions.filter((minion) => !reached.has(minion)),
+      size,
+    );
+    // Only a render worker reads checks, and one that cannot be read counts even with no minion to compile.
+    if (batches.length === 0 && isEveryone && (await hasCheckFiles(context, run.snapshot)))
+      batches.push({ run, name: "checks", minions: [] });
+    const ahead = makeBatches(
+      { ...run, snapshot: withTrees(run.snapshot, rollout?.snapshot ?? {}) },
+      [...reached],
+      size,
+    );
+    return [...batches, ...ahead.map((batch) => ({ ...batch, name: `ahead-${batch.name}`, isAhead: true }))];
+  }
+
+  /** Begins a rollout. Gives undefined if the release is for everyone at once. */
+  private async stage({ affected, changes, checks, endedAt }: Staged): Promise<RunOutcome | undefined> {
+    const { run, context } = this;
+    const { store, config } = context;
+    const { view, situation, candidate } = this.request;
+    if (!candidate.mayStage || (await this.isUnderNewKey())) return undefined;
+    const { stages, stageOf } = await planStages(context, run.env, changes);
+    if (stages.length === 0) return undefined;
+    const rollout: Rollout = {
+      ...keptOf(checks),
+      id: run.id,
+      run: run.number,
+      cause: candidate.cause,
+      configDigest: run.configDigest,
+      snapshot: run.snapshot,
+      version: situation.version,
+      isChangedByConfig: this.hasNewConfig && changes.some(isAlteredBy),
+      stages,
+      stage: 0,
+      order: { action: "promote" },
+    };
+    const { holds, label } = afterStaging(situation, { candidate, run: run.number, endedAt }, rollout);
+    const { rewritten, changed, failed } = countAfter(view, changes);
+    const summary = this.summarise({
+      outcome: "staged",
+      recompiled: affected.minions.length,
+      rewritten,
+      changed,
+      failed,
+    });
+    const writes = [
+      ...setHolds(run.env, view.state, holds),
+      ...setLabel(view, label),
+      ...prependCommands(store, "history", run.env, [summary], config.settings.run_history),
+    ];
+    if (!(await beginRollout(store, run, rollout, stageOf, writes))) return "overtaken";
+    this.log(summary);
+    return "staged";
+  }
+
+  private get hasNewConfig(): boolean {
+    const { routed } = this.request.view;
+    return routed !== undefined && routed.configDigest !== this.run.configDigest;
+  }
+
+  /** Under another store key every digest differs. */
+  private async isUnderNewKey(): Promise<boolean> {
+    return this.hasNewConfig && (await readKeysInUse(this.context.store)).former.length > 0;
   }
 
   private async pass({ affected, changes, checks, endedAt }: Staged): Promise<RunOutcome> {
     const { run } = this;
     const { store } = this.context;
     const { view, situation, candidate } = this.request;
+    const { rollout } = view;
+    const { step } = candidate;
     const { fleet, excused, ...counts } = countAfter(view, changes);
     const summary = this.summarise({ outcome: "published", recompiled: affected.minions.length, ...counts });
-    const hasNewConfig = view.routed !== undefined && view.routed.configDigest !== run.configDigest;
-    const uniqueChecks = checks.evidence.checks.filter(({ fields }) => fields.unique !== undefined);
-    const effects = { changes, failed: counts.failed, checks: { findings: checks.findings, uniqueChecks } };
+    const attempt = { candidate, run: run.number, endedAt };
+    const stepped = step === undefined ? undefined : afterStep(situation, attempt);
+    const { holds, label, routed, refreshedAt, retryMs } =
+      stepped ?? afterPassing(situation, attempt, { changes, failed: counts.failed, checks: keptOf(checks) });
+    const isChangedByConfig = stepped
+      ? step === EVERYONE && rollout?.isChangedByConfig === true
+      : this.hasNewConfig && changes.some(isAlteredBy) && !(await this.isUnderNewKey());
     const plan = {
-      ...afterPassing(situation, { candidate, run: run.number, endedAt }, effects),
+      holds,
+      label,
+      routed,
+      refreshedAt,
+      retryMs,
+      step: stepped && rollout && { of: { id: rollout.id, run: rollout.run }, rollout: stepped.rollout },
       asOf: affected.asOf,
       isForEveryone: affected.isEveryone,
       isForGrainsOnly: candidate.lane === "inventory",
-      // Under another store key every digest differs.
-      isChangedByConfig:
-        hasNewConfig && changes.some(isAlteredBy) && (await readKeysInUse(store)).former.length === 0,
+      isChangedByConfig,
       fleet,
       excused,
-      names: view.routed?.configDigest === run.configDigest ? undefined : namesToServe(this.context, view),
+      names: view.routed?.configDigest === routed.configDigest ? undefined : namesToServe(this.context, view),
       summary,
     };
     const isBegun =
+      (!rollout || !!stepped || (await markOutdated(store, rollout, run, affected.minions))) &&
       (await forgetMinions(store, run.env, affected.leaving, run.guards)) &&
       (await beginSwitch(store, view, run, plan));
     if (isBegun) this.log(summary);
@@ -214,6 +330,7 @@ class Execution {
       run: this.run.number,
       parent: view.routed?.run ?? null,
       cause: candidate.cause,
+      rollout: candidate.step === undefined ? undefined : view.rollout?.run,
       startedAt: new Date(view.now).toISOString(),
       durationMs: Math.round(performance.now() - this.started),
       commits: commitsOf(candidate.snapshot),
@@ -229,7 +346,7 @@ class Execution {
   }
 
   private log(summary: RunSummary): void {
-    const level = summary.outcome === "published" ? "info" : "error";
+    const level = ["published", "staged"].includes(summary.outcome) ? "info" : "error";
     this.context.log[level]({ ...environmentNamed(this.run.env), ...summary }, `run ${summary.outcome}`);
   }
 }

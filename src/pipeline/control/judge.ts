@@ -53,14 +53,17 @@ export async function judgeRun(
   for (const { before, after } of changes)
     if (before && after) elsewhere += Number(after.isElsewhere) - Number(before.isElsewhere);
   const { isEveryone } = affected;
+  // All else that a step brings has passed already.
+  const compiled = candidate.step === undefined ? undefined : new Set(affected.minions);
+  const judged = compiled ? changes.filter(({ minion }) => compiled.has(minion)) : changes;
   const list = progress.checkList ?? (hasRendered || isEveryone ? NO_CHECKS : undefined);
-  const checks = await gatherCheckFacts(store, { view, run, isEveryone }, list, changes);
+  const checks = await gatherCheckFacts(store, { view, run, isEveryone }, list, compiled ? [] : changes);
   const evidence = {
     ...progress,
     fleet,
     elsewhere,
     departed,
-    changes,
+    changes: judged,
     checks: checks.evidence,
     isWary,
     compareKeys,

@@ -1,10 +1,13 @@
+import { commitsOf } from "../../release/snapshot.js";
 import { digest } from "../../store/digest.js";
-import { describeEnvironment } from "../../store/keys.js";
-import { makeEvent, recordEvent } from "../../store/reporting/events.js";
-import { takeTurn } from "../../store/reporting/health.js";
+import { describeEnvironment, environmentNamed } from "../../store/keys.js";
+import { type Event, makeEvent, recordEvent } from "../../store/reporting/events.js";
+import { takeRolloutTurn, takeTurn } from "../../store/reporting/health.js";
+import { readHistory } from "../../store/reporting/history.js";
 import { type Report, readReports } from "../../store/reporting/reports.js";
+import { rolloutStatusOf } from "../../store/reporting/rollouts.js";
 import { type EnvironmentStatus, statusOf } from "../../store/reporting/status.js";
-import { viewEnvironment } from "../../store/view.js";
+import { type EnvironmentView, viewEnvironment } from "../../store/view.js";
 import { UsageError } from "../../values/usage-error.js";
 import { Alarm } from "../alarm.js";
 import { isSomeonesHome } from "../fleet/asking.js";
@@ -22,7 +25,7 @@ function notifyUrl(): URL | undefined {
   throw new UsageError("PILLARLINE_NOTIFY_URL must be an http or https URL, with no user or password");
 }
 
-/** Records, logs and sends word when an environment breaks or recovers. */
+/** Records, logs and sends word when an environment breaks or recovers, and as a rollout moves. */
 export class Notifier {
   private readonly url = notifyUrl();
   /** By environment, the status that was last dealt with. Reading every failure again would tell nothing new. */
@@ -42,6 +45,7 @@ export class Notifier {
     const { store, log } = this.context;
     const view = await viewEnvironment(store, env);
     if (view.kind === undefined) return void this.seen.delete(env);
+    await this.tellOfRollout(view);
     const isWell = view.failed === 0 && view.environment.stale === undefined;
     const isUntold = !view.state.told_events && !view.state.told_webhook;
     // Any minion can make an on-demand environment, and a typo in its pillarenv should page nobody.
@@ -69,20 +73,48 @@ export class Notifier {
     if (this.url && turn) {
       const event = makeEvent(env, { ...facts, action: turn.action });
       const causes = reports.slice(0, MOST_CAUSES).map(outline);
-      const failure = await this.post(this.url, {
-        ...event,
-        text: escapeForChat(event.summary),
-        failed: status.failed,
-        causes,
-      });
-      if (failure !== undefined) {
-        this.retryAt.set(env, performance.now() + RETRY_MS);
-        await turn.undo();
-        return this.alarm.set(`the outgoing webhook failed: ${failure}`);
-      }
-      await this.alarm.set(undefined);
+      if (!(await this.deliver(env, { ...event, failed: status.failed, causes }, turn.undo))) return;
     }
     this.seen.set(env, state);
+  }
+
+  /** Once for each stage, and once when it has reached everyone. An abort is an order, and breaks the environment. */
+  private async tellOfRollout(view: EnvironmentView): Promise<void> {
+    const { store } = this.context;
+    const { env, rollout, routed } = view;
+    if (rollout?.stage === 0) return;
+    for (const audience of ["events", "webhook"] as const) {
+      if (audience === "webhook" && (!this.url || performance.now() < (this.retryAt.get(env) ?? 0))) return;
+      const turn = await takeRolloutTurn(store, view, audience);
+      if (!turn) continue;
+      const status = await rolloutStatusOf(store, view);
+      const place = describeEnvironment(environmentNamed(env));
+      const last = (await readHistory(store, env)).find(
+        (run) => run.rollout === turn.run && run.outcome === "published",
+      );
+      const summary = status
+        ? `run ${status.run} of ${place} has reached stage ${status.stage}: ${status.minions} of ${status.minions + status.waiting} minions`
+        : `run ${turn.run} of ${place} ${last?.cause === "promote" ? "has reached every minion" : "has been taken back"}`;
+      const commits = status?.commits ?? commitsOf(routed?.snapshot ?? {});
+      const facts = { action: "rollout" as const, actor: "pillarline", summary, commits };
+      if (audience === "events") await recordEvent(store, env, facts);
+      else await this.deliver(env, { ...makeEvent(env, facts), rollout: status }, turn.undo);
+    }
+  }
+
+  /** Returns whether it was taken. If not, `undo` has a later call try again. */
+  private async deliver(
+    env: string,
+    event: Event & Record<string, unknown>,
+    undo: () => Promise<unknown>,
+  ): Promise<boolean> {
+    const failure = await this.post(this.url as URL, { ...event, text: escapeForChat(event.summary) });
+    if (failure !== undefined) {
+      this.retryAt.set(env, performance.now() + RETRY_MS);
+      await undo();
+    }
+    await this.alarm.set(failure && `the outgoing webhook failed: ${failure}`);
+    return failure === undefined;
   }
 
   /** Gives the reason if it fails. */

@@ -15,12 +15,15 @@ import { isObsolete } from "../fleet/lapses.js";
 import type { Context } from "../setup.js";
 import { executeRun, type RunOptions } from "./execute.js";
 import { situationOf } from "./situation.js";
+import { steer } from "./steer.js";
 
 const EDIT_POLL_MS = 25;
 
 export interface ReconcileOptions extends RunOptions {
   /** For a process that does not wait for what is due later. */
   readonly clock?: Pick<Situation, "now" | "refreshMs">;
+  /** By Redis's clock, when this service began to take reports. */
+  readonly listeningSince?: number | undefined;
 }
 
 /** When to call it again: at once, within a second or so, or at the next event. */
@@ -41,6 +44,8 @@ export async function reconcile(context: Context, env: string, options: Reconcil
   if (switching) await completeSwitch(store, switching.env, config.settings);
   if (view.isEditing) await sleep(EDIT_POLL_MS);
   if (switching || view.isEditing) return "now";
+
+  if (await steer(context, view, options.listeningSince)) return "now";
 
   const situation = { ...situationOf(context, view), ...options.clock };
   const { next: candidate, holds, label } = planRelease(situation);
@@ -66,5 +71,5 @@ export async function reconcile(context: Context, env: string, options: Reconcil
   if (!(await confirm(store, view, { holds, label }))) return "now";
   if (label.stale !== situation.stale) await wakeFollowers();
   if (label.stale && !situation.stale) await keepStaleness(store, env, config.settings.failure_history);
-  return holds.some(({ retry }) => retry) ? "soon" : "later";
+  return view.rollout || holds.some(({ retry }) => retry) ? "soon" : "later";
 }

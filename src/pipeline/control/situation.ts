@@ -25,6 +25,7 @@ export function situationOf(context: Context, view: EnvironmentView): Situation 
       inventoryEdits: Number(view.inventoryEdits),
     },
     refreshMs: volatile_refresh_seconds * 1000,
+    hasStages: config.settings.rollout.length > 0,
     isNamed: ahead.includes(env),
     trees: requests.map((request) => ({ key: request.key, head: heads.get(sourceOf(request)) })),
     pin: pinFor(
@@ -39,11 +40,20 @@ export function situationOf(context: Context, view: EnvironmentView): Situation 
   };
 }
 
-function standingOf({ routed, holds, volatile, state, environment }: EnvironmentView): Standing {
+function standingOf({ routed, rollout, holds, volatile, state, environment }: EnvironmentView): Standing {
   const { stale, checked_at } = environment;
   const checkedAt = checked_at === undefined ? undefined : Number(checked_at);
   const retryMs = state.retry_ms === undefined ? undefined : Number(state.retry_ms);
-  return { routed, holds, stale, checkedAt, volatile, retryMs, refreshedAt: Number(state.refreshed_at ?? 0) };
+  return {
+    routed,
+    rollout,
+    holds,
+    stale,
+    checkedAt,
+    volatile,
+    retryMs,
+    refreshedAt: Number(state.refreshed_at ?? 0),
+  };
 }
 
 /** The environment that this one is only another name for, if there is one. */

@@ -5,7 +5,7 @@ import { Coalescer } from "../coalesce.js";
 import type { Background } from "../lifecycle.js";
 import { openQueue, requestFetches, startWorker } from "../queues.js";
 import type { Context } from "../setup.js";
-import { SourceFetcher } from "./source-fetcher.js";
+import type { SourceFetcher } from "./source-fetcher.js";
 import { sourcesOf } from "./sources.js";
 
 /** A poll that is this late has been lost in the queue. */
@@ -22,10 +22,9 @@ export class Poller {
   constructor(
     private readonly context: Context,
     private readonly background: Background,
-    dataDir: string,
+    fetcher: SourceFetcher,
     onFetched: () => void,
   ) {
-    const fetcher = new SourceFetcher(context, dataDir, background.signal);
     this.fetches = new Coalescer(async (source) => {
       this.owed.add(source);
       await fetcher.fetch(source);

@@ -2,13 +2,15 @@ import { hostname } from "node:os";
 import { createBridges } from "../../bridges/index.js";
 import type { Bridges } from "../../compile/bridges.js";
 import { isFault, type TreeRequest } from "../../compile/files/worktree.js";
-import type { StoredSnapshot } from "../../release/snapshot.js";
+import { haveSameTrees, isStoredTree, type StoredSnapshot } from "../../release/snapshot.js";
 import { Fetcher } from "../../sources/fetcher.js";
+import { SourceError } from "../../sources/source-error.js";
 import { isFull, reasonFor } from "../../store/redis/errors.js";
 import { noteCommit } from "../../store/reporting/commits.js";
 import { listEnvironments } from "../../store/environments.js";
 import { noteKeyring } from "../../store/inventory.js";
-import { type FetchStart, setHead, startFetch } from "../../store/trees.js";
+import { type FetchStart, parseHeads, setHead, startFetch } from "../../store/trees.js";
+import type { EnvironmentView } from "../../store/view.js";
 import { collectUnused, toStoredTree, uploadManifest } from "../manifests.js";
 import { FOLDERS, requestsOf, sourceOf } from "./sources.js";
 import type { Context } from "../setup.js";
@@ -55,6 +57,26 @@ export class SourceFetcher {
     }
   }
 
+  /** For a commit that no fetch has just vouched for: that of a pin, or of a hold from before signatures were asked for. */
+  async vouchFor({ env, routed, rollout, heads }: EnvironmentView, snapshot: StoredSnapshot): Promise<void> {
+    const { config } = this.context;
+    if (config.settings.git.allowed_signers === undefined && config.settings.git.signing_keys === undefined)
+      return;
+    const vouched = [
+      routed?.snapshot,
+      rollout?.snapshot,
+      ...[...parseHeads(heads).values()].map(({ trees }) => trees),
+    ];
+    const options = { signal: this.signal };
+    for (const request of requestsOf(config, [env])) {
+      const tree = snapshot[request.key];
+      if (request.kind !== "git" || !isStoredTree(tree) || !tree.commit) continue;
+      if (vouched.some((trees) => haveSameTrees(trees?.[request.key], tree))) continue;
+      const doubt = await this.fetcher.doubtAbout(request.remote, tree.commit, options);
+      if (doubt) throw new SourceError(doubt);
+    }
+  }
+
   private async upload(source: string, start: FetchStart, requests: readonly TreeRequest[]): Promise<void> {
     const { store, configDigest } = this.context;
     const options = { signal: this.signal };
@@ -62,11 +84,19 @@ export class SourceFetcher {
     const manifests = await this.fetcher.resolve(requests, options);
 
     const trees: Record<string, StoredSnapshot[string]> = {};
-    for (const { key } of requests) {
+    const refused: Record<string, string> = {};
+    for (const request of requests) {
+      const { key } = request;
       const found = manifests.get(key);
-      trees[key] = !found || isFault(found) ? (found ?? null) : toStoredTree(store, found);
+      const commit = found && !isFault(found) ? found.commit : undefined;
+      const doubt =
+        commit && request.kind === "git" && (await this.fetcher.doubtAbout(request.remote, commit, options));
+      if (doubt) {
+        refused[key] = doubt;
+        manifests.delete(key);
+      } else trees[key] = !found || isFault(found) ? (found ?? null) : toStoredTree(store, found);
     }
-    await setHead(store, { configDigest, source, head: { ...start, trees } }, async () => {
+    await setHead(store, { configDigest, source, head: { ...start, trees, refused } }, async () => {
       for (const request of requests) {
         const manifest = manifests.get(request.key);
         if (!manifest || isFault(manifest)) continue;

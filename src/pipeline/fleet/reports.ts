@@ -3,6 +3,7 @@ import { leaseEnvironment } from "../../store/environments.js";
 import { noteConfirmed } from "../../store/inputs.js";
 import { otherNamesIn } from "../../store/names.js";
 import { wakeFetchers } from "../../store/signals.js";
+import { noteFetched } from "../../store/state-runs.js";
 import { viewEnvironment } from "../../store/view.js";
 import type { Context } from "../setup.js";
 import { changeAsks, environmentFor, serveName, withAsk } from "./asking.js";
@@ -15,6 +16,8 @@ export interface Served {
   readonly isOwn: boolean;
   /** The id of the record's inputs, whose answers still hold. */
   readonly inputs?: string | undefined;
+  /** The run of the rollout whose release it got. */
+  readonly rollout?: number | undefined;
 }
 
 const LONGEST_REPORT_SECONDS = 60;
@@ -28,12 +31,19 @@ export async function noteServed(context: Context, reports: readonly Served[]): 
   const { store } = context;
   for (const name of new Set(reports.map((report) => report.name))) {
     const view = await viewEnvironment(store, await environmentFor(context, name));
-    const { env, kind, environment, now } = view;
+    const { env, kind, environment, rollout, now } = view;
     if (kind === undefined || (name !== env && !otherNamesIn(environment).includes(name))) continue;
     const here = reports.filter((report) => report.name === name);
     const asking = [...new Set(here.flatMap(({ minion, isOwn }) => (isOwn ? minion : [])))];
     if (kind === "on-demand") await lease(context, env);
     await changeAsks(context, asking, (asks) => withAsk(asks, name, now));
+    const ahead = here.filter((report) => report.isOwn && report.rollout === rollout?.run);
+    if (rollout)
+      await noteFetched(
+        store,
+        rollout,
+        ahead.map(({ minion }) => minion),
+      );
     await noteConfirmed(
       store,
       env,

@@ -5,6 +5,7 @@ import { commitsOf, isStoredTree } from "../../release/snapshot.js";
 import { findReaders } from "../../store/entries.js";
 import { resolveName } from "../../store/names.js";
 import { readRecords } from "../../store/read-records.js";
+import { releaseOf } from "../../store/rollouts.js";
 import { viewEnvironment } from "../../store/view.js";
 import { withMembers } from "../../values/json/print.js";
 import { downloadManifest } from "../manifests.js";
@@ -43,10 +44,11 @@ export class Inspector {
   }
 
   async explain(name: string, about: { minion: string; key: string; reveal: boolean }): Promise<string> {
-    const { env, routed } = await viewRouted(this.context.store, name);
+    const view = await viewRouted(this.context.store, name);
+    const { snapshot } = await releaseOf(this.context.store, view, about.minion);
     if (!(await readRecords(this.context.store, name, [about.minion])).records[0])
       throw noSuchMinion(name, about.minion);
-    return this.ask({ topic: "explain", env, name, snapshot: routed.snapshot, ...about });
+    return this.ask({ topic: "explain", env: view.env, name, snapshot, ...about });
   }
 
   /** As JSON. */
@@ -71,7 +73,9 @@ export class Inspector {
       const name = environmentName(report);
       const env = await resolveName(this.context.store, name);
       const view = await viewEnvironment(this.context.store, env);
-      const snapshot = (report.held ? view.holds[0] : view.routed)?.snapshot;
+      const snapshot = (
+        report.held ? view.holds[0] : await releaseOf(this.context.store, view, minions[0] ?? "")
+      )?.snapshot;
       const found =
         snapshot && minions.length > 0
           ? await this.ask({ topic: "diagnose", env, name, snapshot, minions: minions.slice(0, 1) })

@@ -41,10 +41,12 @@ export class Compilers {
     private readonly bridges: Bridges,
   ) {}
 
-  async open(env: string, stored: StoredSnapshot): Promise<ReleaseCompilers> {
+  /** @param isAhead The snapshot is that of a rollout, and so is needed beside the routed one. */
+  async open(env: string, stored: StoredSnapshot, isAhead = false): Promise<ReleaseCompilers> {
     const { store, config, bridges } = this;
     const inputs = JSON.stringify([stored, bridges.keyringId()]);
-    let kept = this.kept.get(env);
+    const place = `${env} ${isAhead}`;
+    let kept = this.kept.get(place);
     if (kept?.inputs !== inputs) {
       const manifests = await downloadManifests(store, stored);
       const lease = await this.worktrees.open(manifests, (ids) => readBlobs(store, ids));
@@ -52,8 +54,8 @@ export class Compilers {
       kept?.lease.release();
       kept = { inputs, lease, checks, byName: new Map() };
     }
-    this.kept.delete(env);
-    this.kept.set(env, kept);
+    this.kept.delete(place);
+    this.kept.set(place, kept);
     for (const [oldest, { lease }] of [...this.kept].slice(0, -MOST_ENVIRONMENTS)) {
       lease.release();
       this.kept.delete(oldest);

@@ -98,8 +98,8 @@ export class Renderer {
     const {
       checks: { checks, faults },
       compilerFor,
-    } = await this.compilers.open(run.env, run.snapshot);
-    if (checks.length + faults.length > 0)
+    } = await this.compilers.open(run.env, run.snapshot, task.isAhead);
+    if (checks.length + faults.length > 0 && !task.isAhead)
       await noteChecks(store, run.id, { checks: checks.map(outlineOf), faults });
     const entriesBefore = new Map(ids.map((id, n) => [id, entries[n]]));
     const confirmed: [minion: string, id: string][] = [];
@@ -212,7 +212,7 @@ export class Renderer {
     const { store } = this;
     const { env, snapshot, minion, name, asks, inputs, crash } = task;
     const [{ compilerFor }, [entryBefore = null]] = await Promise.all([
-      this.compilers.open(env, snapshot),
+      this.compilers.open(env, snapshot, task.isAhead),
       readEntries(store, env, [minion.id]),
     ]);
     const decoded = withRequestInputs(decodeMinion(minion), inputs);

@@ -11,6 +11,7 @@ import { NO_EXTRA, type StoredMinion } from "../../store/inventory.js";
 import { FORMAT } from "../../store/keys.js";
 import { readRecords } from "../../store/read-records.js";
 import {
+  environmentOf,
   grainFields,
   grainsReadBy,
   type LastGood,
@@ -142,7 +143,10 @@ export async function findLastGood(
   if (record?.pillar === undefined || !matchesGrains(record, decoded.grains)) return undefined;
   if (!matchesIncoming(parseInputs(record), decoded)) return undefined;
   if (record.extra !== undefined && record.extra !== (minion.extra ?? NO_EXTRA)) return undefined;
-  const label: LastGood = { commits: parseList(environment.commits), at: Number(environment.checked_at) };
+  const label: LastGood = {
+    commits: parseList(environmentOf(stored, environment).commits),
+    at: Number(environment.checked_at),
+  };
   return { last_good: JSON.stringify(label), ...record };
 }
 

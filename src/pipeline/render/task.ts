@@ -17,6 +17,8 @@ export interface Batch {
   readonly run: Run;
   readonly name: string;
   readonly minions: readonly string[];
+  /** They read the release that is being rolled out, whose snapshot `run` has in place of its own. */
+  readonly isAhead?: boolean | undefined;
 }
 
 /** Compiles minions and stages them for a run. */
@@ -30,6 +32,7 @@ export interface SingleTask {
   readonly kind: "single";
   readonly env: string;
   readonly snapshot: StoredSnapshot;
+  readonly isAhead: boolean;
   readonly minion: StoredMinion;
   /** The name that it asks under, which `asks` has too. */
   readonly name: string;

@@ -1,6 +1,6 @@
 import { joinText } from "../../values/code-points.js";
-import type { Dict } from "../../values/dict.js";
-import { RenderError } from "../../values/errors.js";
+import { Dict } from "../../values/dict.js";
+import { type ErrorCode, RenderError } from "../../values/errors.js";
 import { asText, typeName } from "../../values/inspect.js";
 import { withSuggestion } from "../../values/suggest.js";
 import { toText } from "../../values/text.js";
@@ -46,4 +46,14 @@ function compileNonText(target: Value, matcher: string, nodegroups: Dict): Predi
   const problem = `a target of type ${typeName(target)} matches nothing; put it in quotes`;
   if (LENIENT_MATCHERS.has(matcher)) return neverMatches("invalid-target", problem);
   throw new RenderError("invalid-target", problem);
+}
+
+/** A compound target of our own settings. Salt lets one pass that can match nobody, which would turn it off unseen. */
+export function compileSoundTarget(target: string, nodegroups: Dict): Predicate {
+  const predicate = compileTarget(target, "compound", nodegroups);
+  const warn = (code: ErrorCode, message: string) => {
+    throw new RenderError(code, message);
+  };
+  predicate({ minionId: () => "", grains: new Dict(), pillar: new Dict(), warn });
+  return predicate;
 }

@@ -60,7 +60,7 @@ export class Packs {
   }
 
   /** Checked against its id, since a damaged index can lead to another object that is sound in itself. */
-  private async object(id: string): Promise<{ type: string; content: Buffer }> {
+  async object(id: string): Promise<{ type: string; content: Buffer }> {
     const { type, object } = await git.readObject({ ...this.context, oid: id, format: "content" });
     const { buffer, byteOffset, length } = object as Uint8Array;
     const content = Buffer.from(buffer, byteOffset, length);

@@ -6,9 +6,11 @@ import type { Config } from "../../config/load.js";
 import type { Manifest } from "../manifest.js";
 import { SourceError } from "../source-error.js";
 import { CommitLister } from "./commit-tree.js";
+import { parseTag } from "./commit.js";
 import { clonesIn } from "./prune.js";
 import { type FetchOptions, Repository } from "./repository.js";
 import { checkoutTarget, findRevision, refsByName, type View } from "./revisions.js";
+import { type SignedObject, Signatures } from "./signatures.js";
 
 export type GitRequest = Extract<TreeRequest, { kind: "git" }>;
 
@@ -31,6 +33,7 @@ export interface CommitInfo {
 export class GitSource {
   private readonly repository: Repository;
   private readonly lister: CommitLister;
+  private readonly signatures: Signatures;
 
   constructor(remote: GitRemote, config: Config, dataDir: string, warn: (message: string) => void) {
     const access = config.gitAccess.get(remote.id);
@@ -50,6 +53,10 @@ export class GitSource {
     const folder = join(clonesIn(resolve(dataDir)), remote.id);
     this.repository = new Repository(remote.url, access, folder, settings, warn);
     this.lister = new CommitLister(config.limits.file_bytes);
+    const [allowedSigners, signingKeys] = [git.allowed_signers, git.signing_keys].map(
+      (path) => path && resolve(config.folder, path),
+    );
+    this.signatures = new Signatures({ allowedSigners, signingKeys });
   }
 
   async fetch(options: FetchOptions): Promise<ReadonlyMap<string, string>> {
@@ -93,6 +100,20 @@ export class GitSource {
     };
   }
 
+  /** A good signature on any tag of the commit will do. */
+  async doubtAbout(remote: GitRemote, commit: string, options: FetchOptions): Promise<string | undefined> {
+    const read = <T>(work: (view: View) => Promise<T>) => this.repository.read(work, options);
+    const doubt = await this.signatures.doubtAbout(commit, await read(({ packs }) => packs.object(commit)));
+    if (doubt === undefined) return undefined;
+    const doubts = [`it ${doubt}`];
+    for (const [name, id, tag] of await read((view) => tagsOf(view, commit))) {
+      const ofTag = await this.signatures.doubtAbout(id, tag);
+      if (ofTag === undefined) return undefined;
+      doubts.push(`its tag ${name} ${ofTag}`);
+    }
+    return `the commit ${commit.slice(0, 7)} of ${remote.url} is refused: ${doubts.slice(0, 2).join(", and ")}`;
+  }
+
   private async manifest(
     view: View,
     { remote, ref }: GitRequest,
@@ -107,6 +128,19 @@ export class GitSource {
     const message = `the root "${remote.root}" is not a folder in "${revision ?? ref}" of ${remote.url}`;
     return manifest ?? { code: "git-root-not-found", message };
   }
+}
+
+async function tagsOf(
+  { refs, packs }: View,
+  commit: string,
+): Promise<[name: string, id: string, tag: SignedObject][]> {
+  const tags: [string, string, SignedObject][] = [];
+  for (const [ref, id] of refs) {
+    const object = ref.startsWith("refs/tags/") ? await packs.object(id) : undefined;
+    if (object?.type === "tag" && parseTag(id, object.content.toString()) === commit)
+      tags.push([ref.slice("refs/tags/".length), id, object]);
+  }
+  return tags;
 }
 
 function refNotFound(view: View, remote: GitRemote, ref: string, fallback: string | undefined): Fault {

@@ -38,5 +38,5 @@ export function openRecord(
   const text = cipher.openForMinion(minion, keys.record(minion, env), stored.sealed);
   const end = text.indexOf("\n");
   const [fields, pillar] = [JSON.parse(text.slice(0, end)) as StoredRecord, text.slice(end + 1)];
-  return pillar ? { ...fields, pillar } : fields;
+  return { ...fields, ...(pillar && { pillar }), ...(stored.rollout && { rollout: stored.rollout }) };
 }

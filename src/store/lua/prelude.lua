@@ -7,6 +7,7 @@
 local call = redis.call
 local META, ENVIRONMENTS, INVENTORY = 'pillarline:meta', 'pillarline:scopes', 'pillarline:inventory'
 local JOINED = 'pillarline:joined'
+local ROLLOUT_SETS = { 'outdated', 'unfetched', 'silent', 'passed', 'regressed', 'failing', 'failed' }
 
 -- A newer release may take Redis over while this process is still running.
 local storedFormat = tonumber(call('HGET', META, 'format')) or FORMAT
@@ -75,6 +76,20 @@ local function parseEntry(entry)
   return (entry or '     '):match('^(%S*) (%S*) (%S*) (%S*) (%S*) ')
 end
 
+local function copyCauses(entry, from, to)
+  local _, _, _, errors, warnings = parseEntry(entry)
+  for id in (errors .. ',' .. warnings):gmatch('[^,]+') do
+    local diagnostic = call('HGET', from, id)
+    if diagnostic then call('HSET', to, id, diagnostic) end
+  end
+end
+
+-- Says in a record whether it is of a rollout's release. The marking is that rollout's id, run and stage, or nothing.
+local function mark(record, minion, id, run, stage)
+  local own = id and call('ZSCORE', key('run', id) .. ':stages', minion)
+  if own and tonumber(own) <= tonumber(stage) then call('HSET', record, 'rollout', run) else call('HDEL', record, 'rollout') end
+end
+
 local function moveCauses(env, part, minion, old, new, describe, since)
   if old == new then return end
   local uses, causes, firstSeen = key('cause-uses', env), key('causes', env), key('cause-since', env)
@@ -134,6 +149,15 @@ local function forget(env, minion)
   call('UNLINK', recordKeys(minion, env))
   call('HDEL', key('inputs', env), minion)
   call('HDEL', key('confirmed', env), minion)
+  local rollout = call('HGET', key('state', env), 'rollout_id')
+  if rollout then
+    local kept = key('run', rollout) .. ':'
+    call('UNLINK', kept .. 'record:' .. minion)
+    call('HDEL', kept .. 'entries', minion)
+    call('ZREM', kept .. 'stages', minion)
+    call('SREM', kept .. 'records', minion)
+    for _, set in ipairs(ROLLOUT_SETS) do call('SREM', kept .. set, minion) end
+  end
 end
 
 -- Tells the engines of minions to refresh, and trims the stream a little.

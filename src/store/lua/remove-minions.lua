@@ -5,6 +5,7 @@ for _, minion in ipairs(ARGV) do
   if call('HDEL', INVENTORY, minion) == 1 then removed[#removed + 1] = minion end
   call('HDEL', 'pillarline:extras', minion)
   call('HDEL', 'pillarline:asks', minion)
+  call('HDEL', 'pillarline:outcomes', minion)
   if call('HDEL', 'pillarline:seeded', minion) == 0 then call('SREM', 'pillarline:retired', minion) end
   for _, master in ipairs(masters) do
     if call('HGET', key('keys', master), minion) == 'deleted' then call('HDEL', key('keys', master), minion) end

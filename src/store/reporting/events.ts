@@ -6,7 +6,18 @@ import type { Store } from "../store.js";
 /** Something that a person did to an environment, or a change in its health. It holds no value. */
 export interface Event {
   readonly at: string;
-  readonly action: "rollback" | "pin" | "unpin" | "release" | "refresh" | "reveal" | "broke" | "recovered";
+  readonly action:
+    | "rollback"
+    | "pin"
+    | "unpin"
+    | "release"
+    | "promote"
+    | "abort"
+    | "refresh"
+    | "reveal"
+    | "rollout"
+    | "broke"
+    | "recovered";
   readonly actor: string;
   readonly pillarenv: string | null;
   readonly saltenv: string | null;
@@ -25,10 +36,11 @@ type Facts = Pick<Event, "action" | "actor" | "summary"> &
 
 const MOST_EVENTS = 1000;
 /** A list for each kind, so that neither browsing nor a flapping remote pushes a rollback out of the record. */
-export const EVENT_KINDS = ["orders", "refreshes", "reveals", "health"] as const;
+export const EVENT_KINDS = ["orders", "refreshes", "reveals", "health", "rollouts"] as const;
 
 function kindOf(action: Event["action"]): (typeof EVENT_KINDS)[number] {
   if (action === "broke" || action === "recovered") return "health";
+  if (action === "rollout") return "rollouts";
   if (action === "refresh") return "refreshes";
   return action === "reveal" ? "reveals" : "orders";
 }

@@ -4,7 +4,13 @@ import { commitsOf, treeCommitsOf } from "../../release/snapshot.js";
 import { UsageError } from "../../values/usage-error.js";
 import { scanEntries } from "../entries.js";
 import { keys, reportedEnvironment } from "../keys.js";
-import { parseList, restoreDiagnostic, type StoredDiagnostic, type StoredEnvironment } from "../record.js";
+import {
+  environmentOf,
+  parseList,
+  restoreDiagnostic,
+  type StoredDiagnostic,
+  type StoredEnvironment,
+} from "../record.js";
 import { chunks, execute } from "../redis/commands.js";
 import { scanHash } from "../scan.js";
 import { reportedRunIn, type Switch } from "../state.js";
@@ -176,12 +182,14 @@ async function describe(
       const [diagnostic, time] = [found.find((texts) => texts[n])?.[n], times[n]];
       if (!diagnostic) return undefined;
       const stored = JSON.parse(store.cipher.open("cause", diagnostic)) as StoredDiagnostic;
+      const first = time && !held ? (JSON.parse(time) as FirstSeen) : since;
       failures.push({
-        error: restoreDiagnostic(stored, trees),
+        // A cause that came with a rollout is in its files.
+        error: restoreDiagnostic(stored, environmentOf({ rollout: String(first.run) }, trees)),
         minions,
         severity,
         ...reportedEnvironment(stored.under ?? env),
-        since: time && !held ? (JSON.parse(time) as FirstSeen) : since,
+        since: first,
         held,
       });
     }

@@ -2,6 +2,7 @@ import { keys } from "../keys.js";
 import { compareAndSet, fieldIs } from "../script.js";
 import { isRegistered } from "../state.js";
 import type { Store } from "../store.js";
+import type { EnvironmentView } from "../view.js";
 
 export interface Turn {
   readonly action: "broke" | "recovered";
@@ -20,14 +21,35 @@ export async function takeTurn(
   problems: readonly string[],
 ): Promise<Turn | undefined> {
   const field = `told_${audience}`;
-  const state = keys.of(env, "state");
-  const swap = (seen: string, value: string) =>
-    compareAndSet(store, [isRegistered(env), fieldIs(state, field, seen)], [["HSET", state, field, value]]);
-  const told = (await store.redis.hget(state, field)) ?? "";
+  const swap = swapper(store, env, field);
+  const told = (await store.redis.hget(keys.of(env, "state"), field)) ?? "";
   const now = problems.join(" ");
   if (now === told || !(await swap(told, now))) return undefined;
   const undo = () => swap(now, told);
   if (problems.length === 0) return { action: "recovered", undo };
   const known = new Set(told.split(" "));
   return problems.every((problem) => known.has(problem)) ? undefined : { action: "broke", undo };
+}
+
+/** Likewise, if a rollout has moved or ended since. `run` is the rollout's. */
+export async function takeRolloutTurn(
+  store: Store,
+  { env, state, rollout }: EnvironmentView,
+  audience: "events" | "webhook",
+): Promise<(Pick<Turn, "undo"> & { readonly run: number }) | undefined> {
+  const field = `told_rollout_${audience}`;
+  const swap = swapper(store, env, field);
+  const [told, now] = [state[field] ?? "", rollout ? `${rollout.run} ${rollout.stage}` : ""];
+  if (now === told || !(await swap(told, now))) return undefined;
+  return { run: rollout?.run ?? Number.parseInt(told), undo: () => swap(now, told) };
+}
+
+function swapper(
+  store: Store,
+  env: string,
+  field: string,
+): (seen: string, value: string) => Promise<boolean> {
+  const state = keys.of(env, "state");
+  return (seen, value) =>
+    compareAndSet(store, [isRegistered(env), fieldIs(state, field, seen)], [["HSET", state, field, value]]);
 }

@@ -12,7 +12,10 @@ export interface RunSummary {
   readonly startedAt: string;
   readonly durationMs: number;
   readonly commits: readonly string[];
-  readonly outcome: "published" | "held" | "lost";
+  /** One that is `staged` has passed the gate, and later runs take it through the stages. */
+  readonly outcome: "published" | "staged" | "held" | "lost";
+  /** Of such a later run: the one that was staged. */
+  readonly rollout?: number | undefined;
   /** Why a run was held or lost. */
   readonly reason?: string;
   readonly recompiled?: number;

@@ -80,7 +80,7 @@ async function toReports(
 ): Promise<Report[]> {
   if (failures.length === 0) return [];
   const [versions, location] = await Promise.all([readVersions(store, view.env), readLocation(store)]);
-  const withHeld = [...view.holds.slice(0, 1), ...versions];
+  const withHeld = [...view.holds.slice(0, 1), ...(view.rollout ? [view.rollout] : []), ...versions];
   const reports = failures.map(async (failure): Promise<Report> => {
     const [commit = null] = await readCommits(store, suspects(failure, withHeld));
     const run = failure.held ? failure.since.run : view.routed?.run;

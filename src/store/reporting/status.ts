@@ -11,6 +11,7 @@ import type { Store } from "../store.js";
 import { type EnvironmentView, viewEnvironment } from "../view.js";
 import { type Commit, readCommits } from "./commits.js";
 import { type Problem, readProblems } from "./problems.js";
+import { type RolloutStatus, rolloutStatusOf } from "./rollouts.js";
 
 export interface EnvironmentStatus {
   readonly pillarenv: string | null;
@@ -32,6 +33,7 @@ export interface EnvironmentStatus {
   readonly pending: number;
   readonly onDemand: boolean;
   readonly progress: RunProgress | null;
+  readonly rollout: RolloutStatus | null;
   readonly held: (Pick<Hold, "run" | "reason" | "released"> & { readonly commits: readonly string[] }) | null;
   readonly pin:
     | (Pick<Pin, "action" | "actor" | "at" | "reason"> & { readonly commits: readonly string[] })
@@ -86,6 +88,7 @@ export async function statusOf(store: Store, view: EnvironmentView): Promise<Env
     pending: pending + awaiting,
     onDemand: environment.renew_at !== undefined,
     progress,
+    rollout: await rolloutStatusOf(store, view),
     held: hold
       ? { run: hold.run, commits: commitsOf(hold.snapshot), reason: hold.reason, released: hold.released }
       : null,

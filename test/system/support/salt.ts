@@ -126,6 +126,8 @@ export class Salt {
       port,
       user: userInfo().username,
       priv: key,
+      // Salt cannot start a Python that is a shell script, as pyenv's is.
+      set_path: `${saltProgram(this.version, "")}:/usr/bin:/bin`,
       thin_dir: join(this.folder, "thin"),
     };
     writeFileSync(join(this.homeOf("master"), "roster"), JSON.stringify({ [id]: host }));

@@ -1,4 +1,5 @@
-"""A master engine that refreshes the minions whose pillar has changed, and keeps the inventory true.
+"""A master engine that refreshes the minions whose pillar has changed, keeps the inventory true,
+and tells the service how state runs end.
 
     engines:
       - pillarline: {}
@@ -27,6 +28,7 @@ from saltext.pillarline.pillar.pillarline import (
     send_report,
 )
 from saltext.pillarline.roster import Roster
+from saltext.pillarline.state_runs import StateRuns
 
 if TYPE_CHECKING:
     __opts__: dict[str, Any]
@@ -78,9 +80,15 @@ def start(
     )
     follower = Follower(Redis(settings), fleet, homes, cache / "pillarline-engine.json", batch_size)
 
+    state_runs = StateRuns(
+        homes, lambda body: send_report(settings, "state-runs", body, settings.compile_timeout)
+    )
+
     def listen() -> None:
         for tag, data in salt_events(opts):
             roster.note_event(tag, data)
+            if settings.api_url:
+                state_runs.note_event(tag, data)
 
     def report() -> None:
         roster.step()
@@ -91,7 +99,11 @@ def start(
         if follower.refresh_batch():
             time.sleep(batch_wait)
 
-    for work in [("read the master's events", listen), ("report the master's keys", report)]:
+    for work in [
+        ("read the master's events", listen),
+        ("report the master's keys", report),
+        ("report how state runs ended", state_runs.send_some),
+    ]:
         threading.Thread(target=keep_doing, args=work, daemon=True).start()
     log.info("pillarline: following publishes in process %d", os.getpid())
     keep_doing("refresh minions", refresh)

@@ -546,14 +546,11 @@ def follow_route(
     current: Mapping[str, str], upcoming: Mapping[str, str], environment: Mapping[str, str]
 ) -> tuple[Mapping[str, str], Mapping[str, str]]:
     """The slot that is routed to the minion, and the environment as that release has it."""
-    if "run" not in upcoming:
-        return current, environment
-    if upcoming["run"] == environment.get("run"):
-        return upcoming, environment
+    record = upcoming if "run" in upcoming and upcoming["run"] == environment.get("run") else current
     rollout = json.loads(environment.get("rollout", "{}"))
-    if upcoming["run"] == rollout.get("run") and int(upcoming.get("stage", 0)) <= int(rollout["stage"]):
-        return upcoming, {**environment, **rollout}
-    return current, environment
+    if "rollout" in record and record["rollout"] == rollout.get("run"):
+        return record, {**environment, **rollout}
+    return record, environment
 
 
 def find_environment(redis: Redis, name: str, read: Callable[[str], list[Command]]) -> tuple[str, list[Any]]:
@@ -803,13 +800,16 @@ class Reporter:
                         del self.waiting[place]
 
 
-def report_served(settings: Settings, request: Request, inputs_id: str | None) -> None:
+def report_served(
+    settings: Settings, request: Request, environment: Mapping[str, str], inputs_id: str | None
+) -> None:
     """`inputs_id` is that of a record whose answers have just been found to hold."""
     if settings.api_url and (request.learn or inputs_id):
         report = {name: getattr(request, name) for name in ("minion", "pillarenv", "saltenv", "learn")}
+        rollout = int(environment["run"]) if "stage" in environment else None
         place = (settings.api_url, settings.api_token, request.master)
         reporter: Reporter = kept("reporters", {}).setdefault(place, Reporter())
-        reporter.add(settings, request.master, {**report, "inputs": inputs_id})
+        reporter.add(settings, request.master, {**report, "inputs": inputs_id, "rollout": rollout})
 
 
 def describe_errors(record: Mapping[str, str], *, with_messages: bool) -> str:
@@ -863,9 +863,9 @@ def fetch_pillar(
             if not doubt.may_be_right or published.record["status"] == "failed":
                 raise
             unconfirmed = str(error)
-            report_served(settings, request, None)
+            report_served(settings, request, published.environment, None)
     else:
-        report_served(settings, request, inputs_of(published.record).get("id"))
+        report_served(settings, request, published.environment, inputs_of(published.record).get("id"))
     if published.record["status"] not in ("ok", "last-good"):
         errors = describe_errors(published.record, with_messages=with_messages)
         raise PillarlineError(f"the pillar of {request.minion} failed to compile: {errors}")

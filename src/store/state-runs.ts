@@ -1,0 +1,80 @@
+// How minions' state runs have ended, as their masters' engines tell it, and what a rollout makes of that.
+import type { Rollout } from "../release/release.js";
+import { type Tally, VERDICTS, type Verdict } from "../release/stages.js";
+import { keys } from "./keys.js";
+import { chunks, execute } from "./redis/commands.js";
+import { scanSet } from "./scan.js";
+import { type Command, compareAndSet, fieldIs, type Guard } from "./script.js";
+import type { Store } from "./store.js";
+
+/** By a digest of what was run, whether it passed. The most recent comes last. */
+export type Outcomes = readonly (readonly [what: string, passed: boolean])[];
+
+const STANDINGS = [...VERDICTS, "silent", "unfetched"] as const;
+const AT_ONCE = 500;
+
+export async function readOutcomes(
+  { redis }: Store,
+  minions: readonly string[],
+): Promise<Map<string, Outcomes>> {
+  const found = new Map<string, Outcomes>();
+  for (const slice of chunks(minions, AT_ONCE)) {
+    for (const [n, text] of (await redis.hmget(keys.outcomes, ...slice)).entries())
+      if (text) found.set(slice[n] as string, JSON.parse(text) as Outcomes);
+  }
+  return found;
+}
+
+export async function writeOutcomes(store: Store, minion: string, outcomes: Outcomes): Promise<void> {
+  await compareAndSet(
+    store,
+    [["HEXISTS", keys.inventory, minion, "1"]],
+    [["HSET", keys.outcomes, minion, JSON.stringify(outcomes)]],
+  );
+}
+
+const isUnderWay = (env: string, { id }: Rollout): Guard => fieldIs(keys.of(env, "state"), "rollout_id", id);
+
+/** A regression stands, whatever the minion runs next. */
+export async function noteVerdict(
+  store: Store,
+  env: string,
+  rollout: Rollout,
+  minion: string,
+  verdict: Verdict,
+): Promise<void> {
+  const { id } = rollout;
+  const writes: Command[] = STANDINGS.map((set) => [
+    set === verdict ? "SADD" : "SREM",
+    keys.staged(id, set),
+    minion,
+  ]);
+  await compareAndSet(
+    store,
+    [isUnderWay(env, rollout), ["SISMEMBER", keys.staged(id, "regressed"), minion, "0"]],
+    writes,
+  );
+}
+
+export async function noteFetched(
+  { redis }: Store,
+  { id }: Rollout,
+  minions: readonly string[],
+): Promise<void> {
+  for (const slice of chunks(minions, AT_ONCE)) await redis.srem(keys.staged(id, "unfetched"), ...slice);
+}
+
+export async function readTally({ redis }: Store, { id }: Rollout): Promise<Tally> {
+  const counts = await execute<number[]>(
+    redis.pipeline(STANDINGS.map((set) => ["scard", keys.staged(id, set)])),
+  );
+  return Object.fromEntries(STANDINGS.map((set, n) => [set, counts[n]])) as Tally;
+}
+
+export async function listStandings(
+  store: Store,
+  { id }: Rollout,
+): Promise<Record<keyof Tally, Set<string>>> {
+  const lists = STANDINGS.map(async (set) => [set, new Set(await scanSet(store, keys.staged(id, set)))]);
+  return Object.fromEntries(await Promise.all(lists)) as Record<keyof Tally, Set<string>>;
+}
