@@ -44,7 +44,6 @@ export interface Terms {
   readonly isBlind?: boolean;
 }
 
-const LONGEST_SOURCE_LINE = 1000;
 const LEAST_LOST_SECONDS = 1e-6;
 
 /** Call it straight after the compile. A minion that failed has nothing to check. */
@@ -120,13 +119,8 @@ export function placeOfValue({ result, trace }: Traced, path: KeyPath): Place | 
   const winner = attribute(trace.contributions, result.pillar, path).at(-1);
   const { span, file } = winner?.contribution.locate?.(winner.path) ?? {};
   if (span === undefined) return undefined;
-  const [source, commit] = [file?.line(span.line)?.slice(0, LONGEST_SOURCE_LINE), file?.tree.commit];
-  return {
-    file: span.file,
-    line: span.line,
-    ...(source !== undefined && { source }),
-    ...(commit && { commit }),
-  };
+  const commit = file?.tree.commit;
+  return { file: span.file, line: span.line, ...file?.quote(span.line), ...(commit && { commit }) };
 }
 
 /** A compile also notes each file that it looked for in vain. */

@@ -3,7 +3,6 @@ import { meter } from "../values/meter.js";
 import type { FileSpace } from "./files/file-space.js";
 import { type Diagnostic, SPELLING } from "./result.js";
 
-const LONGEST_SOURCE_LINE = 1000;
 const LONGEST_CHAIN = 50;
 const ABOUT_A_MISSING_FILE = new Set<ErrorCode>([
   "sls-not-found",
@@ -39,7 +38,6 @@ export function asRenderError(thrown: unknown): RenderError {
 export function diagnose(error: RenderError, space?: FileSpace): Diagnostic {
   const { span, trail } = error;
   const file = span && space?.known(span.file);
-  const source = span && file?.line(span.line)?.slice(0, LONGEST_SOURCE_LINE);
   return {
     code: error.code,
     message: error.message,
@@ -47,7 +45,7 @@ export function diagnose(error: RenderError, space?: FileSpace): Diagnostic {
     line: span?.line ?? null,
     ...(span?.column !== undefined && { column: span.column }),
     ...(span?.length !== undefined && { length: span.length }),
-    ...(source !== undefined && { source }),
+    ...(span && file?.quote(span.line)),
     ...(error.suggestion !== undefined && { didYouMean: error.suggestion }),
     ...(error.detail !== undefined && { detail: error.detail }),
     ...(file?.tree.commit !== undefined && { commit: file.tree.commit }),

@@ -32,6 +32,9 @@ export interface Spelling {
   readonly minion?: string;
 }
 
+/** Marks a quoted line that goes on from a value above it, so that it has no key. */
+export const IN_TEXT: unique symbol = Symbol("in text");
+
 /** The two names in a request for pillar. */
 export type RequestName = "pillarenv" | "saltenv";
 
@@ -56,6 +59,7 @@ export interface Diagnostic {
   readonly commit?: string;
   /** The check that it breaks, and where that is written. */
   readonly check?: { readonly name: string; readonly file: string; readonly line: number };
+  readonly [IN_TEXT]?: true;
   readonly [SPELLING]?: Spelling | undefined;
 }
 

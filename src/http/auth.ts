@@ -46,7 +46,8 @@ export class Auth {
   callerOf(request: FastifyRequest): { role: Grant["role"]; actor: string } {
     const grant = this.grants.get(request);
     if (!grant) throw new Error("the route asks for no token");
-    return { role: grant.role, actor: `${grant.role} token ${grant.id}` };
+    const token = `${grant.role} token ${grant.id}`;
+    return { role: grant.role, actor: grant.name === undefined ? token : `${grant.name} (${token})` };
   }
 
   /** Undefined on a route that asks for no token. */

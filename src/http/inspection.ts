@@ -1,85 +1,56 @@
-import type { FastifyInstance, FastifyRequest } from "fastify";
 import { planRevisionDiff, planRunDiff } from "../pipeline/inspect/diff-plan.js";
-import { noSuchMinion, viewRouted } from "../pipeline/refusal.js";
+import { describeKeyChanges, planKeyHistory, printKeyChange } from "../pipeline/inspect/key-history.js";
+import { noSuchMinion, Refusal, readKnownReports, viewRouted } from "../pipeline/refusal.js";
 import type { Service } from "../pipeline/service.js";
-import { type Environment, environmentFilter, environmentName } from "../store/keys.js";
+import { environmentFilter, environmentName } from "../store/keys.js";
 import { readPublication } from "../store/published.js";
-import { recordEvent } from "../store/reporting/events.js";
 import { readDetailedHistory } from "../store/reporting/history.js";
-import { readReports } from "../store/reporting/reports.js";
 import { listRolloutMinions, rolloutStatusOf } from "../store/reporting/rollouts.js";
 import { searchMinions } from "../store/reporting/search.js";
-import type { Auth } from "./auth.js";
-import { HttpError } from "./http-error.js";
+import { readStatus } from "../store/reporting/status.js";
+import type { Store } from "../store/store.js";
+import type { Router } from "./api/router.js";
+import type { AnswerOf, InputOf } from "./api/routes.js";
 import { listKeys } from "./pillar-keys.js";
-import {
-  diffQuery,
-  explainQuery,
-  failuresQuery,
-  minionsQuery,
-  parse,
-  pillarQuery,
-  readersQuery,
-  revisionsQuery,
-  rolloutQuery,
-  runParameters,
-  environmentQuery,
-} from "./schemas.js";
+import { Reveals } from "./reveals.js";
 
 /** The routes that look at pillars, failures and runs. */
-export function addInspectionRoutes(app: FastifyInstance, service: () => Service, auth: Auth): void {
-  const { store, log } = service().context;
-  const viewer = auth.allow("viewer");
+export function addInspectionRoutes(router: Router, service: () => Service): void {
+  const { store } = service().context;
+  const reveals = new Reveals(service().context, router.auth);
   const clones = () => service().clones;
 
-  /** The record comes first, so that nothing is revealed without one. */
-  const permitReveal = async (
-    request: FastifyRequest,
-    query: Environment & { reveal: boolean },
-    what: string,
-  ) => {
-    if (!query.reveal) return;
-    const { role, actor } = auth.callerOf(request);
-    if (role !== "admin") throw new HttpError(403, "only an admin token reveals values");
-    const event = await recordEvent(store, environmentName(query), {
-      action: "reveal",
-      actor,
-      summary: `revealed ${what}`,
-    });
-    log.info({ ...event, from: request.ip }, "reveal");
-  };
+  router.add("status", () => readStatus(store));
 
-  app.get("/api/v1/failures", viewer, async (request) => {
-    const query = parse(failuresQuery, request.query);
+  router.add("failures", (query, request, signal) => {
     const reveal = query.reveal && !query.history;
-    await permitReveal(request, { ...query, reveal }, "the excerpts of failures");
-    const reports = await readReports(store, { ...query, env: environmentFilter(query) });
-    return { failures: reveal ? await service().inspector.unmask(reports) : reports };
+    return reveals.guard(request, { ...query, reveal }, "the excerpts of failures", async () => {
+      const reports = await readKnownReports(store, { ...query, env: environmentFilter(query) });
+      return { failures: reveal ? await service().inspector.unmask(reports, signal) : reports };
+    });
   });
 
-  app.get("/api/v1/runs", viewer, async (request) => ({
-    runs: await readDetailedHistory(store, environmentName(parse(environmentQuery, request.query))),
-  }));
+  router.add("runs", async (query) => ({ runs: await readDetailedHistory(store, environmentName(query)) }));
 
-  app.get("/api/v1/runs/:run/diff", viewer, async (request, reply) => {
-    const { run } = parse(runParameters, request.params);
-    const query = parse(diffQuery, request.query);
-    await permitReveal(request, query, `the diff of run ${run}`);
-    const plan = await planRunDiff(store, { ...query, env: environmentName(query), clones }, run);
-    const json = await service().inspector.diff(plan);
-    return reply.type("application/json").send(json);
-  });
+  router.add("runs/{run}/diff", ({ run, ...query }, request, signal) =>
+    reveals.guard(request, query, `the diff of run ${run}`, async () =>
+      service().inspector.diff(
+        await planRunDiff(store, { ...query, env: environmentName(query), clones }, run),
+        signal,
+      ),
+    ),
+  );
 
-  app.get("/api/v1/diff", viewer, async (request, reply) => {
-    const { from, to, ...query } = parse(revisionsQuery, request.query);
-    await permitReveal(request, query, `the diff from ${from ?? "what is published"} to ${to}`);
-    const plan = await planRevisionDiff(store, { ...query, env: environmentName(query), clones }, from, to);
-    const json = await service().inspector.diff(plan);
-    return reply.type("application/json").send(json);
-  });
+  router.add("diff", ({ from, to, ...query }, request, signal) =>
+    reveals.guard(request, query, `the diff from ${from ?? "what is published"} to ${to}`, async () =>
+      service().inspector.diff(
+        await planRevisionDiff(store, { ...query, env: environmentName(query), clones }, from, to),
+        signal,
+      ),
+    ),
+  );
 
-  app.get("/api/v1/rollout", viewer, async (request) => {
-    const { offset, limit, ...name } = parse(rolloutQuery, request.query);
+  router.add("rollout", async ({ offset, limit, ...name }) => {
     const view = await viewRouted(store, environmentName(name));
     const [rollout, minions] = await Promise.all([
       rolloutStatusOf(store, view),
@@ -88,45 +59,75 @@ export function addInspectionRoutes(app: FastifyInstance, service: () => Service
     return { rollout, total: minions.length, minions: minions.slice(offset, offset + limit) };
   });
 
-  app.get("/api/v1/minions", viewer, (request) => {
-    const query = parse(minionsQuery, request.query);
-    return searchMinions(store, environmentName(query), query);
-  });
+  router.add("minions", (query) => searchMinions(store, environmentName(query), query));
 
-  app.get("/api/v1/pillar", viewer, async (request) => {
-    const { minion, ...query } = parse(pillarQuery, request.query);
-    await permitReveal(request, query, `the pillar of ${minion}`);
-    const env = environmentName(query);
-    const publication = await readPublication(store, env, minion, { glob: false });
-    const published = publication.resultAt(0);
-    if (!published) throw noSuchMinion(env, minion);
-    const { result, lastGood, pending, outside } = published;
-    return {
-      minion,
-      status: lastGood ? "last-good" : result.ok ? "ok" : published.awaits ? "pending" : "failed",
-      commits: published.commits,
-      stale: publication.stale?.reason ?? null,
-      pending,
-      outside: outside ?? null,
-      errors: result.ok ? (lastGood?.errors ?? []) : result.errors,
-      warnings: result.warnings,
-      keys: result.ok ? listKeys(result.pillar, query.reveal) : [],
-    };
-  });
+  router.add("pillar", (query, request) =>
+    reveals.guard(request, query, `the pillar of ${query.minion}`, () => readPillar(store, query)),
+  );
 
-  app.get("/api/v1/explain", viewer, async (request, reply) => {
-    const { minion, key, ...query } = parse(explainQuery, request.query);
-    await permitReveal(request, query, `the key ${key} of ${minion}`);
-    const json = await service().inspector.explain(environmentName(query), {
-      minion,
-      key,
-      reveal: query.reveal,
-    });
-    return reply.type("application/json").send(json);
-  });
+  router.add("explain", ({ minion, key, ...query }, request, signal) =>
+    reveals.guard(request, query, `the key ${key} of ${minion}`, () =>
+      service().inspector.explain(environmentName(query), { minion, key, reveal: query.reveal }, signal),
+    ),
+  );
 
-  app.get("/api/v1/readers", viewer, async (request) => {
-    const { file, ...env } = parse(readersQuery, request.query);
-    return { file, minions: await service().inspector.readersOf(environmentName(env), file) };
+  router.add("history", ({ minion, key, ...query }, request, signal) =>
+    reveals.guard(request, query, `the history of ${key} on ${minion}`, async () => {
+      const question = await planKeyHistory(
+        store,
+        environmentName(query),
+        { minion, key, reveal: query.reveal },
+        clones,
+      );
+      const changes = await describeKeyChanges(
+        store,
+        await service().inspector.ask({ topic: "history", ...question }, signal),
+      );
+      return `{"changes": [${changes.map((change) => printKeyChange(change, true)).join(", ")}]}`;
+    }),
+  );
+
+  router.add("values", ({ glob, key, target, ...query }, request, signal) =>
+    reveals.guard(request, query, `the key ${key} of the minions ${glob}`, async () => {
+      const question = {
+        topic: "values",
+        name: environmentName(query),
+        glob,
+        key,
+        target,
+        reveal: query.reveal,
+      } as const;
+      await viewRouted(store, question.name);
+      const answer = await service().inspector.ask(question, signal);
+      if ("refusal" in answer) throw new Refusal("conflict", answer.refusal);
+      return answer.json;
+    }),
+  );
+
+  router.add("readers", async ({ file, tree, ...env }) => {
+    const trees = await service().inspector.readersOf(environmentName(env), file, tree);
+    return { file, minions: [...new Set(trees.flatMap(({ minions }) => minions))].sort(), trees };
   });
+}
+
+async function readPillar(
+  store: Store,
+  { minion, reveal, ...name }: InputOf<"pillar">,
+): Promise<AnswerOf<"pillar">> {
+  const env = environmentName(name);
+  const publication = await readPublication(store, env, minion, { glob: false });
+  const published = publication.resultAt(0);
+  if (!published) throw noSuchMinion(env, minion);
+  const { result, lastGood, pending, outside } = published;
+  return {
+    minion,
+    status: lastGood ? "last-good" : result.ok ? "ok" : published.awaits ? "pending" : "failed",
+    commits: published.commits,
+    stale: publication.stale?.reason ?? null,
+    pending,
+    outside: outside ?? null,
+    errors: result.ok ? (lastGood?.errors ?? []) : result.errors,
+    warnings: result.warnings,
+    keys: result.ok ? listKeys(result.pillar, reveal) : [],
+  };
 }

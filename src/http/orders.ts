@@ -1,18 +1,19 @@
-import type { FastifyInstance } from "fastify";
-import { giveOrder, ORDER_NAMES } from "../pipeline/orders.js";
+import { chooseRollback, giveOrder, ORDER_NAMES } from "../pipeline/orders.js";
 import { refreshMinions } from "../pipeline/refresh-minions.js";
 import type { Service } from "../pipeline/service.js";
-import { environmentFilter } from "../store/keys.js";
+import type { Destination } from "../release/orders.js";
+import { commitsOf } from "../release/snapshot.js";
+import { environmentFilter, environmentName } from "../store/keys.js";
 import { readEvents } from "../store/reporting/events.js";
-import type { Auth } from "./auth.js";
-import { orderBody, parse, environmentQuery, refreshBody } from "./schemas.js";
+import { readDetailedHistory } from "../store/reporting/history.js";
+import type { Router } from "./api/router.js";
 
-export function addOrderRoutes(app: FastifyInstance, service: () => Service, auth: Auth): void {
+export function addOrderRoutes(router: Router, service: () => Service): void {
   const { store, log } = service().context;
+  const { auth } = router;
 
   for (const name of ORDER_NAMES) {
-    app.post(`/api/v1/${name}`, auth.allow(), async (request, reply) => {
-      const { pillarenv, saltenv, ...order } = parse(orderBody, request.body ?? {});
+    router.add(name, async ({ pillarenv, saltenv, ...order }, request) => {
       const { event } = await giveOrder(store, name, {
         ...order,
         env: environmentFilter({ pillarenv, saltenv }),
@@ -20,20 +21,41 @@ export function addOrderRoutes(app: FastifyInstance, service: () => Service, aut
         clones: () => service().clones,
       });
       log.info({ ...event, from: request.ip }, name);
-      return reply.code(202).send(event);
+      return event;
     });
   }
 
-  app.post("/api/v1/refresh", auth.allow(), async (request, reply) => {
-    const order = { ...parse(refreshBody, request.body), actor: auth.callerOf(request).actor };
-    const { event, ...minions } = await refreshMinions(store, order);
-    log.info({ ...event, from: request.ip }, "refresh");
-    return reply.code(202).send({ ...event, ...minions });
+  router.add("rollback-choices", async (query) => {
+    const name = environmentName(query);
+    const [{ release, usual, others }, runs] = await Promise.all([
+      chooseRollback(store, name),
+      readDetailedHistory(store, name),
+    ]);
+    const describe = ({ run, snapshot }: Destination) => {
+      const summary = runs.find((some) => some.run === run);
+      return {
+        run: run ?? null,
+        failed: summary?.failed ?? null,
+        commits: commitsOf(snapshot),
+        commitDetails: summary?.commitDetails ?? [],
+      };
+    };
+    const first =
+      "refusal" in usual
+        ? { usual: null, refusal: usual.refusal }
+        : { usual: describe(usual), refusal: null };
+    return { release, ...first, others: others.map(describe) };
   });
 
-  app.get("/api/v1/events", auth.allow("viewer"), async (request) => ({
-    events: await readEvents(store, environmentFilter(parse(environmentQuery, request.query))),
-  }));
+  router.add("refresh", async (body, request) => {
+    const { event, ...minions } = await refreshMinions(store, {
+      ...body,
+      actor: auth.callerOf(request).actor,
+    });
+    log.info({ ...event, from: request.ip }, "refresh");
+    return { ...event, ...minions };
+  });
 
-  app.get("/api/v1/whoami", auth.allow("viewer", "adapter"), (request) => auth.callerOf(request));
+  router.add("events", async (query) => ({ events: await readEvents(store, environmentFilter(query)) }));
+  router.add("whoami", async (_input, request) => auth.callerOf(request));
 }

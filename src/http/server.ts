@@ -3,13 +3,14 @@ import { whyUnready } from "../pipeline/readiness.js";
 import { Refusal } from "../pipeline/refusal.js";
 import type { Service } from "../pipeline/service.js";
 import { isOutage } from "../store/redis/errors.js";
-import { addApiRoutes } from "./api.js";
+import { addOpenApiRoute } from "./api/openapi.js";
+import { Router } from "./api/router.js";
 import { Auth, type FixedTokens } from "./auth.js";
+import { addCompileRoute } from "./compile.js";
 import { addFleetRoutes } from "./fleet.js";
 import { HttpError } from "./http-error.js";
 import { addInspectionRoutes } from "./inspection.js";
 import { addMetricsRoute } from "./metrics.js";
-import { addOpenApiRoute } from "./openapi.js";
 import { addOrderRoutes } from "./orders.js";
 import { addPageRoutes } from "./page-route.js";
 import { limitRates, TooManyRequests } from "./rate-limits.js";
@@ -82,9 +83,8 @@ export async function createServer(
   addOpenApiRoute(app);
   addPageRoutes(app);
   addWebhookRoute(app, service, webhookSecret);
-  addApiRoutes(app, service, auth);
-  addFleetRoutes(app, service, auth);
-  addInspectionRoutes(app, service, auth);
-  addOrderRoutes(app, service, auth);
+  const router = new Router(app, auth);
+  for (const add of [addCompileRoute, addFleetRoutes, addInspectionRoutes, addOrderRoutes])
+    add(router, service);
   return app;
 }

@@ -30,7 +30,7 @@ export async function startFetchWorker(context: Context, options: FetchWorkerOpt
     poller.fetchAll();
   });
   const fetcher = new SourceFetcher(context, options.dataDir, background.signal);
-  const controller = new Controller(context, background, upkeep, fetcher.vouchFor.bind(fetcher));
+  const controller = new Controller(context, background, upkeep, fetcher);
   const poller: Poller = new Poller(context, background, fetcher, () => controller.lookAt());
 
   const works: Record<Work, (envs: readonly string[]) => void> = {

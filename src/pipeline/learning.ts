@@ -6,6 +6,7 @@ import { parseEntry } from "../store/entries.js";
 import { type KnownInputs, noteConfirmed, readKnownInputs, rememberInputs } from "../store/inputs.js";
 import { markPending, type StoredMinion, writeMinions } from "../store/inventory.js";
 import { parseInputs } from "../store/record-inputs.js";
+import { keepFormerGrains } from "../store/reporting/run-changes.js";
 import { writeResult } from "../store/results.js";
 import { wakeFetchers } from "../store/signals.js";
 import type { Store } from "../store/store.js";
@@ -71,6 +72,8 @@ async function keepResult(
   // Such a record is read only while the service is down. The timed refresh renews it, through the gate.
   const isFallback = reads.opaque && !!before?.pillarDigest && !before.awaits && !hasNewGrains;
   const isStored = !isSecret && !isFallback && !(isWary && after?.volatile);
+  if (isStored && hasNewGrains && before && before.pillarDigest !== after?.pillarDigest)
+    await keepFormerGrains(store, env, [minion.id]);
   if (isStored && !needsRun(lesson)) await writeResult(store, view, minion, stored);
   else if (isStored) await markPending(store, env, minion.id);
   const id = parseInputs(stored.record)?.id;

@@ -20,6 +20,7 @@ import {
 import { otherNamesIn, resolveName } from "../store/names.js";
 import { changePins, pinsChangedAt } from "../store/pins.js";
 import { type Event, recordEvent } from "../store/reporting/events.js";
+import { markOf } from "../store/reporting/status.js";
 import { orderRollouts } from "../store/rollouts.js";
 import { wakeFetchers } from "../store/signals.js";
 import { stateIs } from "../store/state.js";
@@ -29,7 +30,7 @@ import { readVersions } from "../store/versions.js";
 import { type EnvironmentView, viewEnvironment } from "../store/view.js";
 import { Archive, type Clones } from "./archive.js";
 import { aliasOf } from "./control/situation.js";
-import { Refusal, type RoutedView, requireRouted } from "./refusal.js";
+import { Refusal, type RoutedView, requireRouted, viewRouted } from "./refusal.js";
 
 const ITSELF = "pillarline";
 
@@ -41,6 +42,8 @@ export interface Order {
   readonly run?: number | undefined;
   /** Of `promote` and `abort`: only if the rollout is still at this stage. */
   readonly stage?: number | undefined;
+  /** The `release` of the status that it was given on. */
+  readonly seen?: string | undefined;
   readonly revision?: string | undefined;
   /** Only `pin` and `rollback` need them. */
   readonly clones?: () => Clones;
@@ -92,6 +95,8 @@ export async function giveOrder(store: Store, name: OrderName, order: Order): Pr
     const seenAt = await pinsChangedAt(store);
     const envs = [env, ...(await listEnvironments(store)).filter((other) => other !== env)];
     const [main, ...others] = await Promise.all(envs.map((some) => viewEnvironment(store, some)));
+    if (order.seen !== undefined && order.seen !== markOf(main as EnvironmentView))
+      throw new Refusal("conflict", `${nameOf(env)} has changed since you looked, so nothing was done`);
     const decision = await ORDERS[name]({ store, order, main: main as EnvironmentView, others, seenAt });
     if (!decision) continue;
 
@@ -121,6 +126,33 @@ export async function giveOrder(store: Store, name: OrderName, order: Order): Pr
     await wakeFetchers(store);
     return { event, effects, followers };
   }
+}
+
+export interface RollbackChoices {
+  readonly release: string;
+  /** Where a rollback that names nothing goes. */
+  readonly usual:
+    | { readonly run: number | undefined; readonly snapshot: StoredSnapshot }
+    | { readonly refusal: string };
+  /** The other files that it can go to, newest first. */
+  readonly others: readonly Version[];
+}
+
+export async function chooseRollback(store: Store, name: string): Promise<RollbackChoices> {
+  const view = await viewRouted(store, name);
+  const subject = await subjectOf(store, view);
+  const usual = stepBack(subject);
+  const seen = new Set(
+    [subject.routed, usual].map((some) => "snapshot" in some && JSON.stringify(some.snapshot)),
+  );
+  const isNew = ({ snapshot }: Version) => seen.size < seen.add(JSON.stringify(snapshot)).size;
+  return {
+    release: markOf(view),
+    usual: "refusal" in usual ? { refusal: `${nameOf(view.env)} ${usual.refusal}` } : usual,
+    others: subject.versions.filter(
+      (version) => !isOfOtherSources(version, subject.routed) && isNew(version),
+    ),
+  };
 }
 
 async function pinTo(scene: Scene, action: Pin["action"]): Promise<Decision | undefined> {

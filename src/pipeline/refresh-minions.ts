@@ -8,8 +8,7 @@ import type { Store } from "../store/store.js";
 import { announceMinions } from "../store/stream.js";
 import { viewEnvironment } from "../store/view.js";
 import { Dict } from "../values/dict.js";
-import { RenderError } from "../values/errors.js";
-import { findMatching } from "./matching.js";
+import { matchesOf } from "./matching.js";
 import { Refusal } from "./refusal.js";
 
 export interface RefreshOrder {
@@ -29,7 +28,8 @@ export async function refreshMinions(
   store: Store,
   { target, actor, reason }: RefreshOrder,
 ): Promise<Refreshed> {
-  const matching = await findMinions(store, target);
+  const search = { env: DEFAULT_ENVIRONMENT, target, nodegroups: new Dict() };
+  const matching = await matchesOf(store, search, await listMinions(store));
   if (matching.length === 0) throw new Refusal("missing", "no minion in the inventory matches the target");
   const told = new Set<string>();
   const envs = [];
@@ -52,15 +52,4 @@ export async function refreshMinions(
     others,
   });
   return { event, minions: [...told].sort(), skipped: matching.filter((minion) => !told.has(minion)) };
-}
-
-async function findMinions(store: Store, target: string): Promise<string[]> {
-  try {
-    const search = { env: DEFAULT_ENVIRONMENT, target, nodegroups: new Dict() };
-    return await findMatching(store, search, await listMinions(store));
-  } catch (error) {
-    if (!(error instanceof RenderError)) throw error;
-    const why = error.code === "unknown-nodegroup" ? "refresh knows no nodegroups" : error.message;
-    throw new Refusal("conflict", `the target cannot be used: ${why}`);
-  }
 }

@@ -1,6 +1,9 @@
 import type { Routed } from "../release/release.js";
+import { listEnvironments } from "../store/environments.js";
+import { readMinions } from "../store/inventory.js";
 import { describeEnvironment, environmentNamed } from "../store/keys.js";
 import { resolveName } from "../store/names.js";
+import { type Report, type ReportQuery, readReports } from "../store/reporting/reports.js";
 import { type EnvironmentView, viewEnvironment } from "../store/view.js";
 import { UsageError } from "../values/usage-error.js";
 import type { Store } from "../store/store.js";
@@ -30,6 +33,18 @@ export function requireRouted(view: EnvironmentView): RoutedView {
 /** Of the environment that serves this name. */
 export async function viewRouted(store: Store, name: string): Promise<RoutedView> {
   return requireRouted(await viewEnvironment(store, await resolveName(store, name)));
+}
+
+/** Failures, but never "none" for an environment or a minion that there is not. */
+export async function readKnownReports(store: Store, query: ReportQuery): Promise<Report[]> {
+  const { env, minion } = query;
+  const reports = await readReports(store, query);
+  if (reports.some(({ count }) => count > 0)) return reports;
+  if (env !== undefined && !(await listEnvironments(store)).includes(await resolveName(store, env)))
+    throw new Refusal("missing", `${describeEnvironment(environmentNamed(env))} is not published`);
+  if (minion !== undefined && (await readMinions(store, [minion])).length === 0)
+    throw new Refusal("missing", `the inventory has no minion ${JSON.stringify(minion)}`);
+  return reports;
 }
 
 export function noSuchMinion(env: string, minion: string): Refusal {

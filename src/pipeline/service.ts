@@ -36,7 +36,7 @@ export async function startService(context: Context, options: ServiceOptions): P
   });
   const queue = openQueue(context, "fetch");
   const onDemand = new OnDemand(context, pool, (sources) => requestFetches(context, queue, sources));
-  const inspector = new Inspector(context, pool);
+  const inspector = new Inspector(context, pool, options.dataDir);
   return {
     context,
     clones: { config, dataDir: options.dataDir },

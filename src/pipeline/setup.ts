@@ -29,15 +29,17 @@ export interface Context extends Setup {
   readonly log: Logger;
 }
 
+export function digestOfConfig(config: Config, cipher: Cipher): string {
+  return cipher.digest(JSON.stringify([VERSION, FORMAT, config.digest, config.settings.serve_last_good]));
+}
+
 export function loadSetup(configPath: string, cipher: Cipher, sources?: ConfigSources): Setup {
   const config = loadConfig(configPath, sources);
   const names = new EnvironmentNames(config);
   return {
     configPath: resolve(configPath),
     config,
-    configDigest: cipher.digest(
-      JSON.stringify([VERSION, FORMAT, config.digest, config.settings.serve_last_good]),
-    ),
+    configDigest: digestOfConfig(config, cipher),
     ahead: names.ahead,
     names,
   };

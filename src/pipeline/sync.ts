@@ -86,7 +86,7 @@ export async function syncOnce(
       signal,
       backUp,
       clock,
-      vouchFor: fetcher.vouchFor.bind(fetcher),
+      sources: fetcher,
     };
     const reconcileAll = async () => {
       for (const env of envs) while ((await reconcile(context, env, options)) === "now");

@@ -1,4 +1,5 @@
 // What an operator's order means for each environment that it covers.
+import { hash } from "node:crypto";
 import { isHoldOf } from "./plan.js";
 import type { Hold, Inputs, Pin, Rollout, Routed, Version } from "./release.js";
 import {
@@ -25,6 +26,25 @@ export interface Subject {
 export type Destination = Pick<Pin, "run" | "snapshot">;
 
 const NOT_BY_FILES = "which no rollback of files can undo";
+
+/** Stands for all that an order is about. A refresh, or new grains, leave it as it is. */
+export function releaseMark({
+  routed,
+  rollout,
+  holds: [hold],
+  pin,
+}: Pick<Subject, "rollout" | "holds" | "pin"> & { readonly routed: Routed | undefined }): string {
+  const facts = [
+    routed?.configDigest,
+    routed?.snapshot,
+    rollout?.run,
+    rollout?.stage,
+    hold?.run,
+    hold?.released,
+    pin?.at,
+  ];
+  return hash("sha256", JSON.stringify(facts)).slice(0, 16);
+}
 
 /** Where a rollback that names nothing goes, or why it would undo nothing. */
 export function stepBack(subject: Subject): Destination | { readonly refusal: string } {

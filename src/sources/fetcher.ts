@@ -2,9 +2,14 @@ import type { GitRemote } from "../compile/config.js";
 import type { Fault, TreeRequest } from "../compile/files/worktree.js";
 import type { Config } from "../config/load.js";
 import { FolderSource } from "./folder-source.js";
+import type { GitHistory } from "./git/blame.js";
+import { pathInRepository } from "./git/paths.js";
 import type { FetchOptions } from "./git/repository.js";
 import type { CommitInfo, GitRequest, GitSource, ResolveOptions } from "./git/source.js";
 import type { Manifest } from "./manifest.js";
+import { SourceError } from "./source-error.js";
+
+export type { CommitInfo };
 
 /**
  * Turns requests into manifests and blobs, for git remotes and folders alike. Keep one for the life of
@@ -69,6 +74,39 @@ export class Fetcher {
     options: FetchOptions = {},
   ): Promise<CommitInfo | undefined> {
     return (await this.gitSource(remote)).describe(remote, revision, options);
+  }
+
+  /** Gives undefined if the clone lacks one of the commits. */
+  async withHistory<T>(
+    remote: GitRemote,
+    commits: readonly (string | undefined)[],
+    work: (history: GitHistory) => Promise<T>,
+  ): Promise<T | undefined> {
+    return (await this.gitSource(remote)).withHistory(
+      commits.flatMap((commit) => commit ?? []),
+      work,
+    );
+  }
+
+  /** The commit that wrote a line of a file, as templates call that. Undefined if it is not known. */
+  async authorOf(
+    remote: GitRemote,
+    commit: string,
+    file: string,
+    line: number,
+  ): Promise<Omit<CommitInfo, "parents"> | undefined> {
+    try {
+      const id = await this.withHistory(remote, [commit], (history) =>
+        history.authorOf(commit, pathInRepository(remote, file), line),
+      );
+      const found = id && (await this.describeCommit(remote, id));
+      if (!found) return undefined;
+      const { parents: _parents, ...author } = found;
+      return author;
+    } catch (error) {
+      if (error instanceof SourceError) return undefined;
+      throw error;
+    }
   }
 
   /** Why the commit is not to be trusted, if the config asks for signatures and it has no good one. */

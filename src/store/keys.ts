@@ -126,6 +126,8 @@ export const ENVIRONMENT_PARTS = [
   "past-failures",
   "versions",
   "history",
+  "run-changes", // See reporting/run-changes.ts.
+  "former-grains",
 ] as const;
 
 type StagedPart =

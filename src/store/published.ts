@@ -51,7 +51,10 @@ export async function readPublication(
   store: Store,
   environmentName: string,
   name: string,
-  { glob }: { readonly glob: boolean },
+  {
+    glob,
+    narrow,
+  }: { readonly glob: boolean; readonly narrow?: ((minions: string[]) => Promise<string[]>) | undefined },
 ): Promise<Publication> {
   const env = await resolveName(store, environmentName);
   let minions = [name];
@@ -70,6 +73,7 @@ export async function readPublication(
     // A minion's own user cannot list anything, so for it the name is an id, whatever it looks like.
     if (!isForbidden(error)) throw error;
   }
+  if (narrow) minions = await narrow(minions);
   const { records, environment, now } = await readRecords(store, environmentName, minions);
   const ids = records.map((record) => parseInputs(record)?.id);
   const confirmations = await readConfirmations(

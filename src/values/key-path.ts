@@ -1,5 +1,7 @@
 import { Dict } from "./dict.js";
+import { DataError } from "./errors.js";
 import { printValue } from "./json/print.js";
+import { parseJson } from "./json/read.js";
 import { toText } from "./text.js";
 import type { Value } from "./value.js";
 
@@ -40,6 +42,24 @@ export function findPath(data: Value, text: string): KeyPath | undefined {
     if (rest !== undefined) return [key, ...rest];
   }
   return undefined;
+}
+
+/** The path of a JSON list of scalars. Other text may still be a key that starts with a bracket. */
+export function exactPath(text: string): KeyPath | undefined {
+  if (!text.startsWith("[")) return undefined;
+  try {
+    const keys = parseJson(text) as Value[];
+    return keys.some((key) => key instanceof Dict || Array.isArray(key)) ? undefined : keys;
+  } catch (error) {
+    if (error instanceof DataError) return undefined;
+    throw error;
+  }
+}
+
+/** The value at a key that a person has typed, in either form. */
+export function lookUpKey(data: Value, text: string): Value | undefined {
+  const path = exactPath(text) ?? findPath(data, text);
+  return path && valueAt(data, path);
 }
 
 function namesIn(data: Value): (readonly [key: Value, name: string])[] {

@@ -1,5 +1,6 @@
 import Fastify from "fastify";
 import { expect, it } from "vitest";
+import { Router } from "../../src/http/api/router.js";
 import { Auth } from "../../src/http/auth.js";
 import { addInspectionRoutes } from "../../src/http/inspection.js";
 import { FORMAT, keys, environmentName } from "../../src/store/keys.js";
@@ -12,7 +13,7 @@ it("labels a pillar that no fetcher is watching any more, and one that lacks new
   const { client } = redis;
   const app = Fastify();
   const store = storeOf(client);
-  addInspectionRoutes(app, () => ({ context: { store } }), new Auth(store, { viewer: "token" }));
+  addInspectionRoutes(new Router(app, new Auth(store, { viewer: "token" })), () => ({ context: { store } }));
   const look = async () =>
     (
       await app.inject({ url: "/api/v1/pillar?minion=web1", headers: { authorization: "Bearer token" } })

@@ -3,7 +3,6 @@ import type { Span } from "../../values/errors.js";
 import type { Notice } from "../check.js";
 import type { WarningName } from "./names.js";
 
-const LONGEST_SOURCE_LINE = 1000;
 const OFF = /#\s*pillarline:\s*ignore\b([^#}]*)/;
 
 /** Undefined if a comment turns it off: one at the end of the line, or alone on the line before. */
@@ -25,7 +24,7 @@ export function warningAt(
     message,
     file: path,
     line,
-    ...(source !== undefined && { source: source.slice(0, LONGEST_SOURCE_LINE) }),
+    ...file?.quote(line),
     ...(commit !== undefined && { commit }),
   };
   return { check: name, level: "warning", diagnostic };

@@ -1,6 +1,6 @@
 import type { Audit, Finding } from "../../checks/audit.js";
 import type { Diagnostic } from "../../compile/result.js";
-import { maskSource } from "../../inspect/mask/mask.js";
+import { maskQuote } from "../../inspect/mask/mask.js";
 import type { Annotations } from "../terminal/annotations.js";
 import { type Paint, PLAIN } from "../terminal/colour.js";
 import { counted, describeMinions, formatDiagnostic, harmless } from "../terminal/report.js";
@@ -11,7 +11,7 @@ function shown({ check, diagnostic }: Finding): Diagnostic {
   const isOfChecks = code === "check-failed" || code === "doubtful";
   return {
     ...diagnostic,
-    ...(isOfChecks && source !== undefined && { source: maskSource(source) }),
+    ...(isOfChecks && source !== undefined && { source: maskQuote(diagnostic) }),
     // Its name is what turns it off.
     ...(code === "doubtful" && { code: check as Diagnostic["code"] }),
   };

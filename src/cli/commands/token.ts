@@ -10,6 +10,7 @@ export function addTokenCommand(program: Command): void {
       "Issue a token. A minion also gets a Redis user that can read only its records, and loses any earlier pair.",
     )
     .option("--minion <id>", "for this minion alone")
+    .option("--name <name>", "whose it is, which events then show")
     .addOption(
       new Option("--role <role>", "for a person, a master, or a CI job that reads the inventory")
         .choices(["admin", "adapter", "viewer", "inventory"])
@@ -19,12 +20,12 @@ export function addTokenCommand(program: Command): void {
     .addOption(storeOption())
     .addHelpText(
       "after",
-      examples("pillarline token issue --minion web1", "pillarline token issue --role adapter"),
+      examples("pillarline token issue --minion web1", "pillarline token issue --role admin --name alice"),
     )
     .action(async (flags: IssueFlags) => (await import("../operate/token.js")).issue(flags));
   token
     .command("list")
-    .description("List the ids and roles of issued tokens.")
+    .description("List the ids, roles and names of issued tokens.")
     .addOption(formatOption("json"))
     .addOption(storeOption())
     .addHelpText("after", examples("pillarline token list"))

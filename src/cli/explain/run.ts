@@ -9,13 +9,12 @@ import { treesNeeded } from "../../compile/selection.js";
 import { loadConfig } from "../../config/load.js";
 import { Losses, lossOf } from "../../release/losses.js";
 import { outsideFor, readAnswers } from "../../sources/answers-file.js";
+import { Fetcher } from "../../sources/fetcher.js";
 import { type InventoryEntry, readInventory } from "../../sources/inventory.js";
-import { openSnapshot } from "../../sources/snapshot.js";
-import { Dict } from "../../values/dict.js";
-import { DataError } from "../../values/errors.js";
+import { openSnapshot, withDataDir } from "../../sources/snapshot.js";
+import type { Dict } from "../../values/dict.js";
 import { decodeValue } from "../../values/json/codec.js";
-import { parseJson } from "../../values/json/read.js";
-import type { KeyPath } from "../../values/key-path.js";
+import { withMembers } from "../../values/json/print.js";
 import { didYouMean } from "../../values/suggest.js";
 import { UsageError } from "../../values/usage-error.js";
 import { fetchChosenTrees } from "../chosen-trees.js";
@@ -48,15 +47,19 @@ export async function explain(
   const entry = id === undefined ? undefined : entryOf(id, inventory, flags);
   const minionOf = await minionMaker(flags);
   const requests = treesNeeded(config, flags);
-  const git = await fetchChosenTrees(config, requests, flags);
-  const snapshot = await openSnapshot(config, requests, { git, dataDir: flags.dataDir });
-  const inputs = { config, snapshot, pillarenv, saltenv, bridges: createBridges(config) };
-  try {
-    if (entry === undefined) await explainFile(inputs, inventory, minionOf, file as string, flags);
-    else await explainKey(inputs, minionOf(entry), key as string, flags);
-  } finally {
-    inputs.bridges.close();
-  }
+  await withDataDir(flags.dataDir, async (dataDir) => {
+    const git = await fetchChosenTrees(config, requests, { ...flags, dataDir });
+    const snapshot = await openSnapshot(config, requests, { git, dataDir: flags.dataDir });
+    const inputs = { config, snapshot, pillarenv, saltenv, bridges: createBridges(config) };
+    // A checkout's commits need not be in the clone.
+    const fetcher = flags.checkout === undefined ? new Fetcher(config, dataDir) : undefined;
+    try {
+      if (entry === undefined) await explainFile(inputs, inventory, minionOf, file as string, flags);
+      else await explainKey(inputs, minionOf(entry), key as string, flags, fetcher);
+    } finally {
+      inputs.bridges.close();
+    }
+  });
 }
 
 async function explainKey(
@@ -64,27 +67,23 @@ async function explainKey(
   minion: Minion,
   key: string,
   flags: ExplainFlags,
+  fetcher: Fetcher | undefined,
 ): Promise<void> {
   const { format, reveal = false } = flags;
-  const explanation = new Explainer(inputs, minion).explain(exactPath(key) ?? key, { reveal });
+  const explanation = new Explainer(inputs, minion).explain(key, { reveal });
+  const requests = treesNeeded(inputs.config, inputs);
+  const authors = [];
+  for (const { treeId, commit, file, line } of explanation.sources) {
+    const request = requests.find((some) => some.key === treeId);
+    const isInGit = request?.kind === "git" && commit && file && line;
+    authors.push((isInGit && (await fetcher?.authorOf(request.remote, commit, file, line))) || null);
+  }
   await write(
     format === "json"
-      ? `${printExplanation(explanation)}\n`
-      : formatExplanation(explanation, reveal, paintFor(process.stdout)),
+      ? `${withMembers(printExplanation(explanation), `"writtenIn": ${JSON.stringify(authors)}`)}\n`
+      : formatExplanation(explanation, authors, reveal, paintFor(process.stdout)),
   );
   if (!explanation.found) process.exitCode = 1;
-}
-
-/** Text that is not a JSON list of scalars may still be a key that starts with a bracket. */
-function exactPath(key: string): KeyPath | undefined {
-  try {
-    const keys = parseJson(key);
-    const isPath = Array.isArray(keys) && !keys.some((item) => item instanceof Dict || Array.isArray(item));
-    return isPath ? keys : undefined;
-  } catch (error) {
-    if (error instanceof DataError) return undefined;
-    throw error;
-  }
 }
 
 async function explainFile(

@@ -1,10 +1,11 @@
+import { readKnownReports } from "../../pipeline/refusal.js";
 import {
   describeEnvironment,
   type Environment,
   environmentFilter,
   environmentName,
 } from "../../store/keys.js";
-import { type Report, readReports } from "../../store/reporting/reports.js";
+import type { Report } from "../../store/reporting/reports.js";
 import { readStatus } from "../../store/reporting/status.js";
 import type { PrintFlags } from "../commands/options.js";
 import { withStore } from "../redis.js";
@@ -21,7 +22,7 @@ export interface FailuresFlags extends PrintFlags, Environment {
 export async function failures(flags: FailuresFlags): Promise<void> {
   const env = environmentFilter(flags);
   const [found, { environments }] = await withStore(flags, (store) =>
-    Promise.all([readReports(store, { ...flags, env }), readStatus(store)]),
+    Promise.all([readKnownReports(store, { ...flags, env }), readStatus(store)]),
   );
   for (const failure of found)
     console.log(
@@ -52,7 +53,7 @@ export function formatFailure(report: Report, paint: Paint = PLAIN): string {
     ...otherMessages.map((message) => `for other minions: ${message}`),
     ...(count > minions.length ? [`${count} minions in all`] : []),
     `in ${describeEnvironment(report)}, ${when} ${new Date(at).toISOString()}`,
-    ...(commit ? [`first seen in ${formatCommit(commit)}`] : []),
+    ...(commit ? [`brought by ${formatCommit(commit)}`] : []),
     ...(reproduce ? [`reproduce: ${reproduce}`] : []),
   ];
   return [

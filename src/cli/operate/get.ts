@@ -1,3 +1,5 @@
+import { lookUpKey } from "../../values/key-path.js";
+import { formatKey, narrowTo, printGroups, printKey } from "./get-key.js";
 import { printResult } from "../../compile/print.js";
 import { describeEnvironment, type Environment, environmentName } from "../../store/keys.js";
 import { readPublication } from "../../store/published.js";
@@ -8,7 +10,11 @@ import { withStore } from "../redis.js";
 import { write } from "../terminal/output.js";
 import { formatResult, harmless } from "../terminal/report.js";
 
-export type GetFlags = PrintFlags & Environment;
+export interface GetFlags extends PrintFlags, Environment {
+  readonly key?: string;
+  readonly group?: boolean;
+  readonly target?: string;
+}
 
 const ON_DEMAND =
   'Any other is published once a minion asks for it, and "pillarline compile" can show it before then';
@@ -16,8 +22,13 @@ const ON_DEMAND =
 /** Prints the records of one publish, sorted by minion. */
 export async function get(glob: string, flags: GetFlags): Promise<void> {
   const place = describeEnvironment(flags);
+  const { key, target } = flags;
+  if (flags.group && key === undefined) throw new UsageError("--group needs --key");
   const publication = await withStore(flags, async (store) => {
-    const found = await readPublication(store, environmentName(flags), glob, { glob: true });
+    const env = environmentName(flags);
+    const narrow =
+      target === undefined ? undefined : (minions: string[]) => narrowTo(store, env, target, minions);
+    const found = await readPublication(store, env, glob, { glob: true, narrow });
     if (found.environment.format || !(flags.pillarenv || flags.saltenv)) return found;
     throw new UsageError(`${place} is not published: "pillarline status" lists those that are. ${ON_DEMAND}`);
   });
@@ -28,7 +39,9 @@ export async function get(glob: string, flags: GetFlags): Promise<void> {
   };
   if (stale) complain(`${place} has been stale for ${stale.seconds} s: ${stale.reason}`);
   if (!environment.run) return complain(`nothing has been published for ${place}`);
-  if (minions.length === 0) return complain(`no minion in ${place} matches ${glob}`);
+  if (minions.length === 0)
+    return complain(`no minion in ${place} matches ${glob}${target === undefined ? "" : " and the target"}`);
+  if (key !== undefined && flags.group) return printGroups(publication, key, flags.format);
 
   for (const [n, minion] of minions.entries()) {
     const published = publication.resultAt(n);
@@ -39,7 +52,12 @@ export async function get(glob: string, flags: GetFlags): Promise<void> {
     const { result, commits, lastGood, pending, awaits, outside } = published;
     if (!result.ok || lastGood) process.exitCode = 1;
     const labels = { lastGood, stale: stale?.reason, pending: pending || undefined, outside };
-    if (flags.format === "jsonl") await write(`${withLabels(printResult(result, commits), labels)}\n`);
+    const value = key !== undefined && result.ok ? lookUpKey(result.pillar, key) : undefined;
+    const isOfKey = key !== undefined && result.ok;
+    if (flags.format === "jsonl")
+      await write(
+        `${withLabels(isOfKey ? printKey(minion, value, commits) : printResult(result, commits), labels)}\n`,
+      );
     else {
       if (pending && !awaits)
         await write(`# ${minion} has new grains, which this result does not have yet.\n`);
@@ -54,7 +72,7 @@ export async function get(glob: string, flags: GetFlags): Promise<void> {
         await write(
           `# ${minion} is failing. This is its last good pillar, from ${new Date(lastGood.at).toISOString()}.\n`,
         );
-      await write(formatResult(result));
+      await write(isOfKey ? formatKey(minion, key, value) : formatResult(result));
     }
   }
 }

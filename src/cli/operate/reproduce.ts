@@ -1,6 +1,7 @@
 import { warningsOf } from "../../checks/checked-compiler.js";
 import { Archive } from "../../pipeline/archive.js";
 import { Answerer } from "../../pipeline/inspect/answerer.js";
+import { Desk } from "../../pipeline/inspect/desk.js";
 import { noSuchMinion, Refusal, requireRouted } from "../../pipeline/refusal.js";
 import { usedStandIns } from "../../compile/outside/outside.js";
 import { loadConfig } from "../../config/load.js";
@@ -48,7 +49,7 @@ export async function reproduce(flags: ReproduceFlags): Promise<void> {
       actor: localActor(),
       summary: `revealed the errors of ${minion}`,
     });
-    return new Answerer(store, config).compile({ env, name, snapshot, minions: [minion] });
+    return new Answerer(new Desk(store, config)).compile({ env, name, snapshot, minions: [minion] });
   });
   if (!result) throw noSuchMinion(name, minion);
 

@@ -1,10 +1,10 @@
-import { Answerer } from "../../pipeline/inspect/answerer.js";
+import { Desk } from "../../pipeline/inspect/desk.js";
+import { Historian } from "../../pipeline/inspect/historian.js";
 import { planRunDiff } from "../../pipeline/inspect/diff-plan.js";
 import { loadConfig } from "../../config/load.js";
 import { type Environment, environmentName } from "../../store/keys.js";
 import { recordEvent } from "../../store/reporting/events.js";
 import { type DetailedRun, readDetailedHistory } from "../../store/reporting/history.js";
-import { commitsOf } from "../../release/snapshot.js";
 import { readLocation } from "../../store/signals.js";
 import { UsageError } from "../../values/usage-error.js";
 import type { PrintFlags } from "../commands/options.js";
@@ -59,23 +59,28 @@ async function showDiff(store: Store, flags: RunsFlags, run: number): Promise<vo
   if (configPath === null) throw new UsageError("a run's diff needs --config");
   const clones = () => openClones(configPath, flags.dataDir);
   const plan = await planRunDiff(store, { env, reveal, clones, limit: Number.POSITIVE_INFINITY }, run);
+  const progress = new Progress("Comparing", plan.compared);
+  const historian = new Historian(new Desk(store, loadConfig(configPath), () => progress.advance()));
+  const {
+    notes,
+    lacking = 0,
+    ...found
+  } = await historian.recount(plan.question).finally(() => progress.clear());
   if (reveal)
     await recordEvent(store, env, {
       action: "reveal",
       actor: localActor(),
       summary: `revealed the diff of run ${run}`,
     });
-
-  const { from, snapshot, minions } = plan.question;
-  const progress = new Progress("Comparing", minions.length);
-  const answerer = new Answerer(store, loadConfig(configPath), () => progress.advance());
-  const { notes, ...found } = await answerer.compare(plan.question).finally(() => progress.clear());
-  const before = commitsOf(from);
-  const compared = commitsOf(snapshot).map((to, n) => ({
-    source: `run ${run}`,
-    from: before[n] ?? null,
-    to,
-  }));
-  const report = { ...found, compared, minions: plan.fleet, notes: [...plan.notes, ...notes], reveal };
+  const compared = plan.to.map((to, n) => ({ source: `run ${run}`, from: plan.from[n] ?? null, to }));
+  const counts = { ...found.counts, "not-compared": plan.complete ? lacking : plan.fleet };
+  const report = {
+    ...found,
+    counts,
+    compared,
+    minions: plan.fleet,
+    notes: [...plan.notes, ...notes],
+    reveal,
+  };
   await write(flags.format === "json" ? formatJson(report) : formatText(report, paintFor(process.stdout)));
 }

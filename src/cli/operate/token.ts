@@ -19,18 +19,21 @@ import { minionSetting } from "./key.js";
 export interface IssueFlags extends PrintFlags {
   readonly minion?: string;
   readonly role?: TokenRole;
+  readonly name?: string;
 }
 
 export async function issue(flags: IssueFlags): Promise<void> {
-  const { minion = "", role } = flags;
+  const { minion = "", role, name } = flags;
+  if (name !== undefined && !/^\P{Cc}{1,100}$/u.test(name))
+    throw new UsageError("--name must be one line of 1 to 100 characters");
   if (!role && !isValidName(minion)) throw new UsageError("give --role, or --minion with a minion's id");
   const issued = await changingAccess(flags, async (store, url) => {
-    if (role) return issueToken(store, { role });
+    if (role) return issueToken(store, { role, name });
     const storeKey = minionSetting(minion);
     await requireKeyInForce(store);
     const user = await createMinionUser(store, minion);
     await revokeMinionTokens(store, [minion]);
-    const token = await issueToken(store, { role: "minion", minion });
+    const token = await issueToken(store, { role: "minion", minion, name });
     return { ...token, redisUrl: withLogin(url, user), storeKey };
   });
   if (flags.format === "json") return console.log(JSON.stringify(issued));
@@ -45,7 +48,11 @@ export async function list(flags: PrintFlags): Promise<void> {
   if (flags.format === "json") return console.log(JSON.stringify({ tokens }));
   for (const token of tokens) {
     const holder = token.role === "minion" ? `minion ${token.minion}` : token.role;
-    console.log(harmless(`${token.id}  ${holder}${token.unsigned ? "  UNSIGNED, and so refused" : ""}`));
+    console.log(
+      harmless(
+        `${token.id}  ${holder}${token.name ? `  ${token.name}` : ""}${token.unsigned ? "  UNSIGNED, and so refused" : ""}`,
+      ),
+    );
   }
 }
 

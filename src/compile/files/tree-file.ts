@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
 import { RenderError, type Span } from "../../values/errors.js";
+import { type Diagnostic, IN_TEXT } from "../result.js";
 import { folderOfRoot } from "./checkouts.js";
 import { isFault, type TreeRequest, type Worktree } from "./worktree.js";
 
@@ -52,6 +53,32 @@ export class TreeFile {
   line(number: number): string | undefined {
     return this.decoded?.split(/\r\n?|\n/, number)[number - 1];
   }
+
+  /** A line for a report. */
+  quote(number: number): Quote {
+    const lines = this.decoded?.split(/\r\n?|\n/, number) ?? [];
+    const source = lines[number - 1]?.slice(0, LONGEST_QUOTE);
+    return source === undefined ? {} : { source, ...(continuesValue(lines) && { [IN_TEXT]: true }) };
+  }
+}
+
+export type Quote = Pick<Diagnostic, "source" | typeof IN_TEXT>;
+
+const LONGEST_QUOTE = 1000;
+const OPENS_COLLECTION = /^\s*(?:-\s*)*$|:(?:\s+[&!]\S*)*(?:\s*\{%.*%\})?(?:\s+#.*)?\s*$/;
+
+/** Whether the last line is indented below one that has begun a value, as in a block scalar. */
+function continuesValue(lines: readonly string[]): boolean {
+  let indent = (lines.at(-1) as string).search(/\S/);
+  for (let at = lines.length - 2; at >= 0 && indent > 0; at--) {
+    const line = lines[at] as string;
+    const own = line.search(/\S/);
+    if (own === -1 || own >= indent || /^\s*(?:#|\{[%#])/.test(line)) continue;
+    const isSibling = /^(\s*(?:- +)+)[^\s|>'"][^\s]*:(?:\s|$)/.exec(line)?.[1]?.length === indent;
+    if (!isSibling && !OPENS_COLLECTION.test(line)) return true;
+    indent = own;
+  }
+  return false;
 }
 
 export function spanInText(file: string, text: string, offset: number): Span {

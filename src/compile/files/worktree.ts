@@ -64,3 +64,10 @@ export function firstAtLeast(sorted: readonly string[], text: string): number {
   }
   return low;
 }
+
+/** For people. It holds no credentials. */
+export function describeTree(request: TreeRequest): string {
+  if (request.kind === "folder") return request.path;
+  const { url, root } = request.remote;
+  return `${url} (${request.ref}${root && `, ${root}/`})`;
+}

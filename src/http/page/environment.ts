@@ -27,3 +27,13 @@ export function worstFirst(environments: readonly EnvironmentStatus[]): Environm
 function trouble({ failed, compiled, stale }: EnvironmentStatus): number {
   return failed + (stale === null ? 0 : (compiled + 1) / 2);
 }
+
+/** Of the environment that serves this name. */
+export function statusOf(
+  environments: readonly EnvironmentStatus[],
+  name: Environment,
+): EnvironmentStatus | undefined {
+  return environments.find((status) =>
+    [status, ...status.names].some((some) => isSameEnvironment(some, name)),
+  );
+}

@@ -8,10 +8,11 @@ import { environmentOf } from "./environment.js";
 import { switchTheme } from "./theme.js";
 
 const TABS = [
-  { title: "Environments", key: "e", view: "", below: [] },
+  { title: "Environments", key: "e", view: "", below: ["rollout"] },
   { title: "Failures", key: "f", view: "failures", below: [] },
   { title: "Runs", key: "r", view: "runs", below: ["run"] },
-  { title: "Minions", key: "m", view: "minions", below: ["minion", "readers"] },
+  { title: "Minions", key: "m", view: "minions", below: ["minion", "readers", "history"] },
+  { title: "Values", key: "g", view: "values", below: [] },
   { title: "Events", key: "v", view: "events", below: [] },
 ];
 

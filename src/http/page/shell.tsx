@@ -1,6 +1,6 @@
 import type { FunctionComponent } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Caller, Event, Status } from "./answers.js";
+import type { AnswerOf, Event } from "./answers.js";
 import { ApiError, type Client } from "./client.js";
 import { Header } from "./header.js";
 import { Empty, Loaded, Notice } from "./parts/states.js";
@@ -10,11 +10,14 @@ import { SessionContext } from "./session.js";
 import { EnvironmentsView } from "./views/environments.js";
 import { EventsView } from "./views/events.js";
 import { FailuresView } from "./views/failures.js";
+import { HistoryView } from "./views/history.js";
 import { MinionView } from "./views/minion.js";
 import { MinionsView } from "./views/minions.js";
 import { ReadersView } from "./views/readers.js";
+import { RolloutView } from "./views/rollout.js";
 import { RunView } from "./views/run.js";
 import { RunsView } from "./views/runs.js";
+import { ValuesView } from "./views/values.js";
 import { sentence } from "./words.js";
 
 const VIEWS = new Map<string, FunctionComponent<Route>>([
@@ -25,31 +28,36 @@ const VIEWS = new Map<string, FunctionComponent<Route>>([
   ["minions", MinionsView],
   ["minion", MinionView],
   ["readers", ReadersView],
+  ["history", HistoryView],
+  ["values", ValuesView],
+  ["rollout", RolloutView],
   ["events", EventsView],
 ]);
 
 const IDLE_POLL_MS = 1500;
 const BUSY_POLL_MS = 400;
+const STATUS_TIMEOUT_MS = 15_000;
 
 interface Props {
   readonly client: Client;
+  /** Why a sign-in link was not taken. */
+  readonly refusal: string | undefined;
   readonly signOut: (reason?: string) => void;
 }
 
 /** Everything behind the sign-in: it keeps the status current, and shows the view that the address names. */
-export function Shell({ client, signOut }: Props) {
+export function Shell({ client, refusal, signOut }: Props) {
   const route = useRoute();
-  const caller = useRef<Caller | undefined>(undefined);
+  const caller = useRef<AnswerOf<"whoami"> | undefined>(undefined);
   const status = useResource(
-    async (signal) => {
-      const { role } = (caller.current ??= await client.get<Caller>("whoami", {}, signal));
-      if (role === "adapter") throw new ApiError(403, "an adapter's token cannot open this page");
-      const { environments, problems } = await client.get<Status>("status", {}, signal);
-      return { environments, problems, isAdmin: role === "admin" };
+    async (cancel) => {
+      const signal = AbortSignal.any([cancel, AbortSignal.timeout(STATUS_TIMEOUT_MS)]);
+      const { role } = (caller.current ??= await client.whoami(signal));
+      return { ...(await client.get("status", {}, signal)), isAdmin: role === "admin" };
     },
     { subject: "status" },
   );
-  useRefresh(
+  const hasRested = useRefresh(
     status,
     status.data?.environments.some(({ progress }) => progress) ? BUSY_POLL_MS : IDLE_POLL_MS,
   );
@@ -58,10 +66,20 @@ export function Shell({ client, signOut }: Props) {
     if (error instanceof ApiError && [401, 403].includes(error.status)) signOut(error.message);
   }, [status.error]);
 
-  const { id, run, minion, pillarenv, saltenv } = route.query;
-  const subject = JSON.stringify([route.view, id, run, minion, pillarenv, saltenv]);
+  const { id, run, minion, pillarenv, saltenv, key, glob, target } = route.query;
+  const subject = JSON.stringify([
+    route.view,
+    id,
+    run,
+    minion,
+    pillarenv,
+    saltenv,
+    route.view !== "minion" && key,
+    glob,
+    target,
+  ]);
   // Values are masked again on leaving, so that each reveal is one that somebody asked for.
-  const [revealed, setRevealed] = useState<string>();
+  const [revealed, setRevealed] = useState<{ subject: string; view: string }>();
   // Kept here, since an order can take the card that gave it off the screen.
   const [order, setOrder] = useState<Event>();
   useEffect(() => {
@@ -69,8 +87,9 @@ export function Shell({ client, signOut }: Props) {
     setOrder(undefined);
     scrollTo(0, 0);
   }, [subject]);
-  const reveal = revealed === subject;
-  const toggleReveal = () => setRevealed(reveal ? undefined : subject);
+  const reveal = revealed?.subject === subject;
+  const toggleReveal = () =>
+    setRevealed(reveal ? undefined : { subject, view: crypto.getRandomValues(new Uint32Array(2)).join("-") });
   const onOrdered = (event: Event) => {
     setOrder(event);
     status.reload();
@@ -81,10 +100,17 @@ export function Shell({ client, signOut }: Props) {
     <>
       <Header route={route} environments={status.data?.environments ?? []} signOut={() => signOut()} />
       <main class="stack">
+        {refusal && (
+          <Notice tone="warn">
+            The sign-in link was not taken: {refusal}. You are still signed in as before.
+          </Notice>
+        )}
         {order && <Notice tone="info">Order recorded. {sentence(order.summary)}</Notice>}
-        <Loaded resource={status}>
+        <Loaded resource={{ ...status, ...(hasRested && { isOverdue: true }) }}>
           {(data) => (
-            <SessionContext.Provider value={{ ...data, client, onOrdered, reveal, toggleReveal }}>
+            <SessionContext.Provider
+              value={{ ...data, client, onOrdered, reveal, view: revealed?.view, toggleReveal }}
+            >
               <View {...route} />
             </SessionContext.Provider>
           )}

@@ -1,3 +1,5 @@
+import type { Run } from "./answers.js";
+
 export function number(value: number): string {
   return value.toLocaleString("en-US");
 }
@@ -35,7 +37,24 @@ export function place({
 }: {
   file: string;
   line?: number | null;
-  column?: number;
+  column?: number | undefined;
 }): string {
   return [file, line, column].filter((part) => part !== undefined && part !== null).join(":");
+}
+
+const CAUSES: Readonly<Record<NonNullable<Run["cause"]>, string>> = {
+  first: "the first run",
+  push: "a push",
+  order: "an order",
+  config: "a config edit",
+  upgrade: "an upgrade",
+  inventory: "a change of the inventory",
+  refresh: "a timed refresh",
+  restore: "a restore from the backup",
+  promote: "a step of a rollout",
+  abort: "an aborted rollout",
+};
+
+export function causeOf(cause: Run["cause"]): string {
+  return cause ? CAUSES[cause] : "not recorded";
 }

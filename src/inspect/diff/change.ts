@@ -1,4 +1,5 @@
 import { printValue } from "../../values/json/print.js";
+import { showValue } from "../../values/json/show.js";
 import { keyText } from "../../values/key-path.js";
 import type { Value } from "../../values/value.js";
 import { maskDiagnostic, maskValue, pillarType } from "../mask/mask.js";
@@ -44,21 +45,26 @@ export function newAmong(now: readonly Diagnostic[], earlier: readonly Diagnosti
 }
 
 /** The members of a change's JSON object, without the braces. Values print as in `compile`. */
-export function printChange(change: Change, reveal: boolean): string {
+export function printChange(change: Change, reveal: boolean, { forPage = false } = {}): string {
   const diagnostics = (list: readonly Diagnostic[]) =>
     JSON.stringify(reveal ? list : list.map(maskDiagnostic));
-  const changes = change.differences.map((difference) => printDifference(difference, reveal));
+  const changes = change.differences.map((difference) => printDifference(difference, reveal, forPage));
   let text = `"status": "${change.status}", "changes": [${changes.join(", ")}]`;
   if (change.errors.length > 0) text += `, "errors": ${diagnostics(change.errors)}`;
   if (change.warnings.length > 0) text += `, "warnings": ${diagnostics(change.warnings)}`;
   return text;
 }
 
-function printDifference({ kind, path, before, after }: Difference, reveal: boolean): string {
+function printDifference(
+  { kind, path, before, after }: Difference,
+  reveal: boolean,
+  forPage: boolean,
+): string {
   const side = (name: string, value: Value | undefined): string => {
     if (value === undefined) return "";
-    if (kind === "reordered") return `, "${name}": ${printValue(value)}`;
-    return `, "${name}": ${printValue(reveal ? value : maskValue(value))}, "${name}Type": "${pillarType(value)}"`;
+    const shown = reveal || kind === "reordered" ? value : maskValue(value);
+    const type = kind === "reordered" ? "" : `, "${name}Type": "${pillarType(value)}"`;
+    return `, "${name}": ${printValue(shown)}${type}${forPage ? `, "${name}Text": ${JSON.stringify(showValue(shown))}` : ""}`;
   };
   const place = `"key": ${printValue(keyText(path))}, "path": ${printValue([...path])}`;
   return `{"kind": "${kind}", ${place}${side("before", before)}${side("after", after)}}`;

@@ -1,18 +1,18 @@
 import { Dict } from "../../values/dict.js";
 import type { Span } from "../../values/errors.js";
+import { encodeValue } from "../../values/json/codec.js";
 import { printValue, withMembers } from "../../values/json/print.js";
-import { findPath, type KeyPath, keyText, valueAt } from "../../values/key-path.js";
+import { showValue } from "../../values/json/show.js";
+import { exactPath, findPath, type KeyPath, keyText, valueAt } from "../../values/key-path.js";
 import { nearestName } from "../../values/suggest.js";
 import { toText } from "../../values/text.js";
 import type { Value } from "../../values/value.js";
 import { Compiler, type CompilerInputs } from "../../compile/compiler.js";
 import type { Origin } from "../../compile/diagnostics.js";
-import { maskDiagnostic, maskSource, maskValue, pillarType } from "../mask/mask.js";
+import { maskDiagnostic, maskQuote, maskValue, pillarType } from "../mask/mask.js";
 import type { CompileResult, Diagnostic, Minion } from "../../compile/result.js";
 import { type Attribution, attribute, type Effect } from "./attribution.js";
 import { type Location, type ContributionKind, Trace } from "./trace.js";
-
-const LONGEST_SOURCE_LINE = 1000;
 
 /** The top file entry that selected an SLS. */
 export interface Target extends Span {
@@ -32,6 +32,9 @@ export interface Contributor {
   readonly value: Value;
   /** The folder, or the remote's URL. */
   readonly tree?: string;
+  /** The key of the tree's request. */
+  readonly treeId?: string;
+  /** The one that the tree is at. */
   readonly commit?: string;
   /** The line as the user wrote it. */
   readonly source?: string;
@@ -53,6 +56,8 @@ export interface Explanation {
   readonly found: boolean;
   readonly type?: string;
   readonly value?: Value;
+  /** The minion has another value than this compile gave, as with a random one. The sources' are then masked. */
+  readonly varies?: true;
   readonly didYouMean?: string;
   /** In merge order, the winner last. */
   readonly sources: readonly Contributor[];
@@ -78,9 +83,16 @@ export class Explainer {
     if (minion.pillarOverride) this.trace.mergedOther("override", minion.pillarOverride);
   }
 
-  /** `key` is text such as `db:replicas:0`, or the exact keys and indexes. */
-  explain(key: string | KeyPath, { reveal }: { reveal: boolean }): Explanation {
+  /**
+   * @param given Text such as `db:replicas:0`, or the exact keys and indexes, which may be JSON text.
+   * @param actual The pillar that the minion has.
+   */
+  explain(
+    given: string | KeyPath,
+    { reveal, actual }: { reveal: boolean; actual?: Dict | undefined },
+  ): Explanation {
     const { result, trace } = this;
+    const key = typeof given === "string" ? (exactPath(given) ?? given) : given;
     const about = { minion: result.minion, key: typeof key === "string" ? key : keyText(key) };
     if (!result.ok) {
       return {
@@ -91,15 +103,21 @@ export class Explainer {
       };
     }
     const path = typeof key === "string" ? this.pathOf(key, result.pillar) : key;
-    const value = path && valueAt(result.pillar, path);
+    const [compiled, value] = [result.pillar, actual ?? result.pillar].map(
+      (pillar) => path && valueAt(pillar, path),
+    );
+    const varies = compiled !== value && encodeValue(compiled ?? []) !== encodeValue(value ?? []);
     const attributions = path ? attribute(trace.contributions, result.pillar, path) : [];
-    const sources = attributions.map((attribution) => this.sourceOf(attribution, reveal));
+    const sources = attributions
+      .map((attribution) => this.sourceOf(attribution, reveal))
+      .map((source) => (varies && reveal ? { ...source, value: maskValue(source.value) } : source));
     if (value !== undefined)
       return {
         ...about,
         found: true,
         type: pillarType(value),
         value: reveal ? value : maskValue(value),
+        ...(varies && { varies }),
         sources,
       };
     const didYouMean = nearestKey(result.pillar, about.key);
@@ -161,14 +179,15 @@ export class Explainer {
 function describeFile(
   { span, file }: Location,
   reveal: boolean,
-): Pick<Contributor, "tree" | "commit" | "source"> {
+): Pick<Contributor, "tree" | "treeId" | "commit" | "source"> {
   if (file === undefined) return {};
   const { request, tree } = file;
-  const source = file.line(span.line)?.slice(0, LONGEST_SOURCE_LINE);
+  const quoted = file.quote(span.line);
   return {
     tree: request.kind === "git" ? request.remote.url : request.path,
+    treeId: request.key,
     ...(tree.commit !== undefined && { commit: tree.commit }),
-    ...(source !== undefined && { source: reveal ? source : maskSource(source) }),
+    ...(quoted.source !== undefined && { source: reveal ? quoted.source : maskQuote(quoted) }),
   };
 }
 
@@ -199,17 +218,26 @@ function nearestKey(pillar: Dict, text: string): string | undefined {
 }
 
 /** As JSON on one line. Values print as in `compile`, so `1.0` stays `1.0`. */
-export function printExplanation({ sources, errors, ...rest }: Explanation): string {
+export function printExplanation(
+  { sources, errors, ...rest }: Explanation,
+  { forPage = false } = {},
+): string {
+  const textOf = (value: Value | undefined) =>
+    forPage && value !== undefined && { valueText: showValue(value) };
   const places = (spans: readonly Span[]) => spans.map(({ file, line }) => Dict.of({ file, line }));
-  const printed = sources.map(({ expandedAt, includedFrom, target, grainsRead, ...source }) =>
+  const printed = sources.map(({ expandedAt, includedFrom, target, grainsRead, treeId, ...source }) =>
     Dict.of({
       ...source,
+      ...textOf(source.value),
+      ...(forPage && treeId !== undefined && { treeId }),
       ...(expandedAt && { expandedAt: Dict.of({ ...expandedAt }) }),
       includedFrom: places(includedFrom),
-      ...(target && { target: Dict.of({ ...target }) }),
+      ...(target && {
+        target: Dict.of({ ...target, ...(forPage && { grainsText: showValue(target.grains) }) }),
+      }),
       grainsRead: [...grainsRead],
     }),
   );
-  const json = printValue(Dict.of({ ...rest, sources: printed }));
+  const json = printValue(Dict.of({ ...rest, ...textOf(rest.value), sources: printed }));
   return errors ? withMembers(json, `"errors": ${JSON.stringify(errors)}`) : json;
 }

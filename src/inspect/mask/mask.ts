@@ -2,7 +2,8 @@ import { Dict } from "../../values/dict.js";
 import type { ErrorCode } from "../../values/errors.js";
 import { typeName } from "../../values/inspect.js";
 import type { Value } from "../../values/value.js";
-import { type Diagnostic, SPELLING } from "../../compile/result.js";
+import { type Diagnostic, IN_TEXT, SPELLING } from "../../compile/result.js";
+import type { Quote } from "../../compile/files/tree-file.js";
 import { maskMessage, maskRaised } from "./message.js";
 import { spelledWords } from "./spelling.js";
 
@@ -29,6 +30,10 @@ export function maskSource(source: string, keepsKey = true): string {
   const maskCode = (tag: string) => tag.replace(JINJA_LITERAL, (text, name?: string) => name ?? blank(text));
   const parts = line.slice(key.length).split(JINJA_TAG);
   return key + parts.map((part, n) => (n % 2 ? maskCode(part) : blank(part))).join("");
+}
+
+export function maskQuote({ source = "", [IN_TEXT]: isInText }: Quote): string {
+  return maskSource(source, !isInText);
 }
 
 const TRACEBACK_FRAME = /^(?:Traceback \(most recent call last\):|\s+File ".*", line \d+(?:, in \S+)?)$/;
@@ -74,7 +79,8 @@ export function maskDiagnostic<T extends Diagnostic>(diagnostic: T): T {
   const { code, source = "", detail } = diagnostic;
   // Where the text does not parse, what looks like a key may be part of a value.
   const isUnparsed = code === "invalid-yaml" || code === "invalid-json";
-  const spelled = isUnparsed ? (PLAIN_KEY.exec(source)?.[0] ?? "") : maskSource(source);
+  const hasKey = !diagnostic[IN_TEXT];
+  const spelled = isUnparsed ? (hasKey && PLAIN_KEY.exec(source)?.[0]) || "" : maskQuote(diagnostic);
   const names = `${ABOUT_A_NAME.has(code) ? source : spelled} ${spelledWords(diagnostic.message, diagnostic[SPELLING])}`;
   const message =
     code === "template-raised"
@@ -84,7 +90,7 @@ export function maskDiagnostic<T extends Diagnostic>(diagnostic: T): T {
   return {
     ...diagnostic,
     message,
-    ...(source && { source: maskSource(source, !isUnparsed || (isWhole && spelled !== "")) }),
+    ...(source && { source: maskSource(source, hasKey && (!isUnparsed || (isWhole && spelled !== ""))) }),
     ...(detail && { detail: maskDetail(detail) }),
     ...((!isWhole || ABOUT_A_KEY.test(message)) && { didYouMean: undefined }),
   };

@@ -40,13 +40,13 @@ export class Controller {
     private readonly context: Context,
     private readonly background: Background,
     private readonly upkeep: Upkeep,
-    vouchFor: RunOptions["vouchFor"],
+    sources: RunOptions["sources"],
   ) {
     const { signal } = background;
     const queue = openQueue(context, "render");
     const notifier = new Notifier(context, signal);
     const backUp = () => upkeep.save(["routes", "baselines"], { atOnce: true });
-    this.options = { dispatch: dispatchToQueue(context, queue, signal), signal, backUp, vouchFor };
+    this.options = { dispatch: dispatchToQueue(context, queue, signal), signal, backUp, sources };
     this.alarms = new Alarms(context);
     this.runs = new Coalescer((env) => this.look(env));
     // Apart from the runs, so that a slow receiver holds none up.

@@ -3,7 +3,7 @@ import { isAlteredBy, mustStop, type Objection } from "../../release/gate.js";
 import { type Candidate, isNewer, isWary } from "../../release/plan.js";
 import type { Rollout, Routed, Situation } from "../../release/release.js";
 import { afterHolding, afterPassing, afterStaging, afterStep } from "../../release/route.js";
-import { commitsOf, type StoredSnapshot, withTrees } from "../../release/snapshot.js";
+import { commitsOf, withTrees } from "../../release/snapshot.js";
 import { EVERYONE } from "../../release/stages.js";
 import { readKeysInUse } from "../../store/encryption/key-in-force.js";
 import { prependCommands } from "../../store/encryption/sealed-list.js";
@@ -28,12 +28,14 @@ import { setHolds, setLabel } from "../../store/state.js";
 import { beginSwitch, completeSwitch } from "../../store/switch.js";
 import { holdRun, markLost } from "../../store/verdicts.js";
 import type { EnvironmentView } from "../../store/view.js";
+import type { SourceFetcher } from "../fetch/source-fetcher.js";
 import { namesToServe } from "../fleet/asking.js";
 import { type Dispatch, makeBatches } from "../render/batches.js";
 import type { Batch } from "../render/task.js";
 import type { Context } from "../setup.js";
 import { type Affected, findAffected, hasCheckFiles } from "./affected.js";
 import type { CheckFacts } from "./check-evidence.js";
+import { chronicle } from "./chronicle.js";
 import { countAfter, judgeRun, type StagedChange } from "./judge.js";
 import { planStages, prepareStep } from "./staging.js";
 
@@ -49,8 +51,7 @@ export interface RunOptions {
   readonly signal: AbortSignal;
   /** Has the data folder take what is routed now, for what must outlast Redis. */
   readonly backUp: () => Promise<void>;
-  /** Throws if the snapshot brings a commit that lacks a signature which the config asks for. */
-  readonly vouchFor: (view: EnvironmentView, snapshot: StoredSnapshot) => Promise<void>;
+  readonly sources: SourceFetcher;
 }
 
 export type RunOutcome = RunSummary["outcome"] | "held again" | "overtaken";
@@ -117,7 +118,7 @@ class Execution {
     const { run, context } = this;
     const { store, config } = context;
     const { view, situation, candidate } = this.request;
-    if (candidate.step !== 0) await this.options.vouchFor(view, candidate.snapshot);
+    if (candidate.step !== 0) await this.options.sources.vouchFor(view, candidate.snapshot);
     const affected = await this.findAffected();
     if (!affected) return "overtaken";
     const batches = await this.makeBatches(affected);
@@ -134,10 +135,17 @@ class Execution {
     const facts = { run, view, candidate, affected, progress, isWary: isWary(situation), hasRendered };
     const { changes, checks, objection } = await judgeRun(context, facts);
     const staged = { affected, changes, checks, endedAt: await readClock(store) };
+    const isMakingWay = !objection && view.rollout !== undefined && isNewer(candidate);
+    if (!isMakingWay)
+      await chronicle(
+        context,
+        this.options.sources.fetcher,
+        { view, run, candidate, isHeld: !!objection },
+        changes,
+      );
     if (objection) return this.hold(staged, objection);
     // It is made again once everyone is back, so that it starts from what the fleet has.
-    if (view.rollout && isNewer(candidate))
-      return orderRollouts(store, [view], { action: "abort" }).then(() => "overtaken");
+    if (isMakingWay) return orderRollouts(store, [view], { action: "abort" }).then(() => "overtaken");
     return (await this.stage(staged)) ?? this.pass(staged);
   }
 

@@ -20,7 +20,7 @@ const FOLDER_ATTEMPTS = 3;
 
 /** Looks at a source, puts its files in Redis, and records its head or the reason that it has none. */
 export class SourceFetcher {
-  private readonly fetcher: Fetcher;
+  readonly fetcher: Fetcher;
   private readonly bridges: Bridges;
 
   constructor(

@@ -30,7 +30,8 @@ export class ProcessPool<Kind extends string> {
     }
   }
 
-  async run(kind: Kind, task: object): Promise<unknown> {
+  /** With `signal`, a task that waits is dropped, and one that runs is killed. */
+  async run(kind: Kind, task: object, signal?: AbortSignal): Promise<unknown> {
     const share = this.shares.get(kind) ?? { running: 0, waiting: [] };
     this.shares.set(kind, share);
     if (share.running < this.limits[kind]) share.running++;
@@ -39,9 +40,13 @@ export class ProcessPool<Kind extends string> {
     // One that has done the same before has its code warm and its memo full.
     const at = this.idle.findLastIndex((other) => other.kind === kind);
     const process = this.idle.splice(at, 1)[0]?.process ?? this.add();
+    const interrupt = () => process.interrupt();
+    signal?.addEventListener("abort", interrupt);
     try {
+      signal?.throwIfAborted();
       return await process.run(task);
     } finally {
+      signal?.removeEventListener("abort", interrupt);
       this.idle.push({ process, kind });
       const next = share.waiting.shift();
       if (next) next();

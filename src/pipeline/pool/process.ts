@@ -58,6 +58,12 @@ export class PooledProcess {
     });
   }
 
+  /** Its task fails with a `Crash`. */
+  interrupt(): void {
+    this.child?.kill("SIGKILL");
+    this.child = this.started = undefined;
+  }
+
   close(): void {
     this.isClosed = true;
     // One that is compiling would not notice until its task is done. Its Python and gpg end with it.

@@ -5,7 +5,7 @@ import type { BatchTask, SingleTask, Start, Task, TaskResult } from "./task.js";
 
 const ENTRY = new URL("../../../workers/render-process.js", import.meta.url);
 /** With two, one slow minion or one long diff does not hold the others up. */
-const LIMITS = { single: 2, question: 2 };
+const LIMITS = { single: 2, question: 2, survey: 2 };
 
 /** The one pool of a service's process: for runs, for minions that are waiting, and for operators' questions. */
 export class RenderPool {
@@ -21,8 +21,8 @@ export class RenderPool {
     this.processes.warmUp("batch", count);
   }
 
-  run<T extends Task>(task: T): Promise<TaskResult<T>> {
-    return this.processes.run(task.kind, task) as Promise<TaskResult<T>>;
+  run<T extends Task>(task: T, signal?: AbortSignal): Promise<TaskResult<T>> {
+    return this.processes.run(task.kind, task, signal) as Promise<TaskResult<T>>;
   }
 
   /** For one minion. One crash may have come from outside. A second in a row is the minion's, and becomes its error. */

@@ -80,8 +80,8 @@ export class Renderer {
   }
 
   handle(task: Task): Promise<unknown> {
-    if (task.kind === "question") return this.answer(task.question);
-    return task.kind === "batch" ? this.renderBatch(task) : this.renderSingle(task);
+    if (task.kind === "batch") return this.renderBatch(task);
+    return task.kind === "single" ? this.renderSingle(task) : this.answer(task.question);
   }
 
   private async renderBatch(task: BatchTask): Promise<boolean> {
@@ -236,12 +236,11 @@ export class Renderer {
 
   /** Its code is loaded on first use, since most render processes are never asked. */
   private async answer(question: Question): Promise<Answers[keyof Answers]> {
-    this.answerer ??= new (await import("../inspect/answerer.js")).Answerer(
-      this.store,
-      this.setup.config,
-      this.onAlive,
-      this.onAlive,
-    );
+    const [{ Answerer }, { Desk }] = await Promise.all([
+      import("../inspect/answerer.js"),
+      import("../inspect/desk.js"),
+    ]);
+    this.answerer ??= new Answerer(new Desk(this.store, this.setup.config, this.onAlive, this.onAlive));
     return this.answerer.answer(question);
   }
 

@@ -41,9 +41,9 @@ export interface SingleTask {
   readonly crash?: EarlierCrash | undefined;
 }
 
-/** Answers an operator. */
+/** Answers an operator. A `survey` is of many minions or runs, and so may take long. */
 export interface QuestionTask {
-  readonly kind: "question";
+  readonly kind: "question" | "survey";
   readonly question: Question;
 }
 

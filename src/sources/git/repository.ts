@@ -66,6 +66,14 @@ export class Repository {
     throw this.failure("read", failure);
   }
 
+  /** Takes up the clone as it is on disk, with no word to the remote. */
+  async reload(): Promise<void> {
+    const before = this.view;
+    const stored = await this.clone.load().catch(() => undefined);
+    if (stored && this.view === before && String(stored.packs) !== String(before?.packs.names))
+      this.show(stored);
+  }
+
   private async current(options: FetchOptions): Promise<View> {
     // A clone that does not load fails the fetch in the same way, which reports it.
     const stored = this.view === undefined ? await this.clone.load().catch(() => undefined) : undefined;

@@ -120,7 +120,9 @@ async function checkPgp(folder: string, keys: Buffer, payload: Buffer): Promise<
   // Within one file, gpg would take a revocation certificate for part of the key before it, and drop it.
   const blocks = keys.toString("latin1").split(/^(?=-----BEGIN PGP)/m);
   await Promise.all(blocks.map((block, n) => writeFile(join(folder, `key-${n}`), block, "latin1")));
-  if (!(await gpg(["--import", ...blocks.map((_block, n) => `key-${n}`)])).stdout.includes("[GNUPG:] IMPORT_OK"))
+  if (
+    !(await gpg(["--import", ...blocks.map((_block, n) => `key-${n}`)])).stdout.includes("[GNUPG:] IMPORT_OK")
+  )
     throw new SourceError("pillarline.git.signing_keys holds no OpenPGP key");
   const { ok, stdout } = await gpg(["--trust-model", "always", "--verify", "signature", "-"], payload);
   const statuses = new Set(stdout.match(/(?<=^\[GNUPG:\] )\w+/gm));

@@ -5,6 +5,7 @@ import { nearestName } from "../../values/suggest.js";
 import type { Config } from "../../config/load.js";
 import type { Manifest } from "../manifest.js";
 import { SourceError } from "../source-error.js";
+import type { GitHistory } from "./blame.js";
 import { CommitLister } from "./commit-tree.js";
 import { parseTag } from "./commit.js";
 import { clonesIn } from "./prune.js";
@@ -98,6 +99,19 @@ export class GitSource {
       date,
       subject: message.split("\n", 1)[0] ?? "",
     };
+  }
+
+  async withHistory<T>(
+    commits: readonly string[],
+    work: (history: GitHistory) => Promise<T>,
+  ): Promise<T | undefined> {
+    const { GitHistory } = await import("./blame.js");
+    // Another process may have fetched them since this one looked.
+    await this.repository.reload();
+    return this.repository.read(async ({ packs }) => {
+      for (const commit of commits) if (!(await packs.expand(commit))) return undefined;
+      return work(new GitHistory(packs));
+    }, {});
   }
 
   /** A good signature on any tag of the commit will do. */

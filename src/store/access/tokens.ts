@@ -11,7 +11,10 @@ import { changeAccess } from "./changes.js";
 import { removeMinionUsers } from "./minion-users.js";
 
 export type TokenRole = "admin" | "adapter" | "viewer" | "inventory";
-export type Grant = { readonly role: TokenRole } | { readonly role: "minion"; readonly minion: string };
+export type Grant = ({ readonly role: TokenRole } | { readonly role: "minion"; readonly minion: string }) & {
+  /** Whose it is, for events. */
+  readonly name?: string | undefined;
+};
 export type IssuedToken = Grant & { readonly id: string };
 /** A token's hash, and its grant as JSON. */
 export type StoredToken = readonly [hashed: string, grant: string];

@@ -7,7 +7,7 @@ import { EVENT_KINDS } from "../reporting/events.js";
 import { discardRun } from "../runs.js";
 import { listEnvironments } from "../environments.js";
 import { listFailing } from "../fleet.js";
-import { scanFields } from "../scan.js";
+import { scanFields, scanHash } from "../scan.js";
 import { compareAndSet, fieldIs, runScript } from "../script.js";
 import { checkStoreKey, readKeysInUse } from "./key-in-force.js";
 import { keyIdOf } from "./cipher.js";
@@ -75,6 +75,12 @@ async function reseal(store: Store): Promise<void> {
     await resealLog("history", env);
     await resealLog("past-failures", env);
     await resealLastGood(store, env);
+    // Its digests are under the old key, so no compile could bear them out.
+    const recorded = [...(await scanHash(store, keys.of(env, "run-changes")))];
+    const outdated = recorded.flatMap(([field, stored]) => (keyIdOf(stored) === cipher.id ? [] : field));
+    for (const fields of chunks(outdated, FIELDS_AT_ONCE))
+      await store.redis.hdel(keys.of(env, "run-changes"), ...fields);
+    await rewriteHash(store, keys.of(env, "former-grains"), (grains) => again("changes", grains));
     await rewriteHash(store, keys.of(env, "inputs"), (inputs, minion) =>
       again(placeOfInputs(env, minion), inputs),
     );

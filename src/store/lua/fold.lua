@@ -6,6 +6,7 @@ local env, run, slice, since = ARGV[1], key('run', ARGV[2]), ARGV[3], ARGV[4]
 local mostEntries, mostIds = tonumber(ARGV[6]), tonumber(ARGV[7])
 local kept = ARGV[5] ~= '' and key('run', ARGV[5])
 local function describe(cause) return call('HGET', run .. ':causes', cause) end
+local function sinceOf(cause) return call('HGET', run .. ':causes', 'since ' .. cause) or since end
 
 -- So that an abort has nothing to compile. A record that is about to be the last good one must stay too.
 local function keep(minion, record, old, isReplaced, newPillar)
@@ -13,7 +14,7 @@ local function keep(minion, record, old, isReplaced, newPillar)
   call('SREM', kept .. ':records', minion)
   if not oldRecord then return call('HDEL', kept .. ':entries', minion) end
   call('HSET', kept .. ':entries', minion, old)
-  copyCauses(old, key('causes', env), kept .. ':causes')
+  copyCauses(old, key('causes', env), kept .. ':causes', key('cause-since', env))
   if not isReplaced or call('EXISTS', record) == 0 then return end
   local copy = kept .. ':record:' .. minion
   if newPillar == '' then call('COPY', record, copy, 'REPLACE') else call('RENAME', record, copy) end
@@ -35,7 +36,7 @@ forEachPair(call('HRANDFIELD', run .. ':entries', slice, 'WITHVALUES'), function
   elseif newRecord ~= oldRecord then
     return -- It has been removed since it was staged.
   end
-  setEntry(env, minion, old, entry, describe, since)
+  setEntry(env, minion, old, entry, describe, sinceOf)
   if pillar ~= '' and (pillar ~= oldPillar or oldRecord == '') then changed[#changed + 1] = minion end
 end)
 

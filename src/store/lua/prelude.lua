@@ -76,11 +76,14 @@ local function parseEntry(entry)
   return (entry or '     '):match('^(%S*) (%S*) (%S*) (%S*) (%S*) ')
 end
 
-local function copyCauses(entry, from, to)
+-- `times` has when each was first seen, unless `from` does.
+local function copyCauses(entry, from, to, times)
   local _, _, _, errors, warnings = parseEntry(entry)
   for id in (errors .. ',' .. warnings):gmatch('[^,]+') do
     local diagnostic = call('HGET', from, id)
     if diagnostic then call('HSET', to, id, diagnostic) end
+    local since = times and call('HGET', times, id) or call('HGET', from, 'since ' .. id)
+    if since then call('HSET', to, 'since ' .. id, since) end
   end
 end
 
@@ -96,7 +99,7 @@ local function moveCauses(env, part, minion, old, new, describe, since)
   for id in new:gmatch('[^,]+') do
     if call('HINCRBY', uses, id, 1) == 1 then
       call('HSET', causes, id, describe(id))
-      call('HSET', firstSeen, id, since)
+      call('HSET', firstSeen, id, since(id))
     end
   end
   for id in old:gmatch('[^,]+') do
@@ -108,7 +111,7 @@ local function moveCauses(env, part, minion, old, new, describe, since)
 end
 
 -- Replaces a minion's entry, or removes it if `new` is nil, along with all that is derived from it.
--- `describe` gives a cause's diagnostic, and `since` is when one that is new was first seen.
+-- `describe` gives a cause's diagnostic, and `since` when one that is new was first seen.
 local function setEntry(env, minion, old, new, describe, since)
   local _, _, oldFlags, oldErrors, oldWarnings = parseEntry(old)
   local _, _, flags, errors, warnings = parseEntry(new)
@@ -149,6 +152,7 @@ local function forget(env, minion)
   call('UNLINK', recordKeys(minion, env))
   call('HDEL', key('inputs', env), minion)
   call('HDEL', key('confirmed', env), minion)
+  call('HDEL', key('former-grains', env), minion)
   local rollout = call('HGET', key('state', env), 'rollout_id')
   if rollout then
     local kept = key('run', rollout) .. ':'

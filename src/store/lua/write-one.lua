@@ -16,7 +16,7 @@ fields, at = counted(at)
 writeHash(record, fields)
 mark(record, minion, unpack(ARGV, at))
 if ARGV[at] then call('SADD', key('run', ARGV[at]) .. ':outdated', minion) end
-setEntry(env, minion, old, entry, function(id) return diagnostics[id] end, since)
+setEntry(env, minion, old, entry, function(id) return diagnostics[id] end, function() return since end)
 for _, listing in ipairs(listings) do call('SADD', key('listings', env), listing) end
 call('ZREM', key('pending', env), minion)
 call('HSET', 'pillarline:changes', env, tick())

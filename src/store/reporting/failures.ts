@@ -16,12 +16,7 @@ import { scanHash } from "../scan.js";
 import { reportedRunIn, type Switch } from "../state.js";
 import type { Store } from "../store.js";
 import { type EnvironmentView, viewEnvironment } from "../view.js";
-
-interface FirstSeen {
-  readonly run: number;
-  readonly at: number;
-  readonly commits: readonly string[];
-}
+import type { FirstSeen } from "./origins.js";
 
 /** One cause in one environment, with every minion that it affects. Its excerpt is masked. */
 export interface Failure {
@@ -176,13 +171,17 @@ async function describe(
     const reads = store.redis.pipeline();
     for (const hash of [...diagnostics, keys.of(env, "cause-since")])
       reads.hmget(hash, ...slice.map(([id]) => id));
+    for (const hash of diagnostics) reads.hmget(hash, ...slice.map(([id]) => `since ${id}`));
     const found = await execute<(string | null)[][]>(reads);
-    const times = found.pop() ?? [];
+    const [times = [], ...staged] = found.splice(diagnostics.length);
     for (const [n, [, minions]] of slice.entries()) {
-      const [diagnostic, time] = [found.find((texts) => texts[n])?.[n], times[n]];
+      const [diagnostic, time] = [
+        found.find((texts) => texts[n])?.[n],
+        (!held && times[n]) || staged.find((texts) => texts[n])?.[n],
+      ];
       if (!diagnostic) return undefined;
       const stored = JSON.parse(store.cipher.open("cause", diagnostic)) as StoredDiagnostic;
-      const first = time && !held ? (JSON.parse(time) as FirstSeen) : since;
+      const first = time ? { ...(JSON.parse(time) as FirstSeen), ...(held && since) } : since;
       failures.push({
         // A cause that came with a rollout is in its files.
         error: restoreDiagnostic(stored, environmentOf({ rollout: String(first.run) }, trees)),
@@ -211,8 +210,8 @@ function minionsByCause(
 function groupByPlace(failures: readonly Failure[]): Failure[] {
   const groups = new Map<string, Failure[]>();
   for (const failure of failures) {
-    const { code, file, line, column, message, check } = failure.error;
-    append(groups, JSON.stringify([code, file, line ?? message, column, check]), failure);
+    const { code, file, line, column, message, check, commit } = failure.error;
+    append(groups, JSON.stringify([code, file, line ?? message, column, check, commit]), failure);
   }
   return [...groups.values()].map((group) => {
     const [first, ...others] = group as [Failure, ...Failure[]];

@@ -1,5 +1,5 @@
 import type { Cause } from "../../release/release.js";
-import { prependSealed, readSealed } from "../encryption/sealed-list.js";
+import { LOG_PLACES, logKey, prependSealed, readSealed } from "../encryption/sealed-list.js";
 import { resolveName } from "../names.js";
 import { type Commit, readCommits } from "./commits.js";
 import type { Store } from "../store.js";
@@ -39,6 +39,12 @@ export async function recordRun(
 /** Newest first. */
 export function readHistory(store: Store, env: string, most?: number): Promise<RunSummary[]> {
   return readSealed(store, "history", env, most);
+}
+
+/** The number of the oldest that is kept, or 0. */
+export async function oldestRun(store: Store, env: string): Promise<number> {
+  const stored = await store.redis.lindex(logKey("history", env), -1);
+  return stored === null ? 0 : (JSON.parse(store.cipher.open(LOG_PLACES.history, stored)) as RunSummary).run;
 }
 
 export type DetailedRun = RunSummary & { readonly commitDetails: readonly Commit[] };

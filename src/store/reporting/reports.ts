@@ -1,7 +1,5 @@
 import { RESTORING, SETUP_FAULT } from "../../release/plan.js";
-import type { Version } from "../../release/release.js";
 import { isHoldReason } from "../../release/route.js";
-import { commitsOf } from "../../release/snapshot.js";
 import { shellWord } from "../../values/shell-word.js";
 import { prependSealed, readSealed } from "../encryption/sealed-list.js";
 import { listEnvironments } from "../environments.js";
@@ -10,17 +8,17 @@ import { resolveName } from "../names.js";
 import { parseList } from "../record.js";
 import { type Location, readLocation } from "../signals.js";
 import type { Store } from "../store.js";
-import { readVersions } from "../versions.js";
 import { type EnvironmentView, viewEnvironment } from "../view.js";
 import { type Commit, readCommits } from "./commits.js";
 import { type Failure, type FailureQuery, readFailures } from "./failures.js";
 import { isLostReason } from "./history.js";
+import { packText, unpackText } from "./run-changes.js";
 
 /** A failure as operators see it. One of a source or of a run has no minions. */
-export interface Report extends Failure {
+export interface Report extends Omit<Failure, "since"> {
   readonly count: number;
-  /** `commit` is the one that the run brought in. It has none if only grains or folders changed. */
-  readonly since: Failure["since"] & { readonly commit: Commit | null };
+  /** `commit` is the one that brought the fault. There is none for a grain's, say, or where it is not certain. */
+  readonly since: Omit<Failure["since"], "commit"> & { readonly commit: Commit | null };
   readonly reproduce: string | null;
 }
 
@@ -28,6 +26,9 @@ export interface ReportQuery extends FailureQuery {
   /** List what failed in the past, in place of what fails now. */
   readonly history?: boolean | undefined;
 }
+
+/** `others` are its minions after the first few. */
+type PastReport = Report & { readonly others?: string };
 
 const MINIONS_IN_HISTORY = 20;
 
@@ -45,12 +46,13 @@ export async function findNewReports(
   env: string,
   run: number,
   most: number,
-): Promise<Report[]> {
+): Promise<PastReport[]> {
   const { view, failures } = await readFailures(store, env, {});
   const fresh = failures.filter(({ since }) => since.run === run).slice(0, most);
   return (await toReports(store, view, fresh)).map((report) => ({
     ...report,
     minions: report.minions.slice(0, MINIONS_IN_HISTORY),
+    others: packText(report.minions.slice(MINIONS_IN_HISTORY)),
   }));
 }
 
@@ -64,8 +66,16 @@ export async function keepStaleness(store: Store, env: string, most: number): Pr
 }
 
 async function readPastReports(store: Store, env: string, { minion }: FailureQuery): Promise<Report[]> {
-  const reports = await readSealed<Report>(store, "past-failures", env);
-  return reports.filter(({ minions }) => minion === undefined || minions.includes(minion));
+  const reports = await readSealed<PastReport>(store, "past-failures", env);
+  return reports.flatMap(({ others, ...report }) => {
+    if (minion === undefined || report.minions.includes(minion)) return report;
+    // One of format 1 has only the first few, and so may be of any.
+    const isAmong =
+      others === undefined
+        ? report.count > report.minions.length
+        : unpackText<string[]>(others).includes(minion);
+    return isAmong ? report : [];
+  });
 }
 
 async function readCurrentReports(store: Store, env: string, query: FailureQuery): Promise<Report[]> {
@@ -79,10 +89,9 @@ async function toReports(
   failures: readonly Failure[],
 ): Promise<Report[]> {
   if (failures.length === 0) return [];
-  const [versions, location] = await Promise.all([readVersions(store, view.env), readLocation(store)]);
-  const withHeld = [...view.holds.slice(0, 1), ...(view.rollout ? [view.rollout] : []), ...versions];
+  const location = await readLocation(store);
   const reports = failures.map(async (failure): Promise<Report> => {
-    const [commit = null] = await readCommits(store, suspects(failure, withHeld));
+    const [commit = null] = await readCommits(store, failure.since.commit ? [failure.since.commit] : []);
     const run = failure.held ? failure.since.run : view.routed?.run;
     return {
       ...failure,
@@ -93,15 +102,6 @@ async function toReports(
     };
   });
   return Promise.all(reports);
-}
-
-/** The commits that were new in the run where the failure began, that of the broken file first. */
-function suspects({ since, error }: Failure, versions: readonly Version[]): string[] {
-  const at = versions.findIndex(({ run }) => run === since.run);
-  if (at === -1) return [];
-  const before = commitsOf(versions[at + 1]?.snapshot ?? {});
-  const added = since.commits.filter((commit) => !before.includes(commit));
-  return added.sort((a, b) => Number(b === error.commit) - Number(a === error.commit));
 }
 
 /** Neither a hold nor a restore is a failure by itself. */

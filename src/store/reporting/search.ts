@@ -9,7 +9,7 @@ import type { Store } from "../store.js";
 type Status = "ok" | "failed" | "pending";
 
 export interface Search {
-  /** Part of an id in any case, or a glob. */
+  /** Part of an id, or a glob, in any case. */
   readonly search: string;
   readonly status?: Status | undefined;
   readonly offset: number;
@@ -29,8 +29,9 @@ export async function searchMinions(
   const excused = new Set(await scanSet(store, keys.of(env, "excused")));
   const statusOf = (id: string): Status =>
     failed.has(id) || excused.has(id) ? "failed" : awaiting.has(id) ? "pending" : "ok";
-  const part = search.toLowerCase();
-  const matches = hasWildcard(search) ? globMatcher(search) : (id: string) => id.toLowerCase().includes(part);
+  const part = search.trim().toLowerCase();
+  const isMatch = hasWildcard(part) ? globMatcher(part) : (id: string) => id.includes(part);
+  const matches = (id: string) => isMatch(id.toLowerCase());
   const found = ids.filter((id) => matches(id) && (status === undefined || statusOf(id) === status)).sort();
   return {
     total: found.length,

@@ -1,4 +1,5 @@
 import { stalenessOf } from "../../release/freshness.js";
+import { releaseMark } from "../../release/orders.js";
 import type { Hold, Pin } from "../../release/release.js";
 import { commitsOf } from "../../release/snapshot.js";
 import { listEnvironments } from "../environments.js";
@@ -33,6 +34,10 @@ export interface EnvironmentStatus {
   readonly pending: number;
   readonly onDemand: boolean;
   readonly progress: RunProgress | null;
+  /** An order that carries this is refused once it has changed. */
+  readonly release: string;
+  /** Those that can be given now. */
+  readonly orders: readonly ("rollback" | "pin" | "unpin" | "release" | "promote" | "abort")[];
   readonly rollout: RolloutStatus | null;
   readonly held: (Pick<Hold, "run" | "reason" | "released"> & { readonly commits: readonly string[] }) | null;
   readonly pin:
@@ -69,6 +74,7 @@ export async function statusOf(store: Store, view: EnvironmentView): Promise<Env
   const { fleet, failed, excused, pending } = await countMinions(store, view);
   const awaiting = Math.min(await store.redis.scard(keys.of(env, "awaiting")), fleet - failed - excused);
   const progress = await readRunProgress(store, view);
+  const rollout = await rolloutStatusOf(store, view);
   const staleness = stalenessOf(environment, now);
   const date = (field: string | undefined) => (field ? new Date(Number(field)).toISOString() : null);
   return {
@@ -88,7 +94,14 @@ export async function statusOf(store: Store, view: EnvironmentView): Promise<Env
     pending: pending + awaiting,
     onDemand: environment.renew_at !== undefined,
     progress,
-    rollout: await rolloutStatusOf(store, view),
+    release: markOf(view),
+    orders: [
+      ...(rollout ? (["promote", "abort"] as const) : []),
+      ...(hold && !hold.released && !hold.isForSecrets ? (["release"] as const) : []),
+      ...(pins.get(env) ? (["unpin"] as const) : routed && !pin ? (["pin"] as const) : []),
+      ...(routed ? (["rollback"] as const) : []),
+    ],
+    rollout,
     held: hold
       ? { run: hold.run, commits: commitsOf(hold.snapshot), reason: hold.reason, released: hold.released }
       : null,
@@ -102,6 +115,10 @@ export async function statusOf(store: Store, view: EnvironmentView): Promise<Env
         }
       : null,
   };
+}
+
+export function markOf(view: EnvironmentView): string {
+  return releaseMark({ ...view, pin: view.pins.get(view.env) ?? undefined });
 }
 
 async function countMinions(

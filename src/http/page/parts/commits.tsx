@@ -1,4 +1,4 @@
-import type { AtCommits, Commit } from "../answers.js";
+import type { Commit } from "../answers.js";
 import { short } from "../words.js";
 import { Ago } from "./time.js";
 
@@ -21,7 +21,13 @@ export function CommitLine({ id, subject, author, email, date }: Commit) {
   );
 }
 
-export function Commits({ commits, commitDetails = [] }: AtCommits) {
+export function Commits({
+  commits,
+  commitDetails = [],
+}: {
+  readonly commits: readonly string[];
+  readonly commitDetails?: readonly Commit[];
+}) {
   if (commits.length === 0) return <span class="muted">No commit</span>;
   return (
     <>

@@ -1,12 +1,11 @@
-import type { Diagnostic } from "../../../compile/result.js";
-import type { Span } from "../../../values/errors.js";
+import type { Diagnostic, Place } from "../answers.js";
 import { place } from "../words.js";
 
 interface Quoted {
   readonly source?: string | undefined;
   readonly line: number | null;
-  readonly column?: number;
-  readonly length?: number;
+  readonly column?: number | undefined;
+  readonly length?: number | undefined;
 }
 
 export function Excerpt({ source, line, column, length = 1 }: Quoted) {
@@ -28,7 +27,7 @@ export function Excerpt({ source, line, column, length = 1 }: Quoted) {
   );
 }
 
-export function IncludeChain({ spans = [] }: { readonly spans?: readonly Span[] | undefined }) {
+export function IncludeChain({ spans = [] }: { readonly spans?: readonly Place[] | undefined }) {
   if (spans.length === 0) return null;
   return (
     <ol class="chain">

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { describeEnvironment } from "../../../store/keys.js";
 import type { EnvironmentStatus } from "../answers.js";
 import { environmentTitle } from "../environment.js";
 import { StateBadges, StateNotices } from "./environment-state.js";
@@ -21,6 +22,9 @@ export function EnvironmentCard({ environment, summary, children }: Props) {
             <Orders environment={environment} />
           </div>
         </div>
+        {environment.names.length > 0 && (
+          <p class="muted">Also serves {environment.names.map(describeEnvironment).join("; ")}</p>
+        )}
         {summary}
         <StateNotices environment={environment} />
       </div>

@@ -2,19 +2,21 @@ import type { EnvironmentStatus } from "../answers.js";
 import { linkTo } from "../route.js";
 import { environmentOf } from "../environment.js";
 import { age, count, number, sentence, short } from "../words.js";
-import { Badge, Notice } from "./states.js";
+import { RolloutSummary } from "./rollout.js";
+import { Badge, Healthy, Notice } from "./states.js";
 import { Ago } from "./time.js";
 
 interface Props {
   readonly environment: EnvironmentStatus;
 }
 
-export function StateBadges({ environment: { failed, stale, held, pin, onDemand } }: Props) {
+export function StateBadges({ environment: { failed, stale, held, pin, rollout, onDemand } }: Props) {
   return (
     <>
-      {failed === 0 && stale === null && <Badge tone="good">ok</Badge>}
+      {failed === 0 && stale === null && !rollout && <Healthy>ok</Healthy>}
+      {rollout && <Badge tone="info">rolling out</Badge>}
       {failed > 0 && <Badge tone="bad">{number(failed)} failed</Badge>}
-      {held && <Badge tone="warn">held</Badge>}
+      {held && <Badge tone="warn">{held.released ? "released, not yet published" : "held"}</Badge>}
       {stale !== null && <Badge tone="warn">stale</Badge>}
       {pin && <Badge tone="info">pinned</Badge>}
       {onDemand && <Badge tone="plain">on demand</Badge>}
@@ -28,6 +30,13 @@ export function StateNotices({ environment }: Props) {
   return (
     <>
       <Progress environment={environment} />
+      <RolloutSummary environment={environment} />
+      {held?.released && (
+        <Notice tone="info">
+          Run {held.run} has been released, and is published as soon as that can be done. Pin or roll back to
+          stop it.
+        </Notice>
+      )}
       {stale !== null && (
         <Notice tone="warn">
           <span>

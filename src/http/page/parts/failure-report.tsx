@@ -9,8 +9,12 @@ import { MinionList } from "./minion-list.js";
 import { Badge } from "./states.js";
 import { Ago } from "./time.js";
 
-export function causeKey({ error: { code, file, line, column, message }, severity, held }: Failure): string {
-  return JSON.stringify([code, file, line, column, message, severity, held]);
+export function causeKey({
+  error: { code, file, line, column, message, check },
+  severity,
+  held,
+}: Failure): string {
+  return JSON.stringify([code, file, line, column, message, check?.name, severity, held]);
 }
 
 export function FailureReports({ failures }: { readonly failures: readonly Failure[] }) {
@@ -45,7 +49,7 @@ function FailureReport({ failure }: { readonly failure: Failure }) {
       <dl class="facts">
         {since.commit && (
           <>
-            <dt>Commit</dt>
+            <dt>Brought by</dt>
             <dd>
               <CommitLine {...since.commit} />
             </dd>

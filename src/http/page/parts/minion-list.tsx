@@ -12,16 +12,18 @@ interface Props {
   /** How many there are, when the list has only the first of them. */
   readonly total?: number;
   readonly atFirst?: number;
+  /** The key that each link opens. */
+  readonly path?: string | undefined;
 }
 
-export function MinionList({ minions, environment, total = minions.length, atFirst = 8 }: Props) {
+export function MinionList({ minions, environment, total = minions.length, atFirst = 8, path }: Props) {
   const [most, setMost] = useState(atFirst);
   const shown = minions.slice(0, most);
   const rest = `and ${number(total - shown.length)} more`;
   return (
     <div class="chips">
       {shown.map((id) => (
-        <a key={id} href={linkTo("minion", { id, ...environmentOf(environment) })}>
+        <a key={id} href={linkTo("minion", { id, key: path, ...environmentOf(environment) })}>
           {id}
         </a>
       ))}

@@ -1,29 +1,34 @@
 import { useState } from "preact/hooks";
 import { describeEnvironment } from "../../../store/keys.js";
-import type { EnvironmentStatus, Event, Run } from "../answers.js";
+import type { Destination, EnvironmentStatus } from "../answers.js";
+import { ApiError } from "../client.js";
 import { isDefault, environmentOf } from "../environment.js";
 import { useAnswer, useSession } from "../session.js";
 import { number, sentence, short } from "../words.js";
+import { Commits } from "./commits.js";
 import { CloseButton, Dialog } from "./dialog.js";
 import { Loaded, Notice } from "./states.js";
 
-const ACTIONS = {
+export const ACTIONS = {
   rollback: {
     verb: "Roll back",
     effect:
       "Its minions get the files of an earlier run. It stays pinned there, and no push is published, until you unpin it.",
   },
-  pin: {
-    verb: "Pin",
-    effect: "It keeps the files that it has now. No push is published until you unpin it.",
-  },
+  pin: { verb: "Pin", effect: "It keeps these files. No push is published until you unpin it." },
   unpin: {
     verb: "Unpin",
     effect: "It follows its sources again, and their newest commit is published. Push any fix first.",
   },
-  release: {
-    verb: "Release",
-    effect: "The run that is held is published as it is, with any failures.",
+  release: { verb: "Release", effect: "The run that is held is published as it is, with any failures." },
+  promote: {
+    verb: "Promote",
+    effect: "This release goes to the next stage now, or to everyone after the last.",
+  },
+  abort: {
+    verb: "Abort",
+    effect:
+      "Every minion is taken back from this release. It is then held until the next push, or until you release it.",
   },
 } as const;
 
@@ -41,22 +46,38 @@ export function OrderDialog({ action, environment: current, onClose }: Props) {
   const [environment] = useState(current);
   const [outcome, setOutcome] = useState<"sending" | Error>();
   const { verb, effect } = ACTIONS[action];
-  const held = action === "release" ? environment.held : null;
+  const { held, rollout } = environment;
+  const about = {
+    pin: environment,
+    release: held,
+    promote: rollout,
+    abort: rollout,
+    unpin: null,
+    rollback: null,
+  }[action];
 
   const send = (form: HTMLFormElement) => {
     const fields = new FormData(form);
-    const run = Number(fields.get("run")) || held?.run;
+    // An abort is right at whichever stage the rollout has reached.
+    const shown =
+      action === "abort"
+        ? { run: rollout?.run }
+        : { seen: fields.get("seen") ?? environment.release, run: Number(fields.get("run")) || undefined };
     setOutcome("sending");
     client
-      .post<Event>(action, { ...environmentOf(environment), run, reason: fields.get("reason") || undefined })
+      .post(action, { ...environmentOf(environment), ...shown, reason: fields.get("reason") || undefined })
       .then((event) => {
-        form.closest("dialog")?.close();
+        onClose();
         onOrdered(event);
       }, setOutcome);
   };
 
   return (
-    <Dialog title={`${verb} ${describeEnvironment(environment)}?`} onClose={onClose}>
+    <Dialog
+      title={`${verb} ${describeEnvironment(environment)}?`}
+      isBusy={outcome === "sending"}
+      onClose={onClose}
+    >
       <form
         class="stack"
         onSubmit={(event) => {
@@ -65,7 +86,12 @@ export function OrderDialog({ action, environment: current, onClose }: Props) {
         }}
       >
         <p>{effect}</p>
-        {held && <Notice tone="warn">{sentence(held.reason)}</Notice>}
+        {about && about.commits.length > 0 && (
+          <div>
+            <Commits {...about} />
+          </div>
+        )}
+        {action === "release" && held && <Notice tone="warn">{sentence(held.reason)}</Notice>}
         {action === "rollback" && <RunChoice environment={environment} />}
         {environments.length > 1 && (
           <Notice tone="plain">
@@ -78,12 +104,27 @@ export function OrderDialog({ action, environment: current, onClose }: Props) {
           Reason (optional)
           <input name="reason" maxLength={500} autocomplete="off" />
         </label>
-        {outcome instanceof Error && <Notice tone="bad">{sentence(outcome.message)}</Notice>}
+        {outcome instanceof Error && (
+          <Notice tone="bad">
+            {sentence(outcome.message)}{" "}
+            {outcome instanceof ApiError &&
+              outcome.mayPass &&
+              "The order may still have been recorded: see Events."}
+          </Notice>
+        )}
         <div class="buttons">
-          <CloseButton>Cancel</CloseButton>
-          <button type="submit" class="primary" disabled={outcome === "sending"}>
-            {verb}
-          </button>
+          {outcome === "sending" ? (
+            <span class="muted" role="status">
+              The order has been sent, and cannot be cancelled…
+            </span>
+          ) : (
+            <>
+              <CloseButton>Cancel</CloseButton>
+              <button type="submit" class="primary">
+                {verb}
+              </button>
+            </>
+          )}
         </div>
       </form>
     </Dialog>
@@ -91,51 +132,38 @@ export function OrderDialog({ action, environment: current, onClose }: Props) {
 }
 
 /**
- * The select is required and starts empty, so nothing is sent before its target has been shown. Under a hold, it
- * starts on what is published and names no run, as the command does.
+ * It starts on where the command would go. The select is required and empty until then, so nothing is sent
+ * before its target has been shown.
  */
 function RunChoice({ environment }: { readonly environment: EnvironmentStatus }) {
-  const history = useAnswer<{ runs: Run[] }>("runs", environmentOf(environment), "once");
-  const runs = rollbackTargets(environment, history.data?.runs ?? []);
-  const suggested =
-    runs.find(({ failed = 0 }) => failed < environment.failed) ??
-    runs.find(({ failed }) => failed === environment.failed);
-  const isHeld = environment.held !== null && environment.pin === null;
+  const choices = useAnswer("rollback-choices", environmentOf(environment), "once");
+  const { release, usual, others = [] } = choices.data ?? {};
+  const label = ({ run, failed, commits, commitDetails }: Destination) =>
+    [
+      run !== null && `Run ${run}`,
+      run === environment.run ? "what is published now" : failed !== null && `${number(failed)} failed`,
+      ...commits.map(short),
+      commitDetails[0]?.subject,
+    ]
+      .filter(Boolean)
+      .join(" · ");
   return (
     <>
       <label class="field">
         Back to
-        <select name="run" required={!isHeld}>
-          {isHeld && <option value="">Run {environment.run} · what is published now</option>}
-          {!isHeld && !suggested && <option value="">Choose a run</option>}
-          {runs.map(({ run, commits, commitDetails, failed = 0 }) => (
-            <option key={run} value={run} selected={!isHeld && run === suggested?.run}>
-              {[`Run ${run}`, `${number(failed)} failed`, ...commits.map(short), commitDetails?.[0]?.subject]
-                .filter(Boolean)
-                .join(" · ")}
+        <select key={release} name="run" required>
+          {usual ? <option value="usual">{label(usual)}</option> : <option value="">Choose a run</option>}
+          {others.map((other) => (
+            <option key={other.run} value={other.run ?? ""}>
+              {label(other)}
             </option>
           ))}
         </select>
       </label>
-      <Loaded resource={history}>
-        {() =>
-          !isHeld &&
-          runs.length === 0 && (
-            <Notice tone="warn">No earlier run had other files, so there is nothing to go back to.</Notice>
-          )
-        }
+      {release && <input type="hidden" name="seen" value={release} />}
+      <Loaded resource={choices}>
+        {({ refusal }) => refusal !== null && <Notice tone="warn">{sentence(refusal)}</Notice>}
       </Loaded>
     </>
   );
-}
-
-/** The newest published run at each other commit. Runs from plain folders have none, so each is offered. */
-function rollbackTargets(environment: EnvironmentStatus, runs: readonly Run[]): Run[] {
-  const seen = new Set([environment.commits.join()]);
-  return runs.filter(({ run, outcome, commits }) => {
-    if (outcome !== "published" || run >= (environment.run ?? 0)) return false;
-    const isNew = commits.length === 0 || !seen.has(commits.join());
-    seen.add(commits.join());
-    return isNew;
-  });
 }

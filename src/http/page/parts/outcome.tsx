@@ -3,6 +3,7 @@ import { Badge, type Tone } from "./states.js";
 
 export const OUTCOME_TONES: Readonly<Record<Run["outcome"], Tone>> = {
   published: "good",
+  staged: "info",
   held: "warn",
   lost: "bad",
 };

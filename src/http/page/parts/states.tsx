@@ -1,4 +1,5 @@
-import type { ComponentChildren } from "preact";
+import { type ComponentChildren, createContext } from "preact";
+import { useContext } from "preact/hooks";
 import type { Resource } from "../resource.js";
 import { sentence } from "../words.js";
 
@@ -9,8 +10,19 @@ interface Toned {
   readonly children: ComponentChildren;
 }
 
+const Fresh = createContext(true);
+
+/** Whether every answer that this part rests on is fresh. Without that, nothing is green and nothing is "none". */
+export function useIsFresh(): boolean {
+  return useContext(Fresh);
+}
+
 export function Badge({ tone, children }: Toned) {
-  return <span class={`badge ${tone}`}>{children}</span>;
+  return <span class={`badge ${useIsFresh() || tone !== "good" ? tone : "plain"}`}>{children}</span>;
+}
+
+export function Healthy({ children }: { readonly children: string }) {
+  return <Badge tone="good">{useIsFresh() ? children : "unknown"}</Badge>;
 }
 
 export function Notice({ tone, children }: Toned) {
@@ -28,6 +40,7 @@ export function Empty({
   readonly title: string;
   readonly children?: ComponentChildren;
 }) {
+  if (!useIsFresh()) return <div class="empty">There is no fresh answer.</div>;
   return (
     <div class="empty">
       <strong>{title}</strong>
@@ -44,11 +57,12 @@ interface LoadedProps<Data> {
 
 /** Old data stays on screen when a refresh fails, but never without a label. */
 export function Loaded<Data>({ resource, waiting = "Loading…", children }: LoadedProps<Data>) {
-  const { data, error } = resource;
+  const { data, error, isOverdue } = resource;
+  const isFresh = useIsFresh() && !error && !isOverdue;
   return (
     <>
       <LoadError resource={resource} />
-      {data !== undefined && children(data)}
+      <Fresh.Provider value={isFresh}>{data !== undefined && children(data)}</Fresh.Provider>
       {data === undefined && !error && (
         <div class="empty loading" role="status">
           {waiting}
@@ -58,7 +72,14 @@ export function Loaded<Data>({ resource, waiting = "Loading…", children }: Loa
   );
 }
 
-export function LoadError({ resource: { data, error, reload } }: { readonly resource: Resource<unknown> }) {
+export function LoadError({
+  resource: { data, error, isOverdue, reload },
+}: {
+  readonly resource: Resource<unknown>;
+}) {
+  const isFirstDoubt = useIsFresh();
+  if (!error && isOverdue && data !== undefined && isFirstDoubt)
+    return <Notice tone="warn">Waiting for the server. What is shown may be out of date.</Notice>;
   if (!error) return null;
   return (
     <Notice tone="bad">

@@ -8,13 +8,13 @@ import { Empty, LoadError, Notice } from "../parts/states.js";
 import { Ago } from "../parts/time.js";
 import { linkTo } from "../route.js";
 import { isSameEnvironment, environmentOf, worstFirst } from "../environment.js";
-import { useFailures, useSession } from "../session.js";
+import { useAnswer, useSession } from "../session.js";
 import { number } from "../words.js";
 
 /** The first screen: the environment in most trouble comes first, with its worst cause and its buttons. */
 export function EnvironmentsView() {
   const { environments, problems } = useSession();
-  const report = useFailures({});
+  const report = useAnswer("failures", {});
   const failures = (report.data?.failures ?? []).toSorted(
     (a, b) => b.count - a.count || b.since.at - a.since.at,
   );
@@ -68,7 +68,7 @@ export function EnvironmentsView() {
 }
 
 function Summary({ environment }: { readonly environment: EnvironmentStatus }) {
-  const { compiled, failed, pending, run, publishedAt, checkedAt } = environment;
+  const { compiled, failed, excused, pending, run, publishedAt, checkedAt } = environment;
   const query = environmentOf(environment);
   return (
     <div class="row wide">
@@ -78,6 +78,7 @@ function Summary({ environment }: { readonly environment: EnvironmentStatus }) {
       <p class="end muted">
         <a href={linkTo("minions", { ...query, status: "ok" })}>{number(compiled)} compiled</a>,{" "}
         <a href={linkTo("minions", { ...query, status: "failed" })}>{number(failed)} failed</a>
+        {excused > 0 && `, ${number(excused)} that fail here and ask elsewhere`}
         {pending > 0 && `, ${number(pending)} pending`}
         {publishedAt && (
           <>

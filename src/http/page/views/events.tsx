@@ -2,14 +2,22 @@ import type { Event } from "../answers.js";
 import { EnvironmentPicker, Heading } from "../parts/heading.js";
 import { Badge, Empty, Loaded, type Tone } from "../parts/states.js";
 import { Ago } from "../parts/time.js";
+import { useRefresh } from "../resource.js";
 import type { Route } from "../route.js";
 import { environmentOf, environmentTitle } from "../environment.js";
 import { useAnswer } from "../session.js";
 
-const TONES: Partial<Record<Event["action"], Tone>> = { broke: "bad", recovered: "good", reveal: "plain" };
+const POLL_MS = 3000;
+const TONES: Partial<Record<Event["action"], Tone>> = {
+  broke: "bad",
+  abort: "warn",
+  recovered: "good",
+  reveal: "plain",
+};
 
 export function EventsView({ query }: Route) {
-  const log = useAnswer<{ events: Event[] }>("events", environmentOf(query));
+  const log = useAnswer("events", environmentOf(query), "once");
+  useRefresh(log, POLL_MS);
   return (
     <>
       <Heading title="Events">
@@ -19,11 +27,11 @@ export function EventsView({ query }: Route) {
         {({ events }) =>
           events.length === 0 ? (
             <Empty title="No events yet">
-              Rollbacks, pins, releases and reveals are recorded here, and so is each break and recovery.
+              Orders, rollouts and reveals are recorded here, and so is each break and recovery.
             </Empty>
           ) : (
             <div class="card scrolls">
-              <table class="roomy">
+              <table class="roomy folds">
                 <thead>
                   <tr>
                     <th>When</th>
@@ -43,11 +51,15 @@ export function EventsView({ query }: Route) {
                         <Badge tone={TONES[event.action] ?? "info"}>{event.action}</Badge>
                       </td>
                       <td class="tight">{environmentTitle(event)}</td>
-                      <td>
-                        {event.summary}
-                        {event.reason && <p class="muted">{event.reason}</p>}
+                      <td data-label="What">
+                        <div>
+                          {event.summary}
+                          {event.reason && <p class="muted">{event.reason}</p>}
+                        </div>
                       </td>
-                      <td class="tight muted">{event.actor}</td>
+                      <td class="tight muted" data-label="By">
+                        {event.actor}
+                      </td>
                     </tr>
                   ))}
                 </tbody>

@@ -1,9 +1,9 @@
-import type { Explanation, Environment, Contributor } from "../answers.js";
-import { Sha } from "../parts/commits.js";
+import type { Commit, Environment, Contributor } from "../answers.js";
+import { CommitLine } from "../parts/commits.js";
 import { Excerpt, IncludeChain } from "../parts/diagnostic.js";
 import { Badge, Empty, Loaded } from "../parts/states.js";
 import { Value } from "../parts/value.js";
-import { linkTo } from "../route.js";
+import { amendRoute, linkTo } from "../route.js";
 import { useAnswer, useSession } from "../session.js";
 import { count, place } from "../words.js";
 
@@ -15,16 +15,21 @@ interface Props {
 
 export function KeyExplanation({ minion, path, environment }: Props) {
   const { reveal } = useSession();
-  const explanation = useAnswer<Explanation>("explain", { minion, key: path, ...environment, reveal });
-  const sources = explanation.data?.sources ?? [];
+  const explanation = useAnswer("explain", { minion, key: path, ...environment, reveal });
+  const { sources = [], writtenIn = [] } = explanation.data ?? {};
   return (
     <>
       <div class="padded stack close">
-        <h2 class="place">
-          <code>{path}</code>
-        </h2>
+        <div class="row">
+          <h2 class="place">
+            <code>{path}</code>
+          </h2>
+          <button type="button" class="quiet end" onClick={() => amendRoute({ key: null })}>
+            Close
+          </button>
+        </div>
         <Loaded resource={explanation}>
-          {({ found, errors, didYouMean }) => {
+          {({ found, errors, didYouMean, valueText = "", varies }) => {
             if (errors)
               return <Empty title="This minion fails">Its keys cannot be explained until it compiles.</Empty>;
             if (!found)
@@ -34,36 +39,52 @@ export function KeyExplanation({ minion, path, environment }: Props) {
                 </Empty>
               );
             return (
-              <p class="muted">
-                {count(sources.length, "source")}
-                {sources.length > 1 && ", in merge order"}
-              </p>
+              <>
+                {varies && (
+                  <p>
+                    The minion has <Value text={valueText} />. Each compile gives another value.
+                  </p>
+                )}
+                <p class="row wide">
+                  <span class="muted">
+                    {count(sources.length, "source")}
+                    {sources.length > 1 && ", the last merged first"}
+                  </span>
+                  <a href={linkTo("history", { minion, key: path, ...environment })}>History</a>
+                  <a href={linkTo("values", { key: path, ...environment })}>Across the fleet</a>
+                </p>
+              </>
             );
           }}
         </Loaded>
       </div>
-      {sources.map((source, index) => (
-        <ContributorEntry key={index} source={source} environment={environment} />
-      ))}
+      {sources
+        .map((source, index) => (
+          <ContributorEntry key={index} source={source} commit={writtenIn[index]} environment={environment} />
+        ))
+        .reverse()}
     </>
   );
 }
 
 function ContributorEntry({
   source,
+  commit,
   environment,
 }: {
   readonly source: Contributor;
+  /** The one that wrote its line. */
+  readonly commit: Commit | null | undefined;
   readonly environment: Environment;
 }) {
-  const { file, line, kind, effect, value, commit, aliasOf, expandedAt, target, grainsRead } = source;
+  const { file, line, kind, effect, valueText, tree, treeId, aliasOf, expandedAt, target, grainsRead } =
+    source;
   return (
     <article class="padded stack close">
       <div class="row">
         <h3>
           <code>{file === null ? kind : place({ file, line })}</code>
         </h3>
-        {commit && <Sha id={commit} />}
         <span class="end">
           <Badge tone={effect === "wins" ? "good" : "plain"}>{effect}</Badge>
         </span>
@@ -73,8 +94,22 @@ function ContributorEntry({
       <dl class="facts">
         <dt>Value</dt>
         <dd>
-          <Value text={value} />
+          <Value text={valueText} />
         </dd>
+        {tree && (
+          <>
+            <dt>In</dt>
+            <dd>{tree}</dd>
+          </>
+        )}
+        {commit && (
+          <>
+            <dt>Written in</dt>
+            <dd>
+              <CommitLine {...commit} />
+            </dd>
+          </>
+        )}
         {aliasOf && (
           <>
             <dt>Alias of</dt>
@@ -96,10 +131,10 @@ function ContributorEntry({
             <dt>Target</dt>
             <dd>
               <code>{target.target}</code> <span class="muted">({target.matcher})</span>
-              {target.grains !== "{}" && (
+              {target.grainsText !== "{}" && (
                 <>
                   {" "}
-                  with the grains <code>{target.grains}</code>
+                  with the grains <code>{target.grainsText}</code>
                 </>
               )}
             </dd>
@@ -116,7 +151,7 @@ function ContributorEntry({
       </dl>
       {file !== null && (
         <p>
-          <a href={linkTo("readers", { file, ...environment })}>Minions that read this file</a>
+          <a href={linkTo("readers", { file, tree: treeId, ...environment })}>Minions that read this file</a>
         </p>
       )}
     </article>

@@ -4,15 +4,15 @@ import { FailureReports } from "../parts/failure-report.js";
 import { EnvironmentPicker, Heading, RevealButton } from "../parts/heading.js";
 import { Empty, Loaded, Notice } from "../parts/states.js";
 import { amendRoute, linkTo, type Route } from "../route.js";
-import { isDefault, isSameEnvironment, environmentOf, worstFirst } from "../environment.js";
-import { useFailures, useSession } from "../session.js";
+import { isDefault, isSameEnvironment, environmentOf, statusOf, worstFirst } from "../environment.js";
+import { useAnswer, useSession } from "../session.js";
 
 export function FailuresView({ query }: Route) {
   const { environments, reveal } = useSession();
   const chosen = environmentOf(query);
   const { minion } = query;
   const [warnings, history] = [Boolean(query.warnings), Boolean(query.history)];
-  const report = useFailures({ ...chosen, minion, warnings, history, reveal: reveal && !history });
+  const report = useAnswer("failures", { ...chosen, minion, warnings, history, reveal: reveal && !history });
   const option = (name: string, label: string) => (
     <label class="option">
       <input
@@ -48,7 +48,7 @@ export function FailuresView({ query }: Route) {
       <Loaded resource={report}>
         {({ failures }) => {
           const sections = worstFirst(environments)
-            .filter((environment) => isDefault(chosen) || isSameEnvironment(environment, chosen))
+            .filter((environment) => isDefault(chosen) || environment === statusOf(environments, chosen))
             .map((environment) => ({
               environment,
               causes: failures.filter((failure) => isSameEnvironment(failure, environment)),

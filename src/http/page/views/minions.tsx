@@ -1,37 +1,34 @@
-import { useEffect, useRef } from "preact/hooks";
-import type { Minions } from "../answers.js";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { leaveSearch } from "../keyboard.js";
 import { EnvironmentPicker, Heading } from "../parts/heading.js";
+import { PAGE, Pages } from "../parts/pages.js";
 import { Badge, Empty, Loaded } from "../parts/states.js";
 import { amendRoute, linkTo, type Route } from "../route.js";
 import { environmentOf } from "../environment.js";
 import { useAnswer } from "../session.js";
-import { count, number } from "../words.js";
-
-const PAGE = 45;
 
 /** The server searches and sends one page, so the size of the fleet costs the browser nothing. */
 export function MinionsView({ query }: Route) {
   const { search = "", status = "" } = query;
   const environment = environmentOf(query);
   const offset = Number(query.offset) || 0;
-  const found = useAnswer<Minions>("minions", { ...environment, search, status, offset, limit: PAGE });
+  const found = useAnswer("minions", { ...environment, search, status, offset, limit: PAGE });
   // The last results stay while the next load, or the list would blink at each letter.
   const last = useRef(found.data);
   if (found.data || found.error) last.current = found.data;
-  // The list can shrink under an open page, as the failed minions do when a fix is published.
-  const matches = found.data?.total;
-  useEffect(() => {
-    if (matches && offset >= matches) amendRoute({ offset: Math.floor((matches - 1) / PAGE) * PAGE });
-  }, [offset, matches]);
   const box = useRef<HTMLInputElement>(null);
   useEffect(() => box.current?.focus(), []);
 
-  const press = (event: KeyboardEvent) => {
+  // Enter opens the first result of what has been typed, as soon as there is one.
+  const [entered, setEntered] = useState<string>();
+  useEffect(() => {
     const [first] = found.data?.minions ?? [];
-    if (event.key === "Enter" && first) location.assign(linkTo("minion", { id: first.id, ...environment }));
-    else leaveSearch(event);
-  };
+    if (entered !== search || !found.data) return;
+    setEntered(undefined);
+    if (first) location.assign(linkTo("minion", { id: first.id, ...environment }));
+  }, [entered, search, found.data]);
+  const press = (event: KeyboardEvent) =>
+    event.key === "Enter" ? setEntered(box.current?.value) : leaveSearch(event);
 
   return (
     <>
@@ -81,38 +78,11 @@ export function MinionsView({ query }: Route) {
                   </li>
                 ))}
               </ul>
-              <Pages offset={offset} total={total} />
+              {found.data && <Pages offset={offset} total={total} />}
             </>
           )
         }
       </Loaded>
     </>
-  );
-}
-
-function Pages({ offset, total }: { readonly offset: number; readonly total: number }) {
-  const end = Math.min(total, offset + PAGE);
-  const isWhole = offset === 0 && end === total;
-  return (
-    <div class="row">
-      <span class="muted" role="status">
-        {!isWhole && `${number(offset + 1)}–${number(end)} of `}
-        {count(total, "minion")}
-      </span>
-      {!isWhole && (
-        <div class="row end">
-          <button
-            type="button"
-            disabled={offset === 0}
-            onClick={() => amendRoute({ offset: Math.max(0, offset - PAGE) })}
-          >
-            Previous
-          </button>
-          <button type="button" disabled={end === total} onClick={() => amendRoute({ offset: end })}>
-            Next
-          </button>
-        </div>
-      )}
-    </div>
   );
 }

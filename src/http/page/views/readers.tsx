@@ -1,30 +1,29 @@
 import { EnvironmentPicker, Heading } from "../parts/heading.js";
 import { MinionList } from "../parts/minion-list.js";
-import { Empty, Loaded } from "../parts/states.js";
+import { Loaded } from "../parts/states.js";
 import type { Route } from "../route.js";
 import { environmentOf } from "../environment.js";
 import { useAnswer } from "../session.js";
 import { count } from "../words.js";
 
 export function ReadersView({ query }: Route) {
-  const { file = "" } = query;
+  const { file = "", tree } = query;
   const environment = environmentOf(query);
-  const readers = useAnswer<{ minions: string[] }>("readers", { file, ...environment });
+  const readers = useAnswer("readers", { file, tree, ...environment });
   return (
     <>
       <Heading title={`Minions that read ${file}`}>
         <EnvironmentPicker />
       </Heading>
       <Loaded resource={readers}>
-        {({ minions }) =>
-          minions.length === 0 ? (
-            <Empty title="No minion reads this file" />
-          ) : (
-            <div class="card padded stack close readers">
+        {({ trees }) =>
+          trees.map(({ tree, treeId, minions }) => (
+            <section key={treeId} class="card padded stack close readers">
               <h2>{count(minions.length, "minion")}</h2>
+              <p class="muted">In {tree}</p>
               <MinionList minions={minions} environment={environment} atFirst={75} />
-            </div>
-          )
+            </section>
+          ))
         }
       </Loaded>
     </>

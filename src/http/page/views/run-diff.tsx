@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Diff, Difference, DiffGroup, Environment } from "../answers.js";
+import type { DiffGroup, Environment } from "../answers.js";
 import { DiagnosticBody, DiagnosticTitle } from "../parts/diagnostic.js";
 import { MinionList } from "../parts/minion-list.js";
 import { Badge, Empty, Loaded, Notice, type Tone } from "../parts/states.js";
@@ -7,6 +7,8 @@ import { Value } from "../parts/value.js";
 import { amendRoute } from "../route.js";
 import { useAnswer, useSession } from "../session.js";
 import { count, number, short } from "../words.js";
+
+type Difference = DiffGroup["changes"][number];
 
 const STATUS_TONES: Readonly<Record<DiffGroup["status"], Tone>> = {
   "newly-failed": "bad",
@@ -34,7 +36,7 @@ interface Props {
 export function RunDiff({ run, environment, limit }: Props) {
   const { reveal } = useSession();
   // The server compiles both sides, which is too costly to repeat at each change of the status.
-  const diff = useAnswer<Diff>(`runs/${run}/diff`, { ...environment, limit, reveal }, "once");
+  const diff = useAnswer("runs/{run}/diff", { run, ...environment, limit, reveal }, "once");
   const [most, setMost] = useState(GROUPS_AT_ONCE);
   return (
     <>
@@ -44,20 +46,20 @@ export function RunDiff({ run, environment, limit }: Props) {
           <>
             <p class="muted">
               {from.length > 0 && `From ${from.map(short).join(", ")} to ${to.map(short).join(", ")}. `}
-              {files.length > 0 ? `Files that differ: ${files.join(", ")}` : "No file differs."}
+              {files.length > 0 && `Files that differ: ${files.join(", ")}`}
             </p>
             {coverage.notes.length > 0 && (
               <Notice tone={coverage.complete ? "plain" : "warn"}>
                 <span>{coverage.notes.join(" ")}</span>
-                {!coverage.complete && limit < coverage.minions && (
+                {!coverage.complete && coverage.compared === limit && (
                   <button type="button" onClick={() => amendRoute({ limit: limit * 5 })}>
                     Compare more
                   </button>
                 )}
               </Notice>
             )}
-            {groups.length === 0 && (
-              <Empty title="No changes">These files change the pillar of no minion that was compared.</Empty>
+            {groups.length === 0 && coverage.complete && coverage.notes.length === 0 && (
+              <Empty title="No changes">This run changes no minion's pillar.</Empty>
             )}
             {groups.slice(0, most).map((group) => (
               <Group key={group.minions[0]} group={group} environment={environment} />
@@ -103,8 +105,8 @@ function Group({ group, environment }: { readonly group: DiffGroup; readonly env
 function Differences({ changes }: { readonly changes: readonly Difference[] }) {
   const [most, setMost] = useState(KEYS_AT_ONCE);
   return (
-    <div class="scrolls">
-      <table class="differences">
+    <div>
+      <table class="differences folds">
         <thead>
           <tr>
             <th>Change</th>
@@ -114,14 +116,14 @@ function Differences({ changes }: { readonly changes: readonly Difference[] }) {
           </tr>
         </thead>
         <tbody>
-          {changes.slice(0, most).map(({ kind, key, before, after }, index) => (
+          {changes.slice(0, most).map(({ kind, key, beforeText, afterText }, index) => (
             <tr key={index}>
               <td class={`toned ${KIND_TONES[kind]}`}>{kind}</td>
               <td>
                 <code>{key}</code>
               </td>
-              <td>{before !== undefined && <Value text={before} />}</td>
-              <td>{after !== undefined && <Value text={after} />}</td>
+              <td data-label="Before">{beforeText !== undefined && <Value text={beforeText} />}</td>
+              <td data-label="After">{afterText !== undefined && <Value text={afterText} />}</td>
             </tr>
           ))}
         </tbody>

@@ -8,9 +8,9 @@ import { Outcome } from "../parts/outcome.js";
 import { Empty, Loaded, Notice } from "../parts/states.js";
 import { Ago } from "../parts/time.js";
 import { linkTo, type Route } from "../route.js";
-import { isSameEnvironment, environmentOf } from "../environment.js";
-import { useAnswer, useFailures, useSession } from "../session.js";
-import { count, duration, number, sentence } from "../words.js";
+import { isSameEnvironment, environmentOf, statusOf } from "../environment.js";
+import { useAnswer, useSession } from "../session.js";
+import { causeOf, count, duration, number, sentence } from "../words.js";
 import { RunDiff } from "./run-diff.js";
 
 /** Each minion in a diff costs the server two compiles, so a large fleet starts with a sample. */
@@ -18,12 +18,11 @@ const FIRST_SAMPLE = 100;
 
 export function RunView({ query }: Route) {
   const environment = environmentOf(query);
-  const history = useAnswer<{ runs: Run[] }>("runs", environment);
+  const history = useAnswer("runs", environment);
   const run = history.data?.runs.find((other) => String(other.run) === query.run);
-  const holder = useSession().environments.find(
-    (other) => isSameEnvironment(other, environment) && other.held && other.held.run === run?.run,
-  );
-  const whyNoDiff = run && !holder && lackOfDiff(run, history.data?.runs ?? []);
+  const status = statusOf(useSession().environments, environment);
+  const holder = run && [status?.held?.run, status?.rollout?.run].includes(run.run) ? status : undefined;
+  const isLost = run?.outcome === "lost";
   return (
     <>
       <Heading
@@ -45,8 +44,8 @@ export function RunView({ query }: Route) {
           run ? (
             <>
               <Summary run={run} />
-              {whyNoDiff ? (
-                <Empty title="There is no diff">{whyNoDiff}</Empty>
+              {isLost ? (
+                <Empty title="There is no diff">This run was lost, so it changed nothing.</Empty>
               ) : (
                 <RunDiff
                   run={run.run}
@@ -54,7 +53,7 @@ export function RunView({ query }: Route) {
                   limit={Number(query.limit) || FIRST_SAMPLE}
                 />
               )}
-              <NewCauses run={run} environment={environment} isOpen={Boolean(whyNoDiff)} />
+              <NewCauses run={run} environment={status ?? environment} isOpen={isLost} />
             </>
           ) : (
             <Empty title="This run is not in the history">
@@ -67,18 +66,13 @@ export function RunView({ query }: Route) {
   );
 }
 
-function lackOfDiff({ run, outcome }: Run, runs: readonly Run[]): string | undefined {
-  if (outcome !== "published") return "This run was not published, and its files are no longer kept.";
-  const hasEarlier = runs.some((other) => other.run < run && other.outcome === "published");
-  return hasEarlier ? undefined : "No earlier run is in the history.";
-}
-
 function Summary({ run }: { readonly run: Run }) {
   const counts = Object.entries({ Recompiled: run.recompiled, Changed: run.changed, Failed: run.failed });
   return (
     <div class="card padded stack">
       <div>
         <Commits {...run} />
+        <p class="muted">Cause: {causeOf(run.cause)}</p>
       </div>
       {run.reason && <Notice tone="warn">{sentence(run.reason)}</Notice>}
       <dl class="figures">
@@ -106,7 +100,7 @@ function Summary({ run }: { readonly run: Run }) {
   );
 }
 
-/** What the run recorded. A cause can come from a grain, which a diff of the files would not show. */
+/** What the run recorded, which stays when its diff can no longer be had. */
 function NewCauses({
   run,
   environment,
@@ -116,7 +110,7 @@ function NewCauses({
   readonly environment: Environment;
   readonly isOpen: boolean;
 }) {
-  const report = useFailures({ ...environment, history: true });
+  const report = useAnswer("failures", { ...environmentOf(environment), history: true });
   return (
     <Loaded resource={report}>
       {({ failures }) => {

@@ -7,7 +7,7 @@ import { Plot } from "../parts/plot.js";
 import { Empty, Loaded } from "../parts/states.js";
 import { Ago } from "../parts/time.js";
 import { linkTo, type Route } from "../route.js";
-import { isSameEnvironment, environmentOf } from "../environment.js";
+import { environmentOf, statusOf } from "../environment.js";
 import { useAnswer, useSession } from "../session.js";
 import { duration, number } from "../words.js";
 
@@ -15,8 +15,8 @@ const MOST_BARS = 60;
 
 export function RunsView({ query }: Route) {
   const environment = environmentOf(query);
-  const status = useSession().environments.find((other) => isSameEnvironment(other, environment));
-  const history = useAnswer<{ runs: Run[] }>("runs", environment);
+  const status = statusOf(useSession().environments, environment);
+  const history = useAnswer("runs", environment);
   return (
     <>
       <Heading title="Runs">
@@ -75,7 +75,7 @@ function RunTable({ runs, environment }: Props) {
   const figure = (value: number | undefined) => (value === undefined ? "–" : number(value));
   return (
     <div class="card scrolls">
-      <table class="roomy">
+      <table class="roomy folds">
         <thead>
           <tr>
             <th>Run</th>
@@ -101,15 +101,25 @@ function RunTable({ runs, environment }: Props) {
                 <Outcome run={run} />
               </td>
               <td class="tight">{run.cause ?? "–"}</td>
-              <td>
-                <Commits {...run} />
-                {run.reason && <p class="muted">{run.reason}</p>}
+              <td data-label="Commit">
+                <div>
+                  <Commits {...run} />
+                  {run.reason && <p class="muted">{run.reason}</p>}
+                </div>
               </td>
-              <td class="numeric">{figure(run.recompiled)}</td>
-              <td class="numeric">{figure(run.changed)}</td>
-              <td class={run.failed ? "numeric bad toned" : "numeric"}>{figure(run.failed)}</td>
-              <td class="numeric">{duration(run.durationMs)}</td>
-              <td class="numeric muted">
+              <td class="numeric" data-label="Recompiled">
+                {figure(run.recompiled)}
+              </td>
+              <td class="numeric" data-label="Changed">
+                {figure(run.changed)}
+              </td>
+              <td class={run.failed ? "numeric bad toned" : "numeric"} data-label="Failed">
+                {figure(run.failed)}
+              </td>
+              <td class="numeric" data-label="Duration">
+                {duration(run.durationMs)}
+              </td>
+              <td class="numeric muted" data-label="Started">
                 <Ago time={run.startedAt} />
               </td>
             </tr>

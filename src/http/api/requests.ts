@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { isValidName, NO_EXTRA } from "../store/inventory.js";
-import { Dict } from "../values/dict.js";
-import { RenderError } from "../values/errors.js";
-import { decodeValue, encodeValue } from "../values/json/codec.js";
-import { SALT_VERSIONS } from "../values/salt-version.js";
-import { HttpError } from "./http-error.js";
+import { isValidName, NO_EXTRA } from "../../store/inventory.js";
+import { Dict } from "../../values/dict.js";
+import { RenderError } from "../../values/errors.js";
+import { decodeValue, encodeValue } from "../../values/json/codec.js";
+import { SALT_VERSIONS } from "../../values/salt-version.js";
+import { HttpError } from "../http-error.js";
 
 const name = z.string().refine(isValidName, "must be text of 1 to 1024 characters");
 
@@ -46,7 +46,10 @@ export const compileBody = z.object({
   pillar: mapping.optional(),
   override: z.boolean().default(false),
   salt_version: z.literal(SALT_VERSIONS).nullish(),
-  answers: z.array(answer.extend({ result: encoded.nullable() })).optional(),
+  answers: z
+    .array(answer.extend({ result: encoded.nullable() }))
+    .optional()
+    .describe("Not with a minion's token"),
   resume: z
     .object({
       run: z.int(),
@@ -104,18 +107,55 @@ export const environmentQuery = z.object({ pillarenv: environment, saltenv: envi
 
 const flag = z.stringbool().default(false);
 const whole = z.coerce.number().int().min(0);
-const revealQuery = environmentQuery.extend({ reveal: flag });
+const revealQuery = environmentQuery.extend({
+  reveal: flag.describe("Admin only"),
+  view: z
+    .string()
+    .max(64)
+    .optional()
+    .describe("The same reveal with the same text here is recorded once an hour"),
+});
+const key = z.string().min(1).describe('Such as db:replicas:0, or exactly, as in ["db", "replicas", 0]');
 
-export const failuresQuery = revealQuery.extend({ minion: name.optional(), warnings: flag, history: flag });
+export const failuresQuery = revealQuery.extend({
+  minion: name.optional(),
+  warnings: flag.describe("List warnings too"),
+  history: flag.describe(
+    "List the causes that each run in the history brought in, newest first. They stay masked",
+  ),
+});
 export const pillarQuery = revealQuery.extend({ minion: name });
-export const explainQuery = pillarQuery.extend({ key: z.string().min(1) });
-export const readersQuery = environmentQuery.extend({ file: z.string().min(1) });
-export const diffQuery = revealQuery.extend({ limit: whole.min(1).default(500) });
-export const revisionsQuery = diffQuery.extend({ from: name.optional(), to: name });
-export const runParameters = z.object({ run: whole });
+export const keyQuery = pillarQuery.extend({ key });
+export const valuesQuery = revealQuery.extend({
+  key,
+  glob: name.default("*"),
+  target: z
+    .string()
+    .min(1)
+    .max(4096)
+    .optional()
+    .describe("A compound target. It may ask about the pillar only with reveal"),
+});
+export const readersQuery = environmentQuery.extend({
+  file: z.string().min(1).describe("Relative to its tree"),
+  tree: z.string().optional().describe("A treeId, for that tree alone"),
+});
+
+const diffQuery = revealQuery.extend({
+  limit: whole.min(1).default(500).describe("The most minions to compare"),
+});
+export const runDiffQuery = diffQuery.extend({ run: whole });
+export const revisionsQuery = diffQuery.extend({
+  from: name.optional().describe("A branch, tag or commit. What is published, if absent"),
+  to: name,
+});
 
 export const minionsQuery = environmentQuery.extend({
-  search: z.string().max(256).default(""),
+  search: z
+    .string()
+    .max(256)
+    .default("")
+    .describe("Part of an id, or a glob if it holds * ? or [. In any case"),
   status: z.enum(["ok", "failed", "pending"]).optional(),
   offset: whole.default(0),
   limit: whole.max(1000).default(100),
@@ -128,6 +168,11 @@ export const orderBody = z.strictObject({
   run: z.int().positive().optional(),
   stage: z.int().positive().optional(),
   revision: name.optional(),
+  seen: z
+    .string()
+    .max(64)
+    .optional()
+    .describe("The `release` of the status. The order is refused if that has changed"),
   reason: z.string().max(500).optional(),
 });
 

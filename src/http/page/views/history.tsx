@@ -1,0 +1,80 @@
+import { environmentOf } from "../environment.js";
+import { Commits } from "../parts/commits.js";
+import { Heading, RevealButton } from "../parts/heading.js";
+import { Badge, Empty, Loaded } from "../parts/states.js";
+import { Ago } from "../parts/time.js";
+import { Value } from "../parts/value.js";
+import { linkTo, type Route } from "../route.js";
+import { useAnswer, useSession } from "../session.js";
+import { causeOf, place } from "../words.js";
+
+/** The runs that set or changed one key of a minion. */
+export function HistoryView({ query }: Route) {
+  const { minion = "", key = "" } = query;
+  const environment = environmentOf(query);
+  const history = useAnswer("history", { minion, key, ...environment, reveal: useSession().reveal });
+  return (
+    <>
+      <Heading
+        title={`History of ${key}`}
+        aside={
+          <span class="muted">
+            on <a href={linkTo("minion", { id: minion, key, ...environment })}>{minion}</a>
+          </span>
+        }
+      >
+        <RevealButton />
+      </Heading>
+      <Loaded resource={history} waiting="Compiling the minion as it was…">
+        {({ changes }) =>
+          changes.length === 0 ? (
+            <Empty title="No run that is kept has set or changed this key" />
+          ) : (
+            <div class="card">
+              {changes.map(
+                ({
+                  run,
+                  cause,
+                  startedAt,
+                  change,
+                  newGrains,
+                  file,
+                  line,
+                  beforeText,
+                  afterText,
+                  ...commits
+                }) => (
+                  <article key={run} class="padded stack close" data-item tabindex={-1}>
+                    <div class="row">
+                      <h3>
+                        <a href={linkTo("run", { run, ...environment })}>Run {run}</a>
+                      </h3>
+                      <Badge tone={change === "unknown" ? "warn" : "info"}>{change}</Badge>
+                      <span class="muted">
+                        {causeOf(cause)}
+                        {newGrains && ", with new grains"}, <Ago time={startedAt} />
+                      </span>
+                    </div>
+                    {change === "unknown" && (
+                      <p>It changed the pillar. What this key was cannot be had again.</p>
+                    )}
+                    <dl class="facts">
+                      {Object.entries({
+                        Before: beforeText !== undefined && <Value text={beforeText} />,
+                        After: afterText !== undefined && <Value text={afterText} />,
+                        "Set at": file !== null && <code>{place({ file, line })}</code>,
+                        Commit: commits.commits.length > 0 && <Commits {...commits} />,
+                      }).map(
+                        ([name, fact]) => fact && [<dt key="name">{name}</dt>, <dd key="fact">{fact}</dd>],
+                      )}
+                    </dl>
+                  </article>
+                ),
+              )}
+            </div>
+          )
+        }
+      </Loaded>
+    </>
+  );
+}
