@@ -46,7 +46,9 @@ export class GitHistory {
   /** The paths in which a commit changes more than comments. A merge has none: they are its parents' doing. */
   async pathsChangedBy(commit: string): Promise<string[]> {
     const parents = await this.parentsOf(commit);
-    const [before, after] = await Promise.all([parents[0], commit].map((id) => id && this.idAt(id, "")));
+    const [before, after] = await Promise.all(
+      [parents[0], commit].map(async (id) => id && this.idAt(id, "")),
+    );
     return parents.length > 1 ? [] : this.differences(before, after, "");
   }
 

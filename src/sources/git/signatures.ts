@@ -54,7 +54,7 @@ export class Signatures {
       throw new SourceError(`cannot read pillarline.git.${setting}, ${path}: ${reasonOf(error)}`);
     });
     if (performance.now() > this.verdictsUntil)
-      [this.verdicts, this.verdictsUntil] = [new Map(), performance.now() + VERDICT_MS];
+      [this.verdicts, this.verdictsUntil] = [new Map<string, undefined>(), performance.now() + VERDICT_MS];
     const known = `${id} ${hash("sha256", keys)}`;
     if (this.verdicts.has(known)) return this.verdicts.get(known);
 
