@@ -12,33 +12,51 @@ const AFTERMATH_MILLISECONDS = 12_000;
 
 /** How long Redis answers nobody, at half the fleet and at five times it. */
 export async function redisBlocks({ minions, seed }: Settings): Promise<void> {
-  for (const size of [minions / 2, minions * 5]) {
-    await withService(size, seed, async (service) => {
-      const redis = await connect(service.redisUrl);
-      try {
-        // Redis times its steps by the wall clock, so on a shared core it would count the renderers' work.
-        const pid = /process_id:(\d+)/.exec(await redis.info("server"))?.[1] as string;
-        execFileSync("taskset", ["--pid", "--cpu-list", "1", pid]);
-        // Unlike the slow log, this counts a transaction as one step, and sees a fork.
-        await redis.config("SET", "latency-monitor-threshold", "1");
-        const wait = await longestWait(redis, changeEveryone(service, redis));
-        const events = (await redis.call("LATENCY", "LATEST")) as [string, number, number, number][];
-        const [kind, , , block = 0] = events.toSorted((a, b) => b[3] - a[3])[0] ?? [];
-        const command = Math.max(
-          0,
-          ...events.filter(([name]) => name.endsWith("command")).map((event) => event[3]),
-        );
-        report(
-          `Redis's longest block, ${figure(size)} minions`,
-          `${block} ms, for a ${kind}`,
-          atMost(block, 50),
-        );
-        report("… its longest command", `${command} ms`, atMost(command, 50));
-        report("… a reader's longest wait", `${figure(wait)} ms`);
-      } finally {
-        redis.disconnect();
-      }
+  for (const size of [minions / 2, minions * 5])
+    await withService(size, seed, (service) => reportBlocks(service, `${figure(size)} minions`, (redis) => changeEveryone(service, redis)));
+}
+
+/** A push to everyone goes to half the fleet and back, and then to all of it. */
+export async function rolloutBlocks({ minions, seed }: Settings): Promise<void> {
+  await withService(minions * 5, seed, async (service) => {
+    service.configure({ rollout: [{ percent: 1 }, { percent: 50 }] });
+    await service.start(ONE_CORE);
+    await service.push("common/motd.sls", 1);
+    let recompiled = 0;
+    const step = async (order: string) => {
+      const started = performance.now();
+      await service.run(order);
+      const run = await service.lastRun();
+      recompiled += run.recompiled;
+      report(`\`${order}\` of ${figure(run.rewritten)} minions`, `${figure((performance.now() - started) / 1000)} s`);
+    };
+    await reportBlocks(service, `\`promote\` and \`abort\` of ${figure(minions * 5)} minions`, async () => {
+      for (const order of ["promote", "abort"]) await step(order);
+      await service.push("common/motd.sls", 1);
+      for (const order of ["promote", "promote"]) await step(order);
+      await sleep(AFTERMATH_MILLISECONDS);
     });
+    report("… what they compile", `${recompiled} minions`, atMost(recompiled, 0));
+  });
+}
+
+async function reportBlocks(service: Service, what: string, work: (redis: Redis) => Promise<void>): Promise<void> {
+  const redis = await connect(service.redisUrl);
+  try {
+    // Redis times its steps by the wall clock, so on a shared core it would count the renderers' work.
+    const pid = /process_id:(\d+)/.exec(await redis.info("server"))?.[1] as string;
+    execFileSync("taskset", ["--pid", "--cpu-list", "1", pid]);
+    // Unlike the slow log, this counts a transaction as one step, and sees a fork.
+    await redis.config("SET", "latency-monitor-threshold", "1");
+    const wait = await longestWait(redis, work(redis));
+    const events = (await redis.call("LATENCY", "LATEST")) as [string, number, number, number][];
+    const [kind, , , block = 0] = events.toSorted((a, b) => b[3] - a[3])[0] ?? [];
+    const command = Math.max(0, ...events.filter(([name]) => name.endsWith("command")).map((event) => event[3]));
+    report(`Redis's longest block, ${what}`, `${block} ms, for a ${kind}`, atMost(block, 50));
+    report("… its longest command", `${command} ms`, atMost(command, 50));
+    report("… a reader's longest wait", `${figure(wait)} ms`);
+  } finally {
+    redis.disconnect();
   }
 }
 

@@ -61,7 +61,7 @@ export async function withChecks({ minions, seed, repeats }: Settings): Promise<
     await service.start();
     const plain = await service.push(ONE_HOST, 9);
     const added = await service.pushFiles({ [FILE]: CHECKS });
-    const rewritten = await service.lastRewritten();
+    const { rewritten } = await service.lastRun();
     report(
       "A push that adds them",
       `${rewritten} records rewritten in ${figure(added.seconds)} s`,

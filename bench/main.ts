@@ -3,7 +3,7 @@
 import { mkdirSync } from "node:fs";
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
-import { redisBlocks } from "./blocks.js";
+import { redisBlocks, rolloutBlocks } from "./blocks.js";
 import { withChecks } from "./checks.js";
 import { oneCore, oneMinion, realTrees, scaling, twoCores } from "./compile.js";
 import { SCRATCH, type Settings } from "./setup.js";
@@ -20,6 +20,7 @@ const PARTS = new Map<string, (settings: Settings) => Promise<void> | void>([
   ["checks", withChecks],
   ["endless", endless],
   ["blocks", redisBlocks],
+  ["rollout", rolloutBlocks],
   ["vault", vaultReads],
   ["scale", scaling],
   ["start", oneMinion],

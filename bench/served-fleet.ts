@@ -22,7 +22,10 @@ interface Status {
   readonly compiled: number;
   readonly recompiled: number;
   readonly stale: string | null;
+  readonly rollout: { readonly commits: readonly string[] } | null;
 }
+
+type Run = Readonly<Record<"recompiled" | "rewritten" | "durationMs", number>>;
 
 /** A `roles` fleet in a git remote, and `serve` on it with a Redis of its own. */
 export class Service {
@@ -42,13 +45,14 @@ export class Service {
     this.inventory = join(source, "minions.json");
     cpSync(join(source, "pillar"), this.repository, { recursive: true });
     writeFileSync(join(this.repository, "unread.sls"), "revision: 0\n");
-    const pillarline = { trusted_remotes: [pathToFileURL(this.repository).href], allow_functions: allowed };
-    writeFileSync(
-      join(this.folder, "master.yml"),
-      JSON.stringify({ ext_pillar: [this.gitSource], pillarline }),
-    );
+    this.configure({ allow_functions: allowed });
     this.git("init", "--quiet", "--initial-branch=master");
     this.commit();
+  }
+
+  configure(settings: object): void {
+    const pillarline = { trusted_remotes: [pathToFileURL(this.repository).href], ...settings };
+    writeFileSync(join(this.folder, "master.yml"), JSON.stringify({ ext_pillar: [this.gitSource], pillarline }));
   }
 
   /** Gives the seconds until every minion is published. */
@@ -119,17 +123,17 @@ export class Service {
     });
     // The poll would publish the push all the same, and its delay would pass for our time.
     if (status !== 202) throw new Error(`the webhook answered ${status}`);
-    const { recompiled } = await this.until(({ commits, stale }) =>
-      isHeld ? isHoldReason(stale ?? "") : commits.includes(commit) && stale === null,
+    const { recompiled } = await this.until(({ commits, stale, rollout }) =>
+      isHeld ? isHoldReason(stale ?? "") : (rollout?.commits ?? commits).includes(commit) && stale === null,
     );
     return { seconds: (performance.now() - started) / 1000, recompiled };
   }
 
-  async lastRewritten(): Promise<number> {
+  async lastRun(): Promise<Run> {
     const response = await fetch(`${this.url}/api/v1/runs`, {
       headers: { authorization: `Bearer ${SECRET}` },
     });
-    return ((await response.json()) as { runs: [{ rewritten: number }] }).runs[0].rewritten;
+    return ((await response.json()) as { runs: [Run] }).runs[0];
   }
 
   /** Runs a command against the service's Redis, and requires that it succeeds. */

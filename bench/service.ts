@@ -62,6 +62,7 @@ export async function pipeline({ minions, seed, repeats }: Settings): Promise<vo
     );
 
     await checkPublished(service);
+    reportGroups(service, repeats);
     await reportRedis(service, statSync(compiled).size, cold);
     reportAdapter(service);
   });
@@ -75,6 +76,14 @@ async function checkPublished({ folder, inventory, redisUrl }: Service): Promise
   time(["env", "LC_ALL=C", "sort", fresh], sorted);
   time(["env", `REDIS_URL=${redisUrl}`, ...PILLARLINE, "get", "*", "--format", "jsonl"], published);
   await requireEqual("a fresh compile, after the pushes", published, sorted);
+}
+
+function reportGroups({ folder, redisUrl }: Service, repeats: number): void {
+  const get = ["env", `REDIS_URL=${redisUrl}`, ...PILLARLINE, "get", "*", "--format", "jsonl"];
+  const [whole, grouped] = [[], ["--key", "monitoring:stage", "--group"]].map(
+    (flags) => time([...get, ...flags], join(folder, "got.jsonl"), { repeats }).seconds,
+  ) as [number, number];
+  report("`get --group` of everyone", `${figure(grouped)} s, ${figure(grouped / whole)} times \`get\``, atMost(grouped / whole, 1));
 }
 
 async function reportRedis(

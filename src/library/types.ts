@@ -30,6 +30,8 @@ export interface Diagnostic {
   readonly detail?: string;
   /** Nearest first, ending at the top file entry that selected the SLS. */
   readonly includedFrom?: readonly { readonly file: string; readonly line: number }[];
+  /** The check that it breaks, and where that is written. */
+  readonly check?: { readonly name: string; readonly file: string; readonly line: number };
   /** The commit that holds `file`, when it comes from git. */
   readonly commit?: string;
 }

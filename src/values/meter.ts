@@ -76,7 +76,7 @@ class Meter {
     this.limits = limits;
     this.steps = 0;
     this.stepLimit = limits.steps;
-    this.clock.lap();
+    this.clock.restart();
     const now = performance.now();
     this.millisecondsAllowed = limits.seconds * 1000;
     this.millisecondsCharged = this.millisecondsExcused = 0;

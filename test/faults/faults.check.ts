@@ -5,6 +5,7 @@ import { GATE_FAULTS } from "./kinds/gate.js";
 import { OUTSIDE_FAULTS } from "./kinds/outside.js";
 import { PROCESS_FAULTS } from "./kinds/processes.js";
 import { REDIS_FAULTS } from "./kinds/redis.js";
+import { ROLLOUT_FAULTS } from "./kinds/rollouts.js";
 import { SETUP_FAULTS } from "./kinds/setup.js";
 import { SIZE_FAULTS } from "./kinds/size.js";
 import { SOURCE_FAULTS } from "./kinds/sources.js";
@@ -20,6 +21,7 @@ const KINDS = [
   ...SOURCE_FAULTS,
   ...SETUP_FAULTS,
   ...GATE_FAULTS,
+  ...ROLLOUT_FAULTS,
   ...OUTSIDE_FAULTS,
   ...SIZE_FAULTS,
 ].filter(({ name }) => new RegExp(only).test(name));

@@ -17,11 +17,19 @@ const LONGEST_PROMISE_MS = 30_000;
 
 const placesOf = (errors) => JSON.stringify(errors.map(({ code, file, line }) => [code, file, line]));
 
+/** As docs/record-format.md says. */
+function labelsOf(record, environment) {
+  const rollout = JSON.parse(environment.rollout ?? "{}");
+  return record?.rollout && record.rollout === rollout.run ? { ...environment, ...rollout } : environment;
+}
+
 const shownBy = (record) => record && (record.pillar ?? placesOf(JSON.parse(record.errors)));
 
 /** What a reading showed. */
 export interface Sight {
   readonly commit: string;
+  /** The minions that had a newer commit. */
+  readonly ahead: readonly string[];
   readonly label: string | undefined;
   /** Whether every minion had a record, from the newest config. */
   readonly isComplete: boolean;
@@ -43,6 +51,8 @@ export class Reader {
   mayGoBack = false;
   /** Set while what templates get from outside is changing. */
   mayMix = false;
+  /** While set, a pillar with the key `marker` is only for the minions that `isDue`. */
+  turn: { marker: string; isDue: (minion: string) => boolean } | undefined;
   cipher = new Cipher(process.env.PILLARLINE_STORE_KEY ?? "");
   private reign = 0;
   private readonly compiled = new Map<string, string[]>();
@@ -97,7 +107,13 @@ export class Reader {
       const [id, key] = slots[n];
       const pillar = openRecord(this.cipher, id, ":", hash)?.pillar;
       if (pillar === "{}" || pillar?.includes(HELD)) this.violations.add(`${key} has held data`);
+      this.judgeTurn(id, pillar, key);
     }
+  }
+
+  private judgeTurn(minion: string, pillar: string | undefined, where: string): void {
+    if (this.turn && pillar?.includes(this.turn.marker) && !this.turn.isDue(minion))
+      this.violations.add(`${minion} has a release out of turn, in ${where}`);
   }
 
   /** A compile on demand must be whole, and of a release that has been routed. */
@@ -111,7 +127,8 @@ export class Reader {
     const answer = await this.ask(IDS[n], MINIONS[IDS[n]]);
     if (!answer) return;
     this.answers++;
-    const [commit] = JSON.parse(answer.environment.commits);
+    this.judgeTurn(IDS[n], answer.record.pillar, "an answer");
+    const [commit] = JSON.parse(labelsOf(answer.record, answer.environment).commits);
     const expected = await Promise.all(
       [...configs, ...this.configs].map((config) => this.compile(commit, config)),
     );
@@ -133,7 +150,7 @@ export class Reader {
       epoch === (await read("HGET", keys.meta, "epoch"));
     // A restored release is listed only once it has its records again.
     const wasRestoring = answer.environment.run === undefined;
-    if (isKnown && !wasRestoring && !JSON.stringify([snapshot, versions]).includes(commit))
+    if (isKnown && !wasRestoring && !this.turn && !JSON.stringify([snapshot, versions]).includes(commit))
       this.violations.add(`${IDS[n]} was answered from ${commit}, which was not routed`);
   }
 
@@ -146,9 +163,13 @@ export class Reader {
     }
     this.records += seen.filter(Boolean).length;
     const configs = [...this.configs];
+    const commits = records.map((record) => JSON.parse(labelsOf(record, environment).commits)[0]);
+    const ahead = IDS.filter((_, n) => commits[n] !== commit);
+    for (const [n, id] of IDS.entries()) this.judgeTurn(id, records[n]?.pillar, "its record");
     const wrong = [];
     for (const config of configs) {
-      const expected = await this.compile(commit, config);
+      const expected = [];
+      for (const [n, own] of commits.entries()) expected.push((await this.compile(own, config))[n]);
       wrong.push(IDS.filter((_, n) => seen[n] !== undefined && seen[n] !== expected[n]));
     }
     const isMixed = this.mayMix && !IDS.some((id) => wrong.every((ids) => ids.includes(id)));
@@ -156,10 +177,11 @@ export class Reader {
       this.violations.add(`under ${commit}, these differ from a fresh compile: ${wrong.at(-1).join(" ")}`);
 
     const label = environment.stale ?? (now > Number(environment.stale_at) ? "overdue" : undefined);
-    if (label === undefined) this.judgeAge(commit, environment, now);
+    // A minion that awaits its stage is not stale.
+    if (label === undefined && !this.turn) this.judgeAge(commit, environment, now);
     if (this.pinned && commit !== this.pinned) this.violations.add(`${commit} was published over a pin`);
     const isComplete = seen.every(Boolean) && wrong.at(-1).length === 0;
-    return { commit, label, isComplete, checkedAt: Number(environment.checked_at) };
+    return { commit, ahead, label, isComplete, checkedAt: Number(environment.checked_at) };
   }
 
   private judgeAge(commit: string, { checked_at, stale_at }, now: number): void {

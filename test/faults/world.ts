@@ -26,7 +26,7 @@ export const SIGNS = {
   render: /\*[4-9]\r\n\$5\r\nhmget\r\n\$\d+\r\npillarline:index::\r/,
   stage: /\r\nstatus\r\n/,
   gate: /:entries\r\n\$\d+\r\npillarline:index::\r/,
-  fill: /\r\n4\r\n\$\d+\r\n\[\["HGET","pillarline:state::","switch"/,
+  fill: /\r\n4\r\n\$\d+\r\n[^\r]*\r\n(?:\$\d+\r\n[^\r]*\r\n){0,3}\$\d+\r\n\[\["HGET","pillarline:state::","switch"/,
   route: /environment::\r\n\$12\r\ntree_commits\r\n/,
   fold: /\r\npillarenv\r\n\$0\r\n\r\n\$7\r\nsaltenv\r\n\$0\r\n/,
 };
@@ -220,10 +220,14 @@ export class World {
 
   /** Pushes, and returns with the run stopped at the stage, or else just past it. Release it after the fault. */
   async pushUntil(stage: Stage): Promise<Catch> {
+    return this.stopAt(stage, () => this.push());
+  }
+
+  async stopAt(stage: Stage, cause: () => Promise<unknown>): Promise<Catch> {
     // Every push changes more than one slice of records, so this is between two slices.
     const skip = Number(stage === "fill" || stage === "fold");
     const held = stage === "fetch" ? this.remote.catchPack() : this.redis.tap.catch(SIGNS[stage], skip);
-    await this.push();
+    await cause();
     await until(`a run to reach ${stage}`, () => held.caught);
     if (this.dice.below(3) === 0) {
       held.release();

@@ -19,8 +19,6 @@ export const minions = (count: number, grainsOf = (n: number): object => ({ n })
 
 /** A site with the minions m0, m1 and so on, which are read through the real adapter. */
 export class Fleet extends Site {
-  /** Added to the environment of every process that starts from now on. */
-  variables = {};
   private adapter: Adapter | undefined;
 
   constructor(
@@ -31,10 +29,6 @@ export class Fleet extends Site {
     super(server as TestRedis);
     this.list(minions(size));
     this.repo.commit({ "top.sls": TOP, "common.sls": version(1), ...files });
-  }
-
-  get env() {
-    return { ...super.env, ...this.variables };
   }
 
   get store() {

@@ -30,6 +30,8 @@ export class Site {
   readonly inventory = join(this.folder, "minions.json");
   readonly first = this.repo.commit(TREE);
   url = "";
+  /** Added to the environment of every process that starts from now on. */
+  variables = {};
   private readonly running = [];
 
   constructor(
@@ -51,7 +53,7 @@ export class Site {
   }
 
   get env() {
-    return { REDIS_URL: this.redis.url, PILLARLINE_API_TOKEN: "admin", PILLARLINE_WEBHOOK_SECRET: "hook" };
+    return { REDIS_URL: this.redis.url, PILLARLINE_API_TOKEN: "admin", PILLARLINE_WEBHOOK_SECRET: "hook", ...this.variables };
   }
 
   get flags() {

@@ -1,66 +1,23 @@
 import { writeFileSync } from "node:fs";
-import type { Browser, Locator, Page } from "playwright-core";
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from "vitest";
-import { MINIONS, Site } from "../pipeline/site.js";
+import { describe, expect, it } from "vitest";
+import { MINIONS } from "../pipeline/site.js";
 import { lacks } from "../support/programs.js";
-import { startRedis, type TestRedis } from "../support/redis.js";
-import { launchChromium, openTab } from "./support/browser.js";
+import { usePage } from "./support/page.js";
 
 const BROKEN = "{% from 'lib/ports.jinja' import port %}\nport: {{ grains.prot }}\n";
 const FIXED = "port: 8080\n";
 
 describe.skipIf(lacks("chromium"))("the web page", () => {
-  let browser: Browser;
-  let redis: TestRedis;
-  let site: Site;
-  let page: Page;
-  let faults: string[];
-
-  beforeAll(async () => {
-    browser = await launchChromium();
-  });
-  afterAll(() => browser.close());
-  beforeEach(async () => {
-    redis = await startRedis();
-    site = new Site(redis);
-  });
-  afterEach(async () => {
-    await page.close();
-    await site.close();
-    await redis.stop();
-    expect(faults).toEqual([]);
-  });
-
-  async function serve(minions?: object) {
-    if (minions) writeFileSync(site.inventory, JSON.stringify(minions));
-    const serving = await site.serve();
-    await site.published(site.repo.git("rev-parse", "HEAD"));
-    ({ page, faults } = await openTab(browser, site.url));
-    return serving;
-  }
-
-  const open = (address: string) => page.goto(`${site.url}/${address}`);
-  const shows = (text: string | RegExp, within: Page | Locator = page) =>
-    within.getByText(text).first().waitFor();
-  const link = (name: string) => page.getByRole("link", { name, exact: true });
-  const heading = (name: string) => page.getByRole("heading", { name, exact: true }).waitFor();
-  const press = (name: string) => page.getByRole("button", { name, exact: true }).click();
-  const pillar = () => page.getByRole("region", { name: "Pillar", exact: true });
-  const environment = () => page.getByRole("region", { name: "Default pillarenv", exact: true });
-
-  async function signIn() {
-    await open("#token=admin");
-    await heading("Environments");
-  }
+  const { now, serve, newTab, signIn, open, shows, link, heading, press, pillar, environment } = usePage();
 
   it("leads from a broken push to its line, a rollback and recovery", async () => {
     await serve();
     await signIn();
-    expect(page.url()).not.toContain("admin");
+    expect(now.page.url()).not.toContain("admin");
     await shows("3 compiled, 0 failed");
 
-    const broken = site.repo.commit({ "web.sls": BROKEN }, { message: "Take the port from a grain" });
-    await site.webhook();
+    const broken = now.site.repo.commit({ "web.sls": BROKEN }, { message: "Take the port from a grain" });
+    await now.site.webhook();
     const report = environment().getByRole("article");
     await shows("web.sls:2:10", report);
     const text = await report.innerText();
@@ -78,63 +35,63 @@ describe.skipIf(lacks("chromium"))("the web page", () => {
       expect(text).toContain(fact);
     expect(await report.locator("pre").innerText()).toBe("port: {{ grains.prot }}\n         ^^^^^^^^^^^");
     const { y, height } = await report.boundingBox();
-    expect(y + height, "the report is on the first screen").toBeLessThan(page.viewportSize().height);
+    expect(y + height, "the report is on the first screen").toBeLessThan(now.page.viewportSize().height);
 
     await press("Roll back…");
     await press("Cancel");
-    expect((await site.status()).pin).toBeNull();
+    expect((await now.site.status()).pin).toBeNull();
     await press("Roll back…");
-    await page
-      .getByRole("option", { name: site.first.slice(0, 7), selected: true })
+    await now.page
+      .getByRole("option", { name: now.site.first.slice(0, 7), selected: true })
       .waitFor({ state: "attached" });
-    await page.getByLabel("Reason").fill("The web servers lost their pillar");
+    await now.page.getByLabel("Reason").fill("The web servers lost their pillar");
     await press("Roll back");
-    await shows(`Order recorded. Rolled back the default pillarenv to ${site.first.slice(0, 7)}`);
-    await shows(`Rolled back to ${site.first.slice(0, 7)}`);
+    await shows(`Order recorded. Rolled back the default pillarenv to ${now.site.first.slice(0, 7)}`);
+    await shows(`Rolled back to ${now.site.first.slice(0, 7)}`);
     await shows("3 compiled, 0 failed");
     await report.waitFor({ state: "detached" });
-    expect(await site.status()).toMatchObject({ commits: [site.first], failed: 0 });
+    expect(await now.site.status()).toMatchObject({ commits: [now.site.first], failed: 0 });
 
     await press("Roll back…");
-    await page.getByRole("option", { name: broken.slice(0, 7) }).waitFor({ state: "attached" });
-    expect(await page.getByLabel("Back to").inputValue(), "the broken run is not suggested").toBe("");
-    await page.keyboard.press("Escape");
+    await now.page.getByRole("option", { name: broken.slice(0, 7) }).waitFor({ state: "attached" });
+    expect(await now.page.getByLabel("Back to").inputValue(), "the broken run is not suggested").toBe("");
+    await now.page.keyboard.press("Escape");
 
-    const fixed = site.repo.commit({ "web.sls": FIXED }, { message: "Fix the port" });
-    await site.webhook();
+    const fixed = now.site.repo.commit({ "web.sls": FIXED }, { message: "Fix the port" });
+    await now.site.webhook();
     await press("Unpin…");
     await press("Unpin");
     await shows("Fix the port", environment());
-    expect(await site.status()).toMatchObject({ commits: [fixed], failed: 0, pin: null });
+    expect(await now.site.status()).toMatchObject({ commits: [fixed], failed: 0, pin: null });
 
     await link("Events").click();
     await shows("The web servers lost their pillar");
     await link("Runs").click();
-    await page.getByRole("row", { name: "published order" }).waitFor();
-    await page.getByRole("row", { name: "Take the port" }).getByRole("link").click();
+    await now.page.getByRole("row", { name: "published order" }).waitFor();
+    await now.page.getByRole("row", { name: "Take the port" }).getByRole("link").click();
     await shows("newly failed");
     await link("Runs").click();
-    await page.getByRole("row", { name: "Fix the port" }).getByRole("link").click();
-    await page.getByRole("row", { name: "changed port <int> <int>" }).waitFor();
+    await now.page.getByRole("row", { name: "Fix the port" }).getByRole("link").click();
+    await now.page.getByRole("row", { name: "changed port <int> <int>" }).waitFor();
     await press("Reveal values");
-    await page.getByRole("row", { name: "changed port 80 8080" }).waitFor();
+    await now.page.getByRole("row", { name: "changed port 80 8080" }).waitFor();
   });
 
   it("follows a run from its start to its publish", async () => {
-    await site.serve(0);
-    ({ page, faults } = await openTab(browser, site.url));
+    await now.site.serve(0);
+    await newTab();
     await signIn();
     await shows("0 of 3 minions");
-    site.start("worker", "render", "--config", site.config, "--jobs", "1");
+    now.site.start("worker", "render", "--config", now.site.config, "--jobs", "1");
     await shows("3 compiled, 0 failed");
-    await page.getByRole("progressbar").waitFor({ state: "detached" });
+    await now.page.getByRole("progressbar").waitFor({ state: "detached" });
   });
 
   it("shows a push that the brake holds, releases it, and searches the fleet", async () => {
     await serve(Object.fromEntries(Array.from({ length: 130 }, (_, n) => [`web${n}`, { role: "web" }])));
     await signIn();
-    site.repo.commit({ "web.sls": BROKEN });
-    await site.webhook();
+    now.site.repo.commit({ "web.sls": BROKEN });
+    await now.site.webhook();
     await shows("held, not published");
     await shows("130 compiled, 0 failed");
     await press("Release…");
@@ -144,7 +101,7 @@ describe.skipIf(lacks("chromium"))("the web page", () => {
     await link("130 failed").click();
     await press("Next");
     await shows("46–90 of 130 minions");
-    await page.getByRole("searchbox").pressSequentially("web12");
+    await now.page.getByRole("searchbox").pressSequentially("web12");
     await shows(/^11 minions$/);
 
     // An address from when the list was longer.
@@ -154,42 +111,42 @@ describe.skipIf(lacks("chromium"))("the web page", () => {
 
   it("rolls a held push back to what is published, and names each environment that the order covers", async () => {
     await serve();
-    const good = site.repo.commit({ "web.sls": FIXED });
-    await site.webhook();
-    await site.published(good);
-    await site.api("compile", { body: { minion: "web1", grains: '{"role": "web"}', pillarenv: "base" } });
-    site.repo.commit({ "top.sls": "base: {}\n" });
-    await site.webhook();
+    const good = now.site.repo.commit({ "web.sls": FIXED });
+    await now.site.webhook();
+    await now.site.published(good);
+    await now.site.api("compile", { body: { minion: "web1", grains: '{"role": "web"}', pillarenv: "base" } });
+    now.site.repo.commit({ "top.sls": "base: {}\n" });
+    await now.site.webhook();
     await signIn();
     await shows("The brake holds run", environment());
 
     await environment().getByRole("button", { name: "Roll back…" }).click();
     await shows("This also covers every other environment");
-    await page.getByRole("option", { name: site.first.slice(0, 7) }).waitFor({ state: "attached" });
-    await page
+    await now.page.getByRole("option", { name: now.site.first.slice(0, 7) }).waitFor({ state: "attached" });
+    await now.page
       .getByRole("option", { name: "what is published now", selected: true })
       .waitFor({ state: "attached" });
     await press("Roll back");
     await shows(/Order recorded\. Rolled back the default pillarenv and pillarenv base/);
     await shows(`Rolled back to ${good.slice(0, 7)}`, environment());
     await environment().getByText("The brake holds run").waitFor({ state: "detached" });
-    expect(await site.status()).toMatchObject({ commits: [good], stale: null });
+    expect(await now.site.status()).toMatchObject({ commits: [good], stale: null });
   });
 
   it("names a problem of a process for as long as it lasts", async () => {
     await serve();
     await signIn();
-    writeFileSync(site.inventory, "{");
-    const problem = page.getByRole("status").filter({ hasText: /Problem in process \d+ on .*minions\.json/ });
+    writeFileSync(now.site.inventory, "{");
+    const problem = now.page.getByRole("status").filter({ hasText: /Problem in process \d+ on .*minions\.json/ });
     await problem.waitFor();
-    writeFileSync(site.inventory, JSON.stringify(MINIONS));
+    writeFileSync(now.site.inventory, JSON.stringify(MINIONS));
     await problem.waitFor({ state: "detached" });
   });
 
   it("shows ids, keys, errors and commits that hold HTML as text", async () => {
     const html = (name: string) => `<img src=x onerror=alert(1)>&amp;#?${name}`;
     const [good, bad, key] = [html("good"), html("bad"), html("key")];
-    site.repo.commit(
+    now.site.repo.commit(
       {
         "top.sls": "base:\n  '*': [common]\n  'role:web': [match: grain, web]\n",
         "common.sls": `"${key}": "${html("value")}"\n`,
@@ -200,7 +157,7 @@ describe.skipIf(lacks("chromium"))("the web page", () => {
     await serve({ [good]: {}, [bad]: { role: "web" } });
     const showsText = async (...texts: string[]) => {
       for (const text of texts) await shows(text);
-      expect(await page.locator("main img").count()).toBe(0);
+      expect(await now.page.locator("main img").count()).toBe(0);
     };
     await signIn();
     await showsText(bad, html("subject"));
@@ -209,38 +166,38 @@ describe.skipIf(lacks("chromium"))("the web page", () => {
     await open(`#/failures?minion=${encodeURIComponent(bad)}`);
     await press("Reveal values");
     await showsText("Only the causes that affect", `a: {{ grains["${html("grain")}"] }}`);
-    expect(await page.locator(".message").innerText()).toContain(html("grain"));
+    expect(await now.page.locator(".message").innerText()).toContain(html("grain"));
 
     await link("Minions").click();
     await link(good).click();
     await link(key).click();
     await press("Reveal values");
     await showsText(good, "common.sls:1", html("value"));
-    const policy = (await fetch(site.url)).headers.get("content-security-policy");
+    const policy = (await fetch(now.site.url)).headers.get("content-security-policy");
     expect(policy).toMatch(/^default-src 'none'; script-src 'self';.*trusted-types 'none'/);
   });
 
   it("masks a pillar until an admin reveals it, and then keeps its types and order", async () => {
-    site.repo.commit({
+    now.site.repo.commit({
       "common.sls": "password: hunter2\nnumbers:\n  20: 1.0\n  3: 12345678901234567890123\n",
     });
     await serve();
     await signIn();
     await open("#/minion?id=db1&key=numbers");
-    const explanation = page.getByRole("complementary");
+    const explanation = now.page.getByRole("complementary");
     await shows("common.sls:2", explanation);
     await shows("password: <str>", pillar());
-    expect(await page.content()).not.toContain("hunter2");
+    expect(await now.page.content()).not.toContain("hunter2");
 
     await press("Reveal values");
     await shows("hunter2");
     expect(await pillar().getByRole("listitem").allInnerTexts()).toEqual([
-      'password: "hunter2"',
+      "password: hunter2",
       "numbers:",
       "20: 1.0",
       "3: 12345678901234567890123",
     ]);
-    await shows('{"20": 1.0, "3": 12345678901234567890123}', explanation);
+    await shows('{20: 1.0, 3: 12345678901234567890123}', explanation);
 
     await link("Minions").click();
     await link("db1").click();
@@ -249,10 +206,10 @@ describe.skipIf(lacks("chromium"))("the web page", () => {
 
   it("signs a viewer in to a shared link, and works by keyboard", async () => {
     const serving = await serve();
-    const issued = await site.run("token", "issue", "--role", "viewer", "--format", "json");
+    const issued = await now.site.run("token", "issue", "--role", "viewer", "--format", "json");
     const type = async (text: string) => {
-      await page.locator("input:focus").pressSequentially(text);
-      await page.keyboard.press("Enter");
+      await now.page.locator("input:focus").pressSequentially(text);
+      await now.page.keyboard.press("Enter");
     };
     await open("#/runs");
     await type("wrong");
@@ -260,22 +217,22 @@ describe.skipIf(lacks("chromium"))("the web page", () => {
     await type(JSON.parse(issued.stdout).token);
     await heading("Runs");
 
-    await page.keyboard.press("e");
+    await now.page.keyboard.press("e");
     await shows("3 compiled");
     expect(await environment().getByRole("button").count()).toBe(0);
-    await page.keyboard.press("/");
-    await page.locator("input:focus").pressSequentially("WEB2");
+    await now.page.keyboard.press("/");
+    await now.page.locator("input:focus").pressSequentially("WEB2");
     await shows(/^1 minion$/);
-    await page.keyboard.press("Enter");
+    await now.page.keyboard.press("Enter");
     await shows("Only an admin can reveal values");
     await link("version").waitFor();
-    for (const key of ["j", "j", "Enter"]) await page.keyboard.press(key);
+    for (const key of ["j", "j", "Enter"]) await now.page.keyboard.press(key);
     await shows("common.sls:2");
 
-    const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+    const background = () => now.page.evaluate(() => getComputedStyle(document.body).backgroundColor);
     const light = await background();
-    await page.keyboard.press("t");
-    await page.reload();
+    await now.page.keyboard.press("t");
+    await now.page.reload();
     await shows("common.sls:2");
     expect(await background()).not.toBe(light);
 
@@ -283,6 +240,6 @@ describe.skipIf(lacks("chromium"))("the web page", () => {
     await shows("What is shown may be out of date.");
     await press("Sign out");
     await heading("Sign in to pillarline");
-    expect(await page.evaluate(() => localStorage.getItem("pillarline-token"))).toBeNull();
+    expect(await now.page.evaluate(() => localStorage.getItem("pillarline-token"))).toBeNull();
   });
 });

@@ -11,7 +11,7 @@ import type { Notice } from "../check.js";
 import { Remembered, warningAt } from "./warning.js";
 
 /** `1.10` and `007`. A zero after `0.5` or `2.0` changes no meaning, and Salt reads the mode `644` as `0644`. */
-const LOSES_A_DIGIT = /(?<=[-:,[] +|[,[])(?:[1-9]\d*\.\d*[1-9]0+|(?!0[0-7]{3}\b)0\d+)(?= *(?:$|[,\]}#\r]))/gm;
+const LOSES_A_DIGIT = /([-:,[] +|[,[])([1-9]\d*\.\d*[1-9]0+|(?!0[0-7]{3}\b)0\d+)(?= *(?:$|[,\]}#\r]))/gm;
 const PILLAR_GET = /pillar(?:\.get|\.item|\.fetch|\[['"])|\bpillar\.get\b/;
 
 export class ValueWarnings {
@@ -52,7 +52,8 @@ export class ValueWarnings {
   private lostDigits({ document: { source }, space }: Rendered): Notice[] {
     if (source === undefined) return [];
     let numbers: Set<number> | undefined;
-    return [...source.text.matchAll(LOSES_A_DIGIT)].flatMap(({ 0: written, index }) => {
+    return [...source.text.matchAll(LOSES_A_DIGIT)].flatMap(({ 1: before = "", 2: written = "", index: start }) => {
+      const index = start + before.length;
       const span = source.spanAt(index);
       const file = space.known(span.file);
       const isFloat = written.includes(".");
