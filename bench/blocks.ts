@@ -13,7 +13,9 @@ const AFTERMATH_MILLISECONDS = 12_000;
 /** How long Redis answers nobody, at half the fleet and at five times it. */
 export async function redisBlocks({ minions, seed }: Settings): Promise<void> {
   for (const size of [minions / 2, minions * 5])
-    await withService(size, seed, (service) => reportBlocks(service, `${figure(size)} minions`, (redis) => changeEveryone(service, redis)));
+    await withService(size, seed, (service) =>
+      reportBlocks(service, `${figure(size)} minions`, (redis) => changeEveryone(service, redis)),
+    );
 }
 
 /** A push to everyone goes to half the fleet and back, and then to all of it. */
@@ -28,7 +30,10 @@ export async function rolloutBlocks({ minions, seed }: Settings): Promise<void> 
       await service.run(order);
       const run = await service.lastRun();
       recompiled += run.recompiled;
-      report(`\`${order}\` of ${figure(run.rewritten)} minions`, `${figure((performance.now() - started) / 1000)} s`);
+      report(
+        `\`${order}\` of ${figure(run.rewritten)} minions`,
+        `${figure((performance.now() - started) / 1000)} s`,
+      );
     };
     await reportBlocks(service, `\`promote\` and \`abort\` of ${figure(minions * 5)} minions`, async () => {
       for (const order of ["promote", "abort"]) await step(order);
@@ -40,7 +45,11 @@ export async function rolloutBlocks({ minions, seed }: Settings): Promise<void> 
   });
 }
 
-async function reportBlocks(service: Service, what: string, work: (redis: Redis) => Promise<void>): Promise<void> {
+async function reportBlocks(
+  service: Service,
+  what: string,
+  work: (redis: Redis) => Promise<void>,
+): Promise<void> {
   const redis = await connect(service.redisUrl);
   try {
     // Redis times its steps by the wall clock, so on a shared core it would count the renderers' work.
@@ -51,7 +60,10 @@ async function reportBlocks(service: Service, what: string, work: (redis: Redis)
     const wait = await longestWait(redis, work(redis));
     const events = (await redis.call("LATENCY", "LATEST")) as [string, number, number, number][];
     const [kind, , , block = 0] = events.toSorted((a, b) => b[3] - a[3])[0] ?? [];
-    const command = Math.max(0, ...events.filter(([name]) => name.endsWith("command")).map((event) => event[3]));
+    const command = Math.max(
+      0,
+      ...events.filter(([name]) => name.endsWith("command")).map((event) => event[3]),
+    );
     report(`Redis's longest block, ${what}`, `${block} ms, for a ${kind}`, atMost(block, 50));
     report("… its longest command", `${command} ms`, atMost(command, 50));
     report("… a reader's longest wait", `${figure(wait)} ms`);

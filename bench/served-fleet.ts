@@ -52,7 +52,10 @@ export class Service {
 
   configure(settings: object): void {
     const pillarline = { trusted_remotes: [pathToFileURL(this.repository).href], ...settings };
-    writeFileSync(join(this.folder, "master.yml"), JSON.stringify({ ext_pillar: [this.gitSource], pillarline }));
+    writeFileSync(
+      join(this.folder, "master.yml"),
+      JSON.stringify({ ext_pillar: [this.gitSource], pillarline }),
+    );
   }
 
   /** Gives the seconds until every minion is published. */

@@ -83,7 +83,11 @@ function reportGroups({ folder, redisUrl }: Service, repeats: number): void {
   const [whole, grouped] = [[], ["--key", "monitoring:stage", "--group"]].map(
     (flags) => time([...get, ...flags], join(folder, "got.jsonl"), { repeats }).seconds,
   ) as [number, number];
-  report("`get --group` of everyone", `${figure(grouped)} s, ${figure(grouped / whole)} times \`get\``, atMost(grouped / whole, 1));
+  report(
+    "`get --group` of everyone",
+    `${figure(grouped)} s, ${figure(grouped / whole)} times \`get\``,
+    atMost(grouped / whole, 1),
+  );
 }
 
 async function reportRedis(

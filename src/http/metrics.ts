@@ -36,7 +36,7 @@ const ENVIRONMENT_GAUGES: readonly [
   [
     "rollout_overdue_seconds",
     "How long its stage has waited for an order, or for states.",
-    (facts) => facts.rollout?.overdueSeconds,
+    (facts) => facts.rollout?.overdueSeconds ?? 0,
   ],
   [
     "environment_checked_timestamp_seconds",

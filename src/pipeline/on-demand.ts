@@ -70,7 +70,7 @@ function inputsOf({ configDigest, snapshot }: Rollout, routed: Routed, inForce: 
 export class OnDemand {
   /** Compiles so far. Equal requests that overlap count once. */
   compiles = 0;
-  private readonly running = new Map<string, Promise<CompileAnswer>>();
+  private readonly running = new Map<string, Promise<CompileAnswer | undefined>>();
 
   constructor(
     private readonly context: Context,
@@ -78,17 +78,7 @@ export class OnDemand {
     private readonly requestFetches: (sources: readonly string[]) => Promise<void>,
   ) {}
 
-  compile(request: CompileRequest): Promise<CompileAnswer> {
-    const key = JSON.stringify(request);
-    let answer = this.running.get(key);
-    if (!answer) {
-      answer = this.answer(request).finally(() => this.running.delete(key));
-      this.running.set(key, answer);
-    }
-    return answer;
-  }
-
-  private async answer(request: CompileRequest): Promise<CompileAnswer> {
+  async compile(request: CompileRequest): Promise<CompileAnswer> {
     const { store, config, configDigest, ahead } = this.context;
     const env = await environmentFor(this.context, environmentName(request));
     const started = performance.now();
@@ -104,7 +94,9 @@ export class OnDemand {
           const own =
             routed && rollout && isAhead ? { ...routed, ...inputsOf(rollout, routed, configDigest) } : routed;
           const isReady = own?.configDigest === configDigest && own.lacks !== "files";
-          const answer = isReady ? await this.attempt(request, view, own, isAhead) : this.checkIsComing(view);
+          const answer = isReady
+            ? await this.shared([request, own.run], () => this.attempt(request, view, own, isAhead))
+            : this.checkIsComing(view);
           if (answer) return answer;
         } else if (leader?.routed && leader.routed.configDigest !== configDigest) this.checkIsComing(leader);
         else {
@@ -118,6 +110,17 @@ export class OnDemand {
     throw new Unavailable(
       `${describeEnvironment(request)} has no release with this config yet: its run is under way`,
     );
+  }
+
+  /** Equal requests share a compile, but only of one release: the later may be the refresh that follows an abort. */
+  private shared(
+    subject: unknown,
+    attempt: () => Promise<CompileAnswer | undefined>,
+  ): Promise<CompileAnswer | undefined> {
+    const key = JSON.stringify(subject);
+    const answer = this.running.get(key) ?? attempt().finally(() => this.running.delete(key));
+    this.running.set(key, answer);
+    return answer;
   }
 
   private async lease(env: string): Promise<string> {

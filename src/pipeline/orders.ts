@@ -160,6 +160,14 @@ async function pinTo(scene: Scene, action: Pin["action"]): Promise<Decision | un
   const main = await subjectOf(store, requireRouted(scene.main));
   const to = (await namedVersion(scene, main)) ?? (action === "pin" ? main.routed : stepBack(main));
   if ("refusal" in to) throw new Refusal("conflict", `${nameOf(scene.main.env)} ${to.refusal}`);
+  const isConfigStaged =
+    main.routed.configDigest !== scene.main.configInForce &&
+    (main.rollout || main.holds.some(({ aborted }) => aborted));
+  if (isConfigStaged && !haveSameTrees(to.snapshot, main.routed.snapshot))
+    throw new Refusal(
+      "conflict",
+      "that would also give every minion a config that has not been through its stages. Put the config back first",
+    );
 
   const destinations = new Map<EnvironmentView, Destination>([[scene.main, to]]);
   for (const other of order.env === undefined ? others : []) {

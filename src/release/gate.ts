@@ -154,7 +154,8 @@ async function applyBrake(
   });
 
   // Even trusted files: they passed with the grains of their day.
-  const emptied = all.filter(empties);
+  // One that asks only elsewhere may have its pillar there.
+  const emptied = all.filter((change) => empties(change) || (!change.after && change.before?.isElsewhere));
   const areLeaving = emptied.length > 0 && emptied.every(({ after }) => !after);
   const departed = areLeaving ? departuresThatCount(evidence.departed ?? 0) : 0;
   if ((emptied.length + departed) * 100 > (fleet + departed) * brake.emptied_percent) {

@@ -5,6 +5,7 @@ import { EVERYONE, nextStage } from "./stages.js";
 import { isAnotherName, type WantedFiles, wantedFiles } from "./wanted.js";
 
 export const RESTORING = "Redis was emptied, and the last release is being restored from the data folder";
+const NO_OLD_CONFIG = `${RESTORING}. Minions that await their stage need the config before this one: put that back, or promote the rollout`;
 const NO_REFRESH =
   "pillars that change by themselves are not refreshed while a config edit goes out in stages";
 export const SETUP_FAULT = "the setup is at fault: ";
@@ -210,10 +211,11 @@ function labelOf(
   // A minion that awaits its stage is not stale.
   const isBehind =
     candidates.some(({ lane, step }) => lane === "change" && step === undefined) || !!routed?.lacks;
-  const missesRefresh =
-    rollout && routed?.configDigest !== configDigest && volatile > 0 && now - refreshedAt > 2 * refreshMs;
+  const bringsConfig = rollout && routed?.configDigest !== configDigest;
+  const behind = bringsConfig && routed?.lacks ? NO_OLD_CONFIG : RESTORING;
+  const missesRefresh = bringsConfig && volatile > 0 && now - refreshedAt > 2 * refreshMs;
   const own =
-    holds[0]?.reason ?? (isBehind ? RESTORING : missesRefresh && refreshMs > 0 ? NO_REFRESH : undefined);
+    holds[0]?.reason ?? (isBehind ? behind : missesRefresh && refreshMs > 0 ? NO_REFRESH : undefined);
   const fault = setupFault === undefined ? undefined : SETUP_FAULT + setupFault;
   return { stale: wanted.stale ?? own ?? fault, checkedAt: own === undefined ? wanted.checkedAt : undefined };
 }

@@ -22,13 +22,17 @@ export function isStaged({ before, after }: Change): boolean {
 /**
  * Gives each minion's stage, and the stages that have any.
  * @param matching By the index of each setting with a target, the minions that match it.
+ * @param elsewhere They ask only in other environments, so a percentage takes them last.
  */
 export function assignStages(
   settings: readonly StageSetting[],
   minions: readonly string[],
   matching: ReadonlyMap<number, ReadonlySet<string>>,
+  elsewhere: ReadonlySet<string> = new Set(),
 ): { stages: Stage[]; stageOf: Map<string, number> } {
-  const rank = new Map(minions.map((minion) => [minion, hash("sha256", minion)]));
+  const rank = new Map(
+    minions.map((minion) => [minion, `${Number(elsewhere.has(minion))}${hash("sha256", minion)}`]),
+  );
   // Always the same order, and one that has nothing to do with roles or sites.
   let left = [...minions].sort((a, b) => ((rank.get(a) as string) < (rank.get(b) as string) ? -1 : 1));
   const stageOf = new Map<string, number>();
@@ -64,6 +68,12 @@ export type Verdict = (typeof VERDICTS)[number];
 
 export function verdictOn(passes: boolean, passedBefore: boolean | undefined): Verdict {
   return passes ? "passed" : passedBefore === undefined ? "failed" : passedBefore ? "regressed" : "failing";
+}
+
+export function worstOf(verdicts: readonly Verdict[]): Verdict {
+  return (
+    (["regressed", "failed", "failing"] as const).find((verdict) => verdicts.includes(verdict)) ?? "passed"
+  );
 }
 
 /** Of the minions that have the release. Those that ask only in other environments are in none. */

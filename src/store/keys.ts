@@ -134,7 +134,7 @@ type StagedPart =
   "entries" | "records" | "causes" | "listings" | "held" | "limited" | `record:${string}` | RolloutPart;
 /** See rollouts.ts and state-runs.ts. */
 type RolloutPart =
-  "stages" | "outdated" | "unfetched" | "silent" | "passed" | "regressed" | "failing" | "failed";
+  "stages" | "outdated" | "verdicts" | "unfetched" | "silent" | "passed" | "regressed" | "failing" | "failed";
 
 export const DEFAULT_ENVIRONMENT = ":";
 

@@ -95,12 +95,12 @@ async function putRolloutBack(
   const { id } = rollout;
   const elsewhere = new Set(await scanSet(store, keys.of(env, "elsewhere")));
   const watched = minions.flatMap(([minion, stage]) =>
-    stage <= rollout.stage && !elsewhere.has(minion) ? [[minion]] : [],
+    stage <= rollout.stage && !elsewhere.has(minion) ? [[stage, minion]] : [],
   );
   const outcomes = minions.flatMap(([minion, , known]) => (known ? [[minion, JSON.stringify(known)]] : []));
   await putStages(store, id, new Map(minions.map(([minion, stage]) => [minion, stage])), guards);
   for (const set of ["silent", "unfetched"] as const)
-    await addAll(store, ["SADD", keys.staged(id, set)], watched, guards);
+    await addAll(store, ["ZADD", keys.staged(id, set)], watched, guards);
   await addAll(store, ["HSET", keys.outcomes], outcomes, guards);
   return [
     ...setRollout(env, rollout),

@@ -40,6 +40,14 @@ function verdict(some, { fleet = 100, brake = {}, candidate = {}, compared = [],
 }
 
 describe("the brake", () => {
+  test("counts minions that leave and have their pillars only in another environment", async () => {
+    const changes = Array.from({ length: 60 }, () => ({
+      before: { ...has({}), isElsewhere: true },
+      after: undefined,
+    }));
+    expect((await verdict(changes))?.harm).toContain("60 of 100 minions, which leave the inventory");
+  });
+
   test.each([
     [10, has({}), "would empty the pillar of 11 of 100 minions"],
     [10, undefined, "would empty the pillar of 11 of 100 minions, which leave the inventory"],

@@ -16,7 +16,14 @@ const commitOf = ({ snapshot }) => Number(snapshot.tree.commit);
 /** One environment, driven as src/pipeline drives it. It keeps its own account of what operators have allowed. */
 class Model {
   commits = [{ isBad: false, values: MINIONS.map(() => 0) }];
-  state = { routed: undefined, rollout: undefined, holds: [], pin: undefined, versions: [], stale: undefined };
+  state = {
+    routed: undefined,
+    rollout: undefined,
+    holds: [],
+    pin: undefined,
+    versions: [],
+    stale: undefined,
+  };
   /** By minion, the commit that it reads. */
   reads = new Map();
   stageOf = new Map();
@@ -32,7 +39,9 @@ class Model {
   }
 
   get situation() {
-    const found = this.isCutOff ? { trees: {}, failure: "cannot fetch" } : { trees: snapshotOf(this.commits.length - 1) };
+    const found = this.isCutOff
+      ? { trees: {}, failure: "cannot fetch" }
+      : { trees: snapshotOf(this.commits.length - 1) };
     return {
       ...this.state,
       now: this.runs,
@@ -105,7 +114,12 @@ class Model {
     if (!next) return this.take({ holds, label });
     const attempt = { candidate: next, run: ++this.runs, endedAt: this.runs };
     if (next.step !== undefined) this.step(situation, attempt);
-    else if (next.lane === "change" && this.commits[commitOf(next)].isBad && !next.isReleased && !next.hasTrustedFiles) {
+    else if (
+      next.lane === "change" &&
+      this.commits[commitOf(next)].isBad &&
+      !next.isReleased &&
+      !next.hasTrustedFiles
+    ) {
       if (state.rollout) this.reach("a push held beside a rollout");
       this.take(afterHolding(situation, attempt, { rule: "brake", harm: "would do harm" }));
     } else if (state.rollout && isNewer(next)) {
@@ -118,13 +132,16 @@ class Model {
 
   take({ holds, label, routed = this.state.routed, rollout = this.state.rollout }) {
     const { state } = this;
-    if (routed && (!state.routed || commitOf(routed) !== commitOf(state.routed))) state.versions.unshift(routed);
+    if (routed && (!state.routed || commitOf(routed) !== commitOf(state.routed)))
+      state.versions.unshift(routed);
     Object.assign(state, { holds, routed, rollout: rollout ?? undefined }, label && { stale: label.stale });
     return false;
   }
 
   differing(commit: number) {
-    return MINIONS.filter((minion, n) => this.commits[commit].values[n] !== this.commits[this.reads.get(minion)]?.values[n]);
+    return MINIONS.filter(
+      (minion, n) => this.commits[commit].values[n] !== this.commits[this.reads.get(minion)]?.values[n],
+    );
   }
 
   assign(minions) {
@@ -155,11 +172,23 @@ class Model {
   step(situation, attempt) {
     const { rollout, routed } = this.state;
     const { step } = attempt.candidate;
-    const place = step === EVERYONE ? rollout.stages.length + 1 : rollout.stages.findIndex(({ number }) => number === step) + 1;
+    const place =
+      step === EVERYONE
+        ? rollout.stages.length + 1
+        : rollout.stages.findIndex(({ number }) => number === step) + 1;
     assert(place <= this.promotions, "a stage begins that nobody has promoted to");
     assert(step === 0 || !this.aborted.has(commitOf(rollout)), "an aborted release goes further");
-    for (const minion of MINIONS) this.reads.set(minion, commitOf((this.stageOf.get(minion) ?? EVERYONE) <= step ? rollout : routed));
-    this.reach(step === EVERYONE ? "finished" : step > 0 ? `stage ${place}` : this.isCutOff ? "aborted with no remote" : "aborted");
+    for (const minion of MINIONS)
+      this.reads.set(minion, commitOf((this.stageOf.get(minion) ?? EVERYONE) <= step ? rollout : routed));
+    this.reach(
+      step === EVERYONE
+        ? "finished"
+        : step > 0
+          ? `stage ${place}`
+          : this.isCutOff
+            ? "aborted with no remote"
+            : "aborted",
+    );
     this.take(afterStep(situation, attempt));
   }
 
@@ -179,15 +208,24 @@ class Model {
     const { routed, rollout } = this.state;
     for (const [minion, commit] of this.reads) {
       const isReached = rollout && (this.stageOf.get(minion) ?? EVERYONE) <= rollout.stage;
-      assert.equal(commit, commitOf(isReached ? rollout : routed), `${minion} reads a release that is not its own`);
-      assert(!this.commits[commit].isBad || this.released.has(commit), `${minion} reads what nobody released`);
+      assert.equal(
+        commit,
+        commitOf(isReached ? rollout : routed),
+        `${minion} reads a release that is not its own`,
+      );
+      assert(
+        !this.commits[commit].isBad || this.released.has(commit),
+        `${minion} reads what nobody released`,
+      );
     }
   }
 
   rest() {
-    for (let round = 0; this.reconcile(); round++) assert(round < MOST_ROUNDS, "reconciling does not come to rest");
+    for (let round = 0; this.reconcile(); round++)
+      assert(round < MOST_ROUNDS, "reconciling does not come to rest");
     const { routed, rollout, holds, pin, stale } = this.state;
-    for (const commit of this.reads.values()) assert(!this.aborted.has(commit), "a minion keeps an aborted release");
+    for (const commit of this.reads.values())
+      assert(!this.aborted.has(commit), "a minion keeps an aborted release");
     if (pin) assert(!rollout && commitOf(routed) === commitOf(pin), "a rollback has not reached everyone");
     const isCurrent = pin || (!this.isCutOff && commitOf(rollout ?? routed) === this.commits.length - 1);
     assert.equal(stale === undefined, !!isCurrent && holds.length === 0, `the label is wrong: ${stale}`);
@@ -196,10 +234,27 @@ class Model {
 }
 
 const settings = fc.array(
-  fc.oneof(fc.record({ target: fc.constantFrom(...MINIONS) }), fc.record({ percent: fc.integer({ min: 1, max: 100 }) })),
+  fc.oneof(
+    fc.record({ target: fc.constantFrom(...MINIONS) }),
+    fc.record({ percent: fc.integer({ min: 1, max: 100 }) }),
+  ),
   { minLength: 1, maxLength: 3 },
 );
-const TYPES = ["push", "push", "push", "promote", "promote", "promote", "abort", "release", "rollback", "unpin", "unpin", "cutOff", "newGrains"];
+const TYPES = [
+  "push",
+  "push",
+  "push",
+  "promote",
+  "promote",
+  "promote",
+  "abort",
+  "release",
+  "rollback",
+  "unpin",
+  "unpin",
+  "cutOff",
+  "newGrains",
+];
 const event = fc.record({
   type: fc.constantFrom(...TYPES),
   changes: fc.constantFrom(0, 1, 4, 10, 10),
@@ -219,7 +274,10 @@ test("under random pushes and orders, no minion reads a release out of turn", ()
       for (let look = 0; look < looks; look++) model.reconcile();
     }
   };
-  fc.assert(fc.property(settings, fc.array(event, { maxLength: 30, size: "max" }), holds), { seed: Number(MODEL_SEED), numRuns: Number(MODEL_RUNS) });
+  fc.assert(fc.property(settings, fc.array(event, { maxLength: 30, size: "max" }), holds), {
+    seed: Number(MODEL_SEED),
+    numRuns: Number(MODEL_RUNS),
+  });
   expect([...reached].sort()).toEqual([
     "a push held beside a rollout",
     "a rollback during a rollout",

@@ -163,7 +163,8 @@ it("answers as the OpenAPI file says, on every route", async () => {
   await admin("served", { requests: [{ minion: "db1" }] });
   await admin("master", { master: "one", accepted: ["db1"] });
   await admin("state-runs", { runs: [] });
-  for (const path of ["whoami", "rollout", "rollback-choices", "values?key=db", "history?minion=db1&key=db"]) await look(path);
+  for (const path of ["whoami", "rollout", "rollback-choices", "values?key=db", "history?minion=db1&key=db"])
+    await look(path);
   site.configure({ pillarline: { rollout: [{ target: "db1" }, { target: "web1" }] } });
   await waitFor("the edit", async () => (await look("runs")).runs.some(({ cause }) => cause === "config"));
   site.repo.commit({ "top.sls": TREE["top.sls"], "common.sls": "staged: true\n" });

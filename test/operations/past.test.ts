@@ -18,23 +18,36 @@ async function opened(size: number, files = {}) {
   return Object.assign(fleet, { look, diffOf, nextRun });
 }
 const summary = ({ groups }) =>
-  groups.map(({ status, minions, changes }) => [status, minions, changes.map(({ key, after }) => [key, after])]);
+  groups.map(({ status, minions, changes }) => [
+    status,
+    minions,
+    changes.map(({ key, after }) => [key, after]),
+  ]);
 
 describe("the diff of a run", () => {
   it("finds the one minion that a new target changes, however small the sample", async () => {
     const fleet = await opened(300);
     const run = await fleet.push({ "top.sls": `${TOP}  m177: [unread]\n` });
     const diff = await fleet.diffOf(run, "&limit=3");
-    expect([run.changed, diff.coverage.complete, summary(diff)]).toEqual([1, true, [["changed", ["m177"], [["a", 1]]]]]);
+    expect([run.changed, diff.coverage.complete, summary(diff)]).toEqual([
+      1,
+      true,
+      [["changed", ["m177"], [["a", 1]]]],
+    ]);
   });
 
   it("stays as it was after a grain changes, and shows what the grain did", async () => {
     const fleet = await opened(3);
-    const push = await fleet.push({ "common.sls": `${version(1)}{% if grains.n == 1 %}first: true{% endif %}\n` });
+    const push = await fleet.push({
+      "common.sls": `${version(1)}{% if grains.n == 1 %}first: true{% endif %}\n`,
+    });
     fleet.list(minions(3, (n) => ({ n: [1, 0, 2][n] })));
     const grains = await fleet.nextRun("inventory");
     expect(summary(await fleet.diffOf(push))).toEqual([["changed", ["m1"], [["first", true]]]]);
-    expect((await fleet.diffOf(grains)).groups.flatMap((group) => group.minions).sort()).toEqual(["m0", "m1"]);
+    expect((await fleet.diffOf(grains)).groups.flatMap((group) => group.minions).sort()).toEqual([
+      "m0",
+      "m1",
+    ]);
   });
 
   it("invents nothing after a source is added, and says what cannot be had", async () => {
@@ -46,21 +59,30 @@ describe("the diff of a run", () => {
     const [earlier, own] = [await fleet.diffOf(push), await fleet.diffOf(edit)];
     for (const { counts, groups, coverage } of [earlier, own]) {
       expect(counts["newly-failed"] + counts.fixed).toBe(0);
-      expect(groups.length > 0 || (!coverage.complete && coverage.notes.join().includes("No diff can be had"))).toBe(true);
+      expect(
+        groups.length > 0 || (!coverage.complete && coverage.notes.join().includes("No diff can be had")),
+      ).toBe(true);
     }
     expect(own.groups.flatMap((group) => group.minions).filter((minion) => minion !== "m0")).toEqual([]);
   });
 
   it("that is abandoned stops, and holds up no other", async () => {
-    const slow = (n: number) => `${version(n)}{% for a in range(900) %}{% for b in range(900) if a == grains.n and b == 0 %}x: 1{% endfor %}{% endfor %}\n`;
+    const slow = (n: number) =>
+      `${version(n)}{% for a in range(900) %}{% for b in range(900) if a == grains.n and b == 0 %}x: 1{% endfor %}{% endfor %}\n`;
     const fleet = await opened(2);
     const first = await fleet.push({ "common.sls": version(2) });
     fleet.repo.commit({ "common.sls": slow(3) }, { branch: "slow" });
     const caller = new AbortController();
     const asked = Array.from({ length: 16 }, () =>
-      fetch(`${fleet.url}/api/v1/diff?to=slow`, { headers: { authorization: "Bearer admin" }, signal: caller.signal }).catch(() => {}),
+      fetch(`${fleet.url}/api/v1/diff?to=slow`, {
+        headers: { authorization: "Bearer admin" },
+        signal: caller.signal,
+      }).catch(() => {}),
     );
-    await waitFor("a full queue", async () => (await fleet.api("explain?minion=m0&key=version")).status === 429);
+    await waitFor(
+      "a full queue",
+      async () => (await fleet.api("explain?minion=m0&key=version")).status === 429,
+    );
     caller.abort();
     await Promise.all(asked);
     await waitFor("room", async () => (await fleet.api(`runs/${first.run}/diff`)).status === 200);
@@ -70,7 +92,8 @@ describe("the diff of a run", () => {
 
 describe("blame", () => {
   const BAD = "rack: {{ grains.rack }}\n";
-  const blamed = async (fleet) => (await fleet.look("failures")).failures.map(({ since }) => since.commit?.id);
+  const blamed = async (fleet) =>
+    (await fleet.look("failures")).failures.map(({ since }) => since.commit?.id);
 
   it("goes to the commit that brought the fault, within a push and after a comment above the line", async () => {
     const fleet = await opened(3);
@@ -109,7 +132,15 @@ it("lists the runs that changed a key, with why and where", async () => {
   await fleet.nextRun("inventory");
   expect((await fleet.look("history?minion=m1&key=number&reveal=true")).changes).toMatchObject([
     { cause: "inventory", change: "changed", newGrains: true, before: 11, after: 15, line: 2 },
-    { cause: "push", run: push.run, commits: push.commits, before: 1, after: 11, file: "common.sls", line: 1 },
+    {
+      cause: "push",
+      run: push.run,
+      commits: push.commits,
+      before: 1,
+      after: 11,
+      file: "common.sls",
+      line: 1,
+    },
     { cause: "first", change: "set", after: 1 },
   ]);
   const { stdout } = await fleet.run("history", "m1", "number", "--format", "jsonl");
@@ -121,5 +152,9 @@ it("lists the runs that changed a key, with why and where", async () => {
 it("explains a random value with the one that the minion has", async () => {
   const fleet = await opened(1, { "common.sls": "pick: {{ range(90000) | random }}\n" });
   const [{ pick }] = await fleet.pillars();
-  expect(await fleet.look("explain?minion=m0&key=pick&reveal=true")).toMatchObject({ value: pick, varies: true, sources: [{ value: "<int>" }] });
+  expect(await fleet.look("explain?minion=m0&key=pick&reveal=true")).toMatchObject({
+    value: pick,
+    varies: true,
+    sources: [{ value: "<int>" }],
+  });
 });

@@ -53,7 +53,12 @@ export class Site {
   }
 
   get env() {
-    return { REDIS_URL: this.redis.url, PILLARLINE_API_TOKEN: "admin", PILLARLINE_WEBHOOK_SECRET: "hook", ...this.variables };
+    return {
+      REDIS_URL: this.redis.url,
+      PILLARLINE_API_TOKEN: "admin",
+      PILLARLINE_WEBHOOK_SECRET: "hook",
+      ...this.variables,
+    };
   }
 
   get flags() {

@@ -5,7 +5,7 @@ import { expect, it, onTestFinished } from "vitest";
 import { isUnhealthy } from "../../src/release/stages.js";
 import { fleetOf, version } from "../gate/fleet.js";
 import { useRedis } from "../support/redis.js";
-import { atStage, CANARY, reportRun, staged, versions } from "./support.js";
+import { atStage, CANARY, order, reportRun, staged, versions } from "./support.js";
 
 const redis = useRedis();
 
@@ -67,6 +67,34 @@ it("takes neither silence nor a failure for health", async () => {
   ]);
   await reportRun(fleet, "m1", true);
   await fleet.fresh(commit);
+});
+
+it("aborts for a small stage that fails after a large one has passed", async () => {
+  const fleet = await staged(redis, 31, [
+    { target: "not m0" },
+    { ...CANARY, wait_seconds: 0, wait_for_states: true },
+  ]);
+  await reportRun(fleet, "m0", true);
+  await atStage(fleet, 1, await fleet.send(version(2)));
+  for (let n = 1; n <= 30; n++) await reportRun(fleet, `m${n}`, true);
+  await order(fleet, "promote");
+  await reportRun(fleet, "m0", false);
+  expect((await fleet.held()).stale).toContain("was aborted");
+});
+
+it("lets neither another run that passes nor a late report excuse a failure", async () => {
+  const fleet = await staged(redis, 3, [{ target: "m[01]" }]);
+  await reportRun(fleet, "m1", true);
+  await atStage(fleet, 1, await fleet.send(version(2)));
+  await reportRun(fleet, "m0", false);
+  await reportRun(fleet, "m0", true, { what: "motd" });
+  expect((await fleet.status()).rollout.states).toMatchObject({ failed: 1, passed: 0 });
+
+  await order(fleet, "abort");
+  await reportRun(fleet, "m1", false, { started_seconds_ago: 60 });
+  await order(fleet, "release");
+  await reportRun(fleet, "m1", false);
+  expect((await fleet.held()).stale).toContain("that passed before");
 });
 
 it("hears of state runs only from a master", async () => {

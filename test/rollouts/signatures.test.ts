@@ -6,7 +6,7 @@ import { EMPTY, type Fleet, fleetOf, TOP, version } from "../gate/fleet.js";
 import { writeFiles } from "../support/git.js";
 import { lacks } from "../support/programs.js";
 import { useRedis } from "../support/redis.js";
-import { order, versions } from "./support.js";
+import { atStage, CANARY, order, versions } from "./support.js";
 
 const redis = useRedis();
 
@@ -67,11 +67,13 @@ describe.each(Object.entries(KINDS))("signatures of %s", (program, makeKeys) => 
     const fleet = fleetOf(redis, 2, { "top.sls": TOP.replace("base", "{{ saltenv }}") });
     const { git, as } = makeKeys(fleet);
     const { repo } = fleet;
-    const requireSignatures = () =>
+    const requireSignatures = (settings = {}) => {
       fleet.configure({
         ext_pillar: [{ git: [{ [`${ref} ${repo.url}`]: [{ env: "base" }] }] }],
-        pillarline: { git },
+        pillarline: { git, ...settings },
       });
+      return git;
+    };
     const commit = (common: string, key?: string) => {
       writeFiles(repo.path, { "common.sls": common });
       // As old as the expired key was good, since whoever has that key chooses the date.
@@ -140,6 +142,23 @@ describe.each(Object.entries(KINDS))("signatures of %s", (program, makeKeys) => 
     tag("good");
     await fleet.webhook();
     await fleet.fresh(next);
+  });
+
+  it.skipIf(lacks(program))("takes a rollout no further once its key is off the list", async () => {
+    const { fleet, commit, requireSignatures } = signedFleet();
+    const git = requireSignatures({ rollout: [CANARY] });
+    commit(version(1), "good");
+    await fleet.open();
+    const staged = commit(version(2), "good");
+    await fleet.webhook();
+    await atStage(fleet, 1, staged);
+    for (const file of Object.values<string>(git)) writeFileSync(file, "");
+    await fleet.webhook();
+    await fleet.until("a refusal", ({ stale }) => stale);
+    expect((await fleet.run("promote")).code).toBe(1);
+    expect(await versions(fleet)).toEqual([2, 1]);
+    await order(fleet, "abort");
+    expect(await versions(fleet)).toEqual([1, 1]);
   });
 
   it.skipIf(lacks(program))("lets no order out that is from before they were asked for", async () => {

@@ -190,6 +190,26 @@ it("takes a config edit through the stages, and compiles nobody with it before t
   expect(await versions(fleet)).toEqual([2, 2, 2]);
 });
 
+it("takes no staged config to everyone, by a rollback or after Redis was emptied", async () => {
+  const fleet = await staged(redis, 2, [], {
+    files: { "common.sls": "merges: {{ opts.pillar_merge_lists }}\n" },
+  });
+  await fleet.push({ "unread.sls": "a: 2\n" });
+  fleet.configure({ pillar_merge_lists: true, pillarline: { rollout: [CANARY] } });
+  await atStage(fleet, 1);
+  expect(await fleet.run("rollback", "--run", "1")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("config back"),
+  });
+
+  await redis.client.flushall();
+  await fleet.until("the way out", ({ stale }) => stale.includes("put that back, or promote"));
+  expect((await fleet.ask(1)).error).toContain("has yet to reach this minion");
+  await order(fleet, "promote");
+  await fleet.fresh();
+  expect(await fleet.pillars()).toEqual([{ merges: true }, { merges: true }]);
+});
+
 it("moves every environment that the push reached", async () => {
   const fleet = await staged(redis, 2, [CANARY]);
   fleet.repo.commit({ "top.sls": "dev: {}" }, { branch: "dev" });

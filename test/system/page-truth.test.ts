@@ -23,11 +23,14 @@ describe.skipIf(lacks("chromium"))("the web page in an incident", () => {
     const commit = site.repo.commit({ "common.sls": "version: 2\n" }, { message: "Raise the version" });
     await site.webhook();
     await shows("Stage 1 of 3");
-    for (const text of ["Raise the version", /Waiting .* for Promote/, "1 yet to fetch it", "1 not run yet"]) await shows(text);
+    for (const text of ["Raise the version", /Waiting .* for Promote/, "1 yet to fetch it", "1 not run yet"])
+      await shows(text);
     await link("On 1 of 3 minions").click();
     await now.page.getByRole("row", { name: `web1 1 ${commit.slice(0, 7)} new` }).waitFor();
     await now.page.getByRole("row", { name: `db1 last ${site.first.slice(0, 7)} old` }).waitFor();
-    await site.api("state-runs", { body: { runs: [{ minion: "web1", what: "highstate", passed: true, started_seconds_ago: 0 }] } });
+    await site.api("state-runs", {
+      body: { runs: [{ minion: "web1", what: "highstate", passed: true, started_seconds_ago: 0 }] },
+    });
     await now.page.getByRole("row", { name: /web1.*passed/ }).waitFor();
 
     for (const name of ["Promote…", "Promote"]) await press(name);
@@ -94,7 +97,10 @@ describe.skipIf(lacks("chromium"))("the web page in an incident", () => {
 
   it.each(["serve", "Redis"])("shows no green and no none while %s is frozen", async (what) => {
     const serving = await serve();
-    const pid = what === "serve" ? serving.child.pid : Number(/process_id:(\d+)/.exec(await now.redis.client.info("server"))[1]);
+    const pid =
+      what === "serve"
+        ? serving.child.pid
+        : Number(/process_id:(\d+)/.exec(await now.redis.client.info("server"))[1]);
     const whileFrozen = async (look: () => Promise<unknown>) => {
       process.kill(pid, "SIGSTOP");
       await look().finally(() => process.kill(pid, "SIGCONT"));
@@ -115,7 +121,9 @@ describe.skipIf(lacks("chromium"))("the web page in an incident", () => {
   it("recovers from an outage by itself, follows events, and knows no failures of a minion that there is not", async () => {
     await serve();
     await signIn();
-    await now.page.route("**/api/v1/runs", (route) => route.fulfill({ status: 503, json: { error: "Redis cannot be reached" } }));
+    await now.page.route("**/api/v1/runs", (route) =>
+      route.fulfill({ status: 503, json: { error: "Redis cannot be reached" } }),
+    );
     await link("Runs").click();
     await shows("Redis cannot be reached");
     await now.page.unrouteAll();
@@ -136,21 +144,33 @@ describe.skipIf(lacks("chromium"))("the web page in an incident", () => {
     const remote = await serveHttp(site.folder, { tls });
     onTestFinished(() => void [keyring.remove(), remote.stop()]);
     const secrets = { word: "café 日本語", cert: '-----BEGIN-----\n  "a\\b"\n-----END-----' };
-    const lines = Object.entries(secrets).map(([key, text]) => `${key}: ${JSON.stringify(keyring.encrypt(text))}\n`);
+    const lines = Object.entries(secrets).map(
+      ([key, text]) => `${key}: ${JSON.stringify(keyring.encrypt(text))}\n`,
+    );
     site.repo.commit({ "hosts/db1.sls": `#!yaml|gpg\n${lines.join("")}` }, { message: "Add the secrets" });
-    site.configure({ ext_pillar: [{ git: [`master ${remote.url}/repo`] }], gpg_keydir: keyring.folder, pillarline: { git: { ca_file: caFile } } });
+    site.configure({
+      ext_pillar: [{ git: [`master ${remote.url}/repo`] }],
+      gpg_keydir: keyring.folder,
+      pillarline: { git: { ca_file: caFile } },
+    });
     site.variables = { PILLARLINE_STORE_KEY: "none" };
     await serve();
     await signIn();
     await open("#/minion?id=db1");
     await press("Reveal values");
     await shows(secrets.word);
-    const copied = await pillar().locator(".quoted").evaluateAll((values) => values.map((value) => (getSelection().selectAllChildren(value), getSelection().toString())));
+    const copied = await pillar()
+      .locator(".quoted")
+      .evaluateAll((values) =>
+        values.map((value) => (getSelection().selectAllChildren(value), getSelection().toString())),
+      );
     expect(copied.slice(-2)).toEqual(Object.values(secrets));
 
     await site.push({ "common.sls": "version: 2\n" });
     await shows("version: 2", pillar());
-    expect((await site.api("events")).body.events.filter(({ action }) => action === "reveal")).toHaveLength(1);
+    expect((await site.api("events")).body.events.filter(({ action }) => action === "reveal")).toHaveLength(
+      1,
+    );
 
     await link("word").click();
     await shows("Add the secrets", now.page.getByRole("complementary"));
@@ -169,7 +189,9 @@ describe.skipIf(lacks("chromium"))("the web page in an incident", () => {
 
   it("explains the key that was clicked, however far down", async () => {
     const many = Array.from({ length: 1600 }, (_, n) => `key${n}: ${n}\n`).join("");
-    now.site.repo.commit({ "common.sls": `mysql: {port: 3306}\n"mysql:port": 3307\n80: a\n"80": b\n"": c\n${many}` });
+    now.site.repo.commit({
+      "common.sls": `mysql: {port: 3306}\n"mysql:port": 3307\n80: a\n"80": b\n"": c\n${many}`,
+    });
     await serve();
     await signIn();
     await open("#/minion?id=db1&key=key1599");
@@ -197,7 +219,10 @@ describe.skipIf(lacks("chromium"))("the web page in an incident", () => {
 
   it("fits a phone: the winner, a way to close it, and a diff's After", async () => {
     await serve();
-    const { run } = await now.site.push({ "hosts/web1.sls": "version: 7\n", "common.sls": `${TREE["common.sls"]}more: 1\n` });
+    const { run } = await now.site.push({
+      "hosts/web1.sls": "version: 7\n",
+      "common.sls": `${TREE["common.sls"]}more: 1\n`,
+    });
     await now.page.setViewportSize(PHONE);
     const isOnScreen = async (locator) => {
       const { x, y, width, height } = await locator.first().boundingBox();

@@ -137,7 +137,9 @@ describe.skipIf(lacks("chromium"))("the web page", () => {
     await serve();
     await signIn();
     writeFileSync(now.site.inventory, "{");
-    const problem = now.page.getByRole("status").filter({ hasText: /Problem in process \d+ on .*minions\.json/ });
+    const problem = now.page
+      .getByRole("status")
+      .filter({ hasText: /Problem in process \d+ on .*minions\.json/ });
     await problem.waitFor();
     writeFileSync(now.site.inventory, JSON.stringify(MINIONS));
     await problem.waitFor({ state: "detached" });
@@ -197,7 +199,7 @@ describe.skipIf(lacks("chromium"))("the web page", () => {
       "20: 1.0",
       "3: 12345678901234567890123",
     ]);
-    await shows('{20: 1.0, 3: 12345678901234567890123}', explanation);
+    await shows("{20: 1.0, 3: 12345678901234567890123}", explanation);
 
     await link("Minions").click();
     await link("db1").click();

@@ -52,19 +52,21 @@ export class ValueWarnings {
   private lostDigits({ document: { source }, space }: Rendered): Notice[] {
     if (source === undefined) return [];
     let numbers: Set<number> | undefined;
-    return [...source.text.matchAll(LOSES_A_DIGIT)].flatMap(({ 1: before = "", 2: written = "", index: start }) => {
-      const index = start + before.length;
-      const span = source.spanAt(index);
-      const file = space.known(span.file);
-      const isFloat = written.includes(".");
-      const message = `a number here loses its ${isFloat ? "last" : "first"} 0, as ${isFloat ? "1.10 becomes 1.1" : "01 becomes 1"}; put it in quotes`;
-      // The same text may be inside a block of text, or in quotes.
-      const warn = () =>
-        (numbers ??= offsetsOfNumbers(source.text)).has(index)
-          ? warningAt("lost-digit", message, span, file)
-          : undefined;
-      return this.remembered.get(file, `digit ${span.line} ${span.column} ${written}`, warn) ?? [];
-    });
+    return [...source.text.matchAll(LOSES_A_DIGIT)].flatMap(
+      ({ 1: before = "", 2: written = "", index: start }) => {
+        const index = start + before.length;
+        const span = source.spanAt(index);
+        const file = space.known(span.file);
+        const isFloat = written.includes(".");
+        const message = `a number here loses its ${isFloat ? "last" : "first"} 0, as ${isFloat ? "1.10 becomes 1.1" : "01 becomes 1"}; put it in quotes`;
+        // The same text may be inside a block of text, or in quotes.
+        const warn = () =>
+          (numbers ??= offsetsOfNumbers(source.text)).has(index)
+            ? warningAt("lost-digit", message, span, file)
+            : undefined;
+        return this.remembered.get(file, `digit ${span.line} ${span.column} ${written}`, warn) ?? [];
+      },
+    );
   }
 
   private emptyBlocks({ result, trace: { contributions } }: Traced): Notice[] {

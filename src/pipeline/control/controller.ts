@@ -51,7 +51,11 @@ export class Controller {
     this.runs = new Coalescer((env) => this.look(env));
     // Apart from the runs, so that a slow receiver holds none up.
     this.notices = new Coalescer((env) => notifier.check(env));
+    // No report was taken while Redis was away.
+    const listenAnew = () => (this.listeningSince = undefined);
+    context.store.redis.on("ready", listenAnew);
     background.onStop(
+      () => void context.store.redis.off("ready", listenAnew),
       () => this.runs.idle(),
       () => this.notices.idle(),
       () => queue.close(),

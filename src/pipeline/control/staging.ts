@@ -27,7 +27,8 @@ export async function planStages(
         new Set(await findMatching(store, { env, target, nodegroups: config.nodegroups }, minions)),
       );
   }
-  return assignStages(settings, minions, matching);
+  const elsewhere = changes.flatMap(({ minion, after }) => (after?.isElsewhere ? minion : []));
+  return assignStages(settings, minions, matching, new Set(elsewhere));
 }
 
 /** Stages what the rollout has kept for the step. Gives whom it must compile, or undefined if the run is closed. */

@@ -21,10 +21,14 @@ export async function steer(
   const { rollout, now } = view;
   const stage = rollout && !rollout.order ? currentStage(rollout) : undefined;
   if (!rollout || !stage) return false;
-  const tally = await readTally(store, rollout);
-  if (isUnhealthy(tally, config.settings.rollout_abort_percent)) {
+  // The stage counts by itself too, or the many that passed before it would hide its failure.
+  const [all, tally] = await Promise.all([
+    readTally(store, rollout),
+    readTally(store, rollout, rollout.stage),
+  ]);
+  if ([all, tally].some((some) => isUnhealthy(some, config.settings.rollout_abort_percent))) {
     const who =
-      tally.regressed === 1 ? "1 minion fails a state run" : `${tally.regressed} minions fail state runs`;
+      all.regressed === 1 ? "1 minion fails a state run" : `${all.regressed} minions fail state runs`;
     await abortByItself(store, view, `${who} that passed before`);
     return true;
   }

@@ -57,16 +57,12 @@ export class SourceFetcher {
     }
   }
 
-  /** For a commit that no fetch has just vouched for: that of a pin, or of a hold from before signatures were asked for. */
-  async vouchFor({ env, routed, rollout, heads }: EnvironmentView, snapshot: StoredSnapshot): Promise<void> {
+  /** For a commit that no fetch has just vouched for: that of a pin or a rollout, or of a hold from before signatures were asked for. */
+  async vouchFor({ env, routed, heads }: EnvironmentView, snapshot: StoredSnapshot): Promise<void> {
     const { config } = this.context;
     if (config.settings.git.allowed_signers === undefined && config.settings.git.signing_keys === undefined)
       return;
-    const vouched = [
-      routed?.snapshot,
-      rollout?.snapshot,
-      ...[...parseHeads(heads).values()].map(({ trees }) => trees),
-    ];
+    const vouched = [routed?.snapshot, ...[...parseHeads(heads).values()].map(({ trees }) => trees)];
     const options = { signal: this.signal };
     for (const request of requestsOf(config, [env])) {
       const tree = snapshot[request.key];

@@ -42,7 +42,7 @@ export async function hearMaster(context: Context, report: MasterReport): Promis
   const deleted = report.deleted.filter((minion) => !listed.has(minion) && known.get(minion) !== "deleted");
   await noteKeys(store, master, added, "accepted");
   await noteKeys(store, master, deleted, "deleted");
-  if (added.length > 0) await reinstate(store, listed);
+  await reinstate(store, listed);
 
   for (const minion of deleted) known.set(minion, "deleted");
   const unlisted = [...known.keys()].filter((minion) => !listed.has(minion));
@@ -91,6 +91,7 @@ async function retire(store: Store, gone: readonly string[], now: number): Promi
 /** A minion whose key is back no longer leaves. */
 async function reinstate(store: Store, accepted: ReadonlySet<string>): Promise<void> {
   const back = (await listRetired(store)).filter((minion) => accepted.has(minion));
+  if (back.length === 0) return;
   await putMinions(store, await readMinions(store, back));
   await noteDepartures(store, back);
   await setRetired(store, back, false);

@@ -25,7 +25,7 @@ export async function noteStateRuns(
 ): Promise<void> {
   const { store } = context;
   for (const name of new Set(runs.map((run) => run.name))) {
-    const { env, rollout } = await viewEnvironment(store, await environmentFor(context, name));
+    const { env, rollout, environment } = await viewEnvironment(store, await environmentFor(context, name));
     const here = runs.filter((run) => run.name === name);
     const minions = here.map(({ minion }) => minion);
     const [known, stages] = await Promise.all([
@@ -34,14 +34,21 @@ export async function noteStateRuns(
     ]);
     for (const { minion, what, passed, startedSecondsAgo } of here) {
       const outcomes = known.get(minion) ?? [];
-      const reachedAt = rollout?.stages.find(({ number }) => number === stages?.get(minion))?.startedAt;
-      if (rollout && reachedAt !== undefined) {
+      const startedAt = receivedAt - startedSecondsAgo * 1000;
+      const stage = rollout?.stages.find(({ number }) => number === stages?.get(minion));
+      if (rollout && stage?.startedAt !== undefined) {
         // It may have had either release.
-        if (receivedAt - startedSecondsAgo * 1000 < reachedAt) continue;
-        await noteVerdict(store, env, rollout, minion, verdictOn(passed, new Map(outcomes).get(what)));
-        // Or the next try would be excused for the same failure.
-        if (!passed) continue;
+        if (startedAt < stage.startedAt) continue;
+        await noteVerdict(
+          store,
+          env,
+          rollout,
+          { minion, stage: stage.number, what },
+          verdictOn(passed, new Map(outcomes).get(what)),
+        );
       }
+      // A failure on a rollout's release, even one that has since been taken back, must not excuse the next try.
+      if (!passed && (stage?.startedAt !== undefined || startedAt < Number(environment.changed_at))) continue;
       const latest = [...outcomes.filter(([other]) => other !== what), [what, passed] as const].slice(
         -MOST_OUTCOMES,
       );

@@ -5,7 +5,7 @@ local run = key('run', ARGV[1])
 if call('PTTL', run) == -1 then return 0 end
 
 call('UNLINK', run)
-for _, parts in ipairs({ { 'entries', 'causes', 'listings', 'held', 'limited', 'stages' }, ROLLOUT_SETS }) do
+for _, parts in ipairs({ { 'entries', 'causes', 'listings', 'held', 'limited', 'outdated', 'verdicts' }, ROLLOUT_SETS }) do
   for _, part in ipairs(parts) do call('UNLINK', run .. ':' .. part) end
 end
 for _, minion in ipairs(call('SPOP', run .. ':records', 500)) do call('UNLINK', run .. ':record:' .. minion) end

@@ -7,7 +7,8 @@
 local call = redis.call
 local META, ENVIRONMENTS, INVENTORY = 'pillarline:meta', 'pillarline:scopes', 'pillarline:inventory'
 local JOINED = 'pillarline:joined'
-local ROLLOUT_SETS = { 'outdated', 'unfetched', 'silent', 'passed', 'regressed', 'failing', 'failed' }
+-- A rollout's sorted sets, in which each minion has its stage for a score.
+local ROLLOUT_SETS = { 'stages', 'unfetched', 'silent', 'passed', 'regressed', 'failing', 'failed' }
 
 -- A newer release may take Redis over while this process is still running.
 local storedFormat = tonumber(call('HGET', META, 'format')) or FORMAT
@@ -158,9 +159,10 @@ local function forget(env, minion)
     local kept = key('run', rollout) .. ':'
     call('UNLINK', kept .. 'record:' .. minion)
     call('HDEL', kept .. 'entries', minion)
-    call('ZREM', kept .. 'stages', minion)
+    call('HDEL', kept .. 'verdicts', minion)
+    call('SREM', kept .. 'outdated', minion)
     call('SREM', kept .. 'records', minion)
-    for _, set in ipairs(ROLLOUT_SETS) do call('SREM', kept .. set, minion) end
+    for _, set in ipairs(ROLLOUT_SETS) do call('ZREM', kept .. set, minion) end
   end
 end
 

@@ -19,8 +19,8 @@ for i = 5, #ARGV do
     lacking[#lacking + 1] = minion
   end
   if isWatched and call('SISMEMBER', key('elsewhere', env), minion) == 0 then
-    call('SADD', kept .. ':silent', minion)
-    call('SADD', kept .. ':unfetched', minion)
+    local stage = call('ZSCORE', kept .. ':stages', minion)
+    for _, set in ipairs(stage and { ':silent', ':unfetched' } or {}) do call('ZADD', kept .. set, stage, minion) end
   end
 end
 return lacking

@@ -47,7 +47,7 @@ const ATTEMPTS = 10;
 
 /** For a cause that comes to light in the routed release. */
 export function firstSeen({ run, commits }: StoredEnvironment, at: number): FirstSeen {
-  return { run: Number(run), at, commits: parseList(commits) };
+  return { run: Number(run), at, commits: parseList(commits), commit: null };
 }
 
 /** By minion, the ids of its causes, as the routed release has them even while it is being folded. */

@@ -1,5 +1,6 @@
 import { RESTORING, SETUP_FAULT } from "../../release/plan.js";
 import { isHoldReason } from "../../release/route.js";
+import { commitsOf } from "../../release/snapshot.js";
 import { shellWord } from "../../values/shell-word.js";
 import { prependSealed, readSealed } from "../encryption/sealed-list.js";
 import { listEnvironments } from "../environments.js";
@@ -8,6 +9,7 @@ import { resolveName } from "../names.js";
 import { parseList } from "../record.js";
 import { type Location, readLocation } from "../signals.js";
 import type { Store } from "../store.js";
+import { readVersions } from "../versions.js";
 import { type EnvironmentView, viewEnvironment } from "../view.js";
 import { type Commit, readCommits } from "./commits.js";
 import { type Failure, type FailureQuery, readFailures } from "./failures.js";
@@ -91,7 +93,7 @@ async function toReports(
   if (failures.length === 0) return [];
   const location = await readLocation(store);
   const reports = failures.map(async (failure): Promise<Report> => {
-    const [commit = null] = await readCommits(store, failure.since.commit ? [failure.since.commit] : []);
+    const [commit = null] = await readCommits(store, await blamedFor(store, view, failure));
     const run = failure.held ? failure.since.run : view.routed?.run;
     return {
       ...failure,
@@ -104,10 +106,24 @@ async function toReports(
   return Promise.all(reports);
 }
 
+/** Format 1 recorded no commit, and stands for those that were new in the run, with that of the broken file first. */
+async function blamedFor(
+  store: Store,
+  view: EnvironmentView,
+  { since, error, count }: Failure,
+): Promise<string[]> {
+  if (since.commit !== undefined || count !== undefined) return since.commit ? [since.commit] : [];
+  const versions = [...view.holds.slice(0, 1), ...(await readVersions(store, view.env))];
+  const at = versions.findIndex(({ run }) => run === since.run);
+  const before = at === -1 ? since.commits : commitsOf(versions[at + 1]?.snapshot ?? {});
+  const added = since.commits.filter((commit) => !before.includes(commit));
+  return added.sort((a, b) => Number(b === error.commit) - Number(a === error.commit));
+}
+
 /** Neither a hold nor a restore is a failure by itself. */
 function reportStaleness({ env, environment }: EnvironmentView): Report[] {
   const { stale: message } = environment;
-  if (message === undefined || message === RESTORING || isHoldReason(message)) return [];
+  if (message === undefined || message.startsWith(RESTORING) || isHoldReason(message)) return [];
   const { pillarenv = null, saltenv = null } = environmentNamed(env);
   const since = {
     run: Number(environment.run ?? 0),

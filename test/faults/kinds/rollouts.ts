@@ -22,7 +22,9 @@ class Staged {
     this.due = 1;
     world.reader.turn = { marker, isDue: (minion) => REACHED[this.due].includes(minion) };
     // A minion that fails has no change to stage.
-    const hosts = Object.keys(world.remote.history.trees.get(world.remote.head)).filter((path) => path.startsWith("hosts/"));
+    const hosts = Object.keys(world.remote.history.trees.get(world.remote.head)).filter((path) =>
+      path.startsWith("hosts/"),
+    );
     const common = `common: staged\nlist: [common]\nname: {{ grains.id }}\n${marker}: true\n`;
     await world.pushFiles({ "common.sls": common, ...Object.fromEntries(hosts.map((path) => [path, null])) });
   }
@@ -53,7 +55,11 @@ class Staged {
   }
 }
 
-function fault(name: string, stages: Fault["stages"], inject: (world: World, staged: Staged, stage: Stage) => Promise<void>): Fault {
+function fault(
+  name: string,
+  stages: Fault["stages"],
+  inject: (world: World, staged: Staged, stage: Stage) => Promise<void>,
+): Fault {
   return {
     name,
     layout: "serve",
@@ -90,12 +96,16 @@ export const ROLLOUT_FAULTS: Fault[] = [
     await staged.push();
     await staged.reaches(1);
   }),
-  fault("kill -9 as a push replaces a rollout", ["render", "gate", ...STEPS], async (world, staged, stage) => {
-    await staged.order("promote");
-    await staged.reaches(2);
-    await killAt(world, stage, () => staged.push());
-    await staged.reaches(1);
-  }),
+  fault(
+    "kill -9 as a push replaces a rollout",
+    ["render", "gate", ...STEPS],
+    async (world, staged, stage) => {
+      await staged.order("promote");
+      await staged.reaches(2);
+      await killAt(world, stage, () => staged.push());
+      await staged.reaches(1);
+    },
+  ),
   fault("Redis emptied during a promote", STEPS, async (world, staged, stage) => {
     const held = await world.stopAt(stage, () => staged.order("promote"));
     await world.redis.ask("FLUSHALL");

@@ -31,7 +31,8 @@ export function usePage() {
     open,
     heading,
     newTab,
-    shows: (text: string | RegExp, within: Page | Locator = now.page) => within.getByText(text).first().waitFor(),
+    shows: (text: string | RegExp, within: Page | Locator = now.page) =>
+      within.getByText(text).first().waitFor(),
     link: (name: string) => now.page.getByRole("link", { name, exact: true }),
     press: (name: string) => now.page.getByRole("button", { name, exact: true }).click(),
     pillar: () => region("Pillar"),

@@ -928,8 +928,14 @@ def salt_compile() -> Any:
 
 
 def master_name(opts: Mapping[str, Any]) -> str:
-    """Stands for one set of accepted keys. Masters may well share an id."""
-    return f"{socket.gethostname()}:{opts.get('pki_dir')}"
+    """Stands for one set of accepted keys. Masters may well share an id, a key and even a host name."""
+    name = f"{socket.gethostname()}:{opts.get('pki_dir')}"
+    # A link is made in one step, so workers that race agree on its text.
+    link = os.path.join(str(opts.get("cachedir")), "pillarline-master")
+    with contextlib.suppress(OSError):
+        if not os.path.islink(link):
+            os.symlink(os.urandom(8).hex(), link)
+    return f"{name}:{os.readlink(link)}" if os.path.islink(link) else name
 
 
 def salt_version() -> int | None:
