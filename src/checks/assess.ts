@@ -1,7 +1,7 @@
 // Puts one minion's pillar to the checks.
 import type { CompileConfig } from "../compile/config.js";
 import { asRenderError, reachedThrough } from "../compile/diagnostics.js";
-import { fileOfRead } from "../compile/files/reads.js";
+import { fileOfRead, fileRead } from "../compile/files/reads.js";
 import { isFault, type Snapshot } from "../compile/files/worktree.js";
 import { processMemory } from "../compile/memory.js";
 import { usedStandIns } from "../compile/outside/outside.js";
@@ -16,6 +16,7 @@ import type { KeyPath } from "../values/key-path.js";
 import { meter } from "../values/meter.js";
 import type { Breach, Check, Examined } from "./check.js";
 import { PrivateView } from "./private-view.js";
+import { isUnknown } from "./unknown.js";
 import { type Place, type Violation, violationOf } from "./violation.js";
 
 /** A value that no other minion of a `unique` check may have. */
@@ -60,7 +61,9 @@ export function assess(checks: readonly Check[], traced: Traced, terms: Terms): 
   let current = checks[0] as Check;
   const runAll = () => {
     for (current of checks) {
-      if (current.target && !examined.matches(current.target)) continue;
+      const applies = !current.target || examined.matches(current.target);
+      if (applies === undefined) open.push(current);
+      if (!applies) continue;
       const verdict = current.test(examined);
       for (const breach of verdict.breaches) breaches.push([current, breach]);
       if (verdict.isOpen) open.push(current);
@@ -94,8 +97,21 @@ function examine(
   const { pillar, reads, warnings } = result;
   const own = minion.grains.get("id") === id ? minion.grains : withEntries(minion.grains, { id });
   const viewGrains = (): Dict => new PrivateView(own, ([name]) => void read.add(name as string));
+  const hasUnknowns =
+    (terms.isBlind === true && reads.decrypted) ||
+    usedStandIns(reads.calls) ||
+    warnings.some(({ code }) => code === "undecrypted-block");
   const subject = { minionId: () => id, grains: viewGrains(), pillar, warn() {} };
-  const matched = new Map<Predicate, boolean>();
+  const matched = new Map<Predicate, boolean | undefined>();
+  const match = (target: Predicate) => {
+    if (!hasUnknowns) return target(subject);
+    let metUnknown = false;
+    const isMatch = target({
+      ...subject,
+      pillar: new PrivateView(pillar, (_path, value) => void (metUnknown ||= isUnknown(value))),
+    });
+    return metUnknown ? undefined : isMatch;
+  };
   return {
     id,
     pillar,
@@ -105,12 +121,26 @@ function examine(
     get files() {
       return reads.files;
     },
-    hasUnknowns:
-      (terms.isBlind === true && reads.decrypted) ||
-      usedStandIns(reads.calls) ||
-      warnings.some(({ code }) => code === "undecrypted-block"),
-    matches: (target) => matched.get(target) ?? (matched.set(target, target(subject)).get(target) as boolean),
+    links: linksIn(terms.snapshot),
+    hasUnknowns,
+    matches: (target) => (matched.has(target) ? matched : matched.set(target, match(target))).get(target),
   };
+}
+
+const knownLinks = new WeakMap<Snapshot, Examined["links"]>();
+
+function linksIn(snapshot: Snapshot): Examined["links"] {
+  const links =
+    knownLinks.get(snapshot) ??
+    new Map(
+      [...snapshot].flatMap(([key, tree]) =>
+        Object.entries((!isFault(tree) && tree.links) || {}).map(
+          ([path, own]) => [fileRead(key, path), own] as const,
+        ),
+      ),
+    );
+  knownLinks.set(snapshot, links);
+  return links;
 }
 
 /** Undefined for the whole pillar, and for a value that no file has set. */

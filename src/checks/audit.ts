@@ -1,4 +1,6 @@
 // Everything that the checks and the built-in warnings find in a fleet, for `check` and `diff`.
+import { isFault } from "../compile/files/worktree.js";
+import { globMatcher } from "../values/fnmatch.js";
 import type { Diagnostic } from "../compile/result.js";
 import type { Selection } from "../compile/selection.js";
 import { isWithheld } from "../inspect/diff/stand-ins.js";
@@ -91,10 +93,30 @@ export class Audit {
       }
     }
     for (const warning of isWholeFleet ? this.selections.ofFleet() : []) this.warn(warning);
+    for (const check of isWholeFleet ? this.checks.checks : []) this.warnIfIdle(check);
     const rank = ({ level }: Finding) => Number(level !== "error");
     return [...this.found.values(), ...duplicates].sort(
       (a, b) => rank(a) - rank(b) || b.minions.length - a.minions.length,
     );
+  }
+
+  /** As after the folder that it guards has been renamed. */
+  private warnIfIdle(check: Check): void {
+    const { file } = check.fields;
+    if (file === undefined) return;
+    const isCovered = globMatcher(file);
+    if (
+      [...this.terms.snapshot.values()].some(
+        (tree) => !isFault(tree) && tree.paths().some((path) => isCovered(path)),
+      )
+    )
+      return;
+    const { diagnostic } = violationOf(check, `no file matches ${file}, so it guards nothing`);
+    this.warn({
+      check: "unmatched-target",
+      level: "warning",
+      diagnostic: { ...diagnostic, code: "doubtful" },
+    });
   }
 
   private warn(warning: Notice, minion?: string): void {

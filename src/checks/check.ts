@@ -14,9 +14,12 @@ export interface Examined {
   readonly pillar: Dict;
   /** See reads.ts. */
   readonly files: ReadonlySet<string>;
+  /** By the read of a link, the path that it leads to. */
+  readonly links: ReadonlyMap<string, string>;
   /** Whether some values stand for others: see unknown.ts. */
   readonly hasUnknowns: boolean;
-  readonly matches: (target: Predicate) => boolean;
+  /** Undefined if that rests on such a value. */
+  readonly matches: (target: Predicate) => boolean | undefined;
 }
 
 /** It holds no value. */

@@ -149,7 +149,10 @@ export class FolderReader {
     };
     const kind = kinds[0] as (typeof KINDS)[number];
     return {
-      id: hash("sha256", JSON.stringify([fields.name, kind, fields.unique])).slice(0, 8),
+      id: hash(
+        "sha256",
+        JSON.stringify([fields.name, kind, fields.unique, fields.unique && fields.target]),
+      ).slice(0, 8),
       fields,
       place: { file: document.file, line: document.lineOf([index]) },
       documents,

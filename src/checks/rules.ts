@@ -1,5 +1,6 @@
 // The checks that need no schema.
 import { fileOfRead } from "../compile/files/reads.js";
+import { maskSource } from "../inspect/mask/mask.js";
 import { maskMessage } from "../inspect/mask/message.js";
 import { Environment } from "../jinja/environment.js";
 import { saltFilters, saltTests } from "../salt/filters/index.js";
@@ -11,10 +12,13 @@ import { findPath, type KeyPath, valueAt } from "../values/key-path.js";
 import { LimitError } from "../values/meter.js";
 import { StandIn } from "../values/stand-in.js";
 import type { Value } from "../values/value.js";
-import { OPEN, PASSED, type Test } from "./check.js";
+import { type Breach, OPEN, PASSED, type Test } from "./check.js";
 import { PrivateView } from "./private-view.js";
 import { canonical, toJson } from "./schema/json.js";
 import { holdsUnknown, isUnknown, mayBeHidden } from "./unknown.js";
+
+/** A key in brackets after a name, or else any quoted text. */
+const QUOTED = /((?<=[\w\]])\[(?:"[^"]*"|'[^']*')\])|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/g;
 
 let jinja: Environment | undefined;
 
@@ -24,6 +28,11 @@ export function assertTest(expression: string): Test {
   if (/^\s*\{[{%]/.test(expression) || expression.includes("%}"))
     throw new RenderError("template-syntax", "it must be one expression, with no {{ }} or {% %} around it");
   const template = jinja.compile(`{% if ${expression} %}true{% endif %}`, "");
+  // A quoted text may be the very secret. A number is a bound, as in a schema's message.
+  const shown = expression
+    .trim()
+    .replace(/\s+/g, " ")
+    .replace(QUOTED, (text, key?: string) => key ?? maskSource(text, false));
   return ({ id, grains, pillar, hasUnknowns }) => {
     let subject: KeyPath = [];
     let [metUnknown, isAbsent] = [false, false];
@@ -35,7 +44,7 @@ export function assertTest(expression: string): Test {
       return new StandIn(undefined, value as string);
     });
     const variables = new Map<string, Value>().set("pillar", view).set("grains", grains);
-    let problem = `${expression.trim().replace(/\s+/g, " ")} is false`;
+    let problem = `${shown} is false`;
     try {
       if (template.render({ variables }).text !== "") return PASSED;
     } catch (error) {
@@ -69,10 +78,14 @@ export function onlyTest(glob: string, readers: Predicate, only: string): Test {
     const { path } = fileOfRead(read) ?? {};
     return path !== undefined && isCovered(path) && path;
   });
-  return ({ files, matches }) => {
-    const covered: string[] = [];
-    for (const read of files) if (coveredBy(read)) covered.push(read);
-    if (covered.length === 0 || matches(readers)) return PASSED;
-    return { breaches: covered.map((read) => ({ problem: `${coveredBy(read)} is only for ${only}`, read })) };
+  return ({ files, links, matches }) => {
+    const breaches: Breach[] = [];
+    for (const read of files) {
+      const real = links.get(read);
+      const path = coveredBy(read) || (real !== undefined && isCovered(real) && real);
+      if (path) breaches.push({ problem: `${path} is only for ${only}`, read });
+    }
+    const isAllowed = breaches.length === 0 || matches(readers);
+    return isAllowed === undefined ? OPEN : isAllowed ? PASSED : { breaches };
   };
 }

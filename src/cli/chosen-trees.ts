@@ -69,5 +69,5 @@ function manifestOf(tree: Worktree, { blobs }: GitTrees) {
     blobs.set(tree.blobId(path), content);
     return tree.blobId(path);
   });
-  return makeManifest(tree.paths(), contents, tree.commit);
+  return makeManifest(tree.paths(), contents, tree.commit, tree.links);
 }

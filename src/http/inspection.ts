@@ -81,6 +81,8 @@ export function addInspectionRoutes(router: Router, service: () => Service): voi
       );
       const changes = await describeKeyChanges(
         store,
+        question.env,
+        clones(),
         await service().inspector.ask({ topic: "history", ...question }, signal),
       );
       return `{"changes": [${changes.map((change) => printKeyChange(change, true)).join(", ")}]}`;

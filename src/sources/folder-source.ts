@@ -39,7 +39,7 @@ export class FolderSource {
       );
     }
     this.hashed = hashed;
-    return makeManifest(listing.paths, contents);
+    return makeManifest(listing.paths, contents, undefined, listing.links);
   }
 
   readBlobs(manifest: Manifest, ids: readonly string[]): Map<string, Uint8Array> {

@@ -24,7 +24,7 @@ export async function openFolder(
 ): Promise<Worktree | Fault | undefined> {
   const listing = await listFolder(folder, config, dataDir);
   if (listing === undefined || isFault(listing)) return listing;
-  const { paths, locations } = listing;
+  const { paths, locations, links } = listing;
   const find = pathFinder(paths, (index) => typeof locations[index] !== "string");
   const contents = new Map<string, Uint8Array | Fault>();
   const ids = new Map<string, string>();
@@ -39,6 +39,7 @@ export async function openFolder(
     return isFault(content) ? faultIdOf(content) : blobIdOf(content);
   };
   return {
+    links,
     paths: () => paths,
     has: (path) => (locations[find(path)] ?? BROKEN_LINK) !== BROKEN_LINK,
     blobId: (path) => remembered(ids, path, identify),

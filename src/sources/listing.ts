@@ -1,9 +1,15 @@
 import { CLOSED_FOLDER, type Fault } from "../compile/files/worktree.js";
 import { BROKEN_LINK } from "./manifest.js";
 
-/** One name in a folder, with any symbolic link followed. A `location` means something only to its source. */
+/** One name in a folder, with any symbolic link followed. A `location` means something only to its source, and
+ * a file's `realPath` is in the terms of the folders' locations. */
 export type Entry =
-  | { readonly name: string; readonly kind: "file" | "folder"; readonly location: string }
+  | {
+      readonly name: string;
+      readonly kind: "file" | "folder";
+      readonly location: string;
+      readonly realPath?: string;
+    }
   | {
       readonly name: string;
       readonly kind: "bad-file" | "bad-folder";
@@ -14,6 +20,7 @@ export type Entry =
 export interface Listing {
   readonly paths: readonly string[];
   readonly locations: readonly (string | Fault)[];
+  readonly links: Readonly<Record<string, string>>;
 }
 
 export function brokenLink(name: string): Entry[] {
@@ -32,6 +39,7 @@ export async function listFiles(
   entriesOf: (folder: string) => Promise<readonly Entry[]> | readonly Entry[],
 ): Promise<Listing | Fault> {
   const files: [path: string, location: string | Fault][] = [];
+  const links: [path: string, own: string][] = [];
   let seen = 0;
 
   async function visit(
@@ -46,8 +54,12 @@ export async function listFiles(
       const path = prefix + entry.name;
       if ("fault" in entry)
         files.push([entry.kind === "bad-file" ? path : path + CLOSED_FOLDER, entry.fault(path)]);
-      else if (entry.kind === "file") files.push([path, entry.location]);
-      else {
+      else if (entry.kind === "file") {
+        const { location, realPath = location } = entry;
+        files.push([path, location]);
+        if (realPath !== `${root}/${path}` && realPath.startsWith(`${root}/`))
+          links.push([path, realPath.slice(root.length + 1)]);
+      } else {
         const loops = chain.includes(entry.location);
         if (!loops || !hasLooped)
           await visit(entry.location, `${path}/`, loops ? [] : chain, hasLooped || loops);
@@ -62,5 +74,9 @@ export async function listFiles(
       message: `the tree has over ${MOST_ENTRIES} files and folders, with links followed`,
     };
   files.sort((one, other) => (one[0] < other[0] ? -1 : 1));
-  return { paths: files.map((file) => file[0]), locations: files.map((file) => file[1]) };
+  return {
+    paths: files.map((file) => file[0]),
+    locations: files.map((file) => file[1]),
+    links: Object.fromEntries(links),
+  };
 }

@@ -14,6 +14,8 @@ export interface Manifest {
   readonly ids: readonly string[];
   /** Files that cannot be had, by the id that stands in for their content. No blob has such an id. */
   readonly faults: Readonly<Record<string, Fault>>;
+  /** Absent if it has none. */
+  readonly links?: Worktree["links"];
 }
 
 /** As in Salt, an SLS that is a link to nothing is listed, so a glob over it fails, but no look-up finds it. */
@@ -40,6 +42,7 @@ export function makeManifest(
   paths: readonly string[],
   contents: readonly (string | Fault)[],
   commit?: string,
+  links: Worktree["links"] = {},
 ): Manifest {
   const faults: Record<string, Fault> = {};
   const ids = contents.map((content) => {
@@ -48,8 +51,22 @@ export function makeManifest(
     faults[id] = content;
     return id;
   });
-  const digest = createHash("sha1").update(paths.join("\0")).update(ids.join("")).digest("hex");
-  return { digest, ...(commit === undefined ? {} : { commit }), paths, ids, faults };
+  const linked = Object.keys(links)
+    .sort()
+    .map((path) => `\0${path}\0${links[path]}`);
+  const digest = createHash("sha1")
+    .update(paths.join("\0"))
+    .update(ids.join(""))
+    .update(linked.join(""))
+    .digest("hex");
+  return {
+    digest,
+    ...(commit === undefined ? {} : { commit }),
+    paths,
+    ids,
+    faults,
+    ...(linked.length > 0 && { links }),
+  };
 }
 
 /** The blobs that a worktree of this manifest needs, each once. */
@@ -68,7 +85,7 @@ export function changesBetween(older: Manifest, newer: Manifest): PathChange[] |
     const [before, after] = [gone.get(path), newer.ids[index]];
     if (before === undefined || (before === BROKEN_LINK_ID && after !== before))
       changes.push({ path, kind: "added" });
-    else if (after !== before)
+    else if (after !== before || older.links?.[path] !== newer.links?.[path])
       changes.push({ path, kind: after === BROKEN_LINK_ID ? "removed" : "modified" });
     gone.delete(path);
   });
@@ -97,10 +114,11 @@ export function notListed(path: string): Fault {
 }
 
 export function manifestWorktree(manifest: Manifest, readBlob: (id: string) => Uint8Array): Worktree {
-  const { commit, paths, ids, faults } = manifest;
+  const { commit, paths, ids, faults, links } = manifest;
   const find = pathFinder(paths, (index) => (ids[index] as string) in faults);
   return {
     commit,
+    links,
     paths: () => paths,
     has: (path) => (ids[find(path)] ?? BROKEN_LINK_ID) !== BROKEN_LINK_ID,
     blobId: (path) => ids[find(path)] ?? faultIdOf(notListed(path)),

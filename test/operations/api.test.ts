@@ -165,13 +165,21 @@ it("answers as the OpenAPI file says, on every route", async () => {
   await admin("state-runs", { runs: [] });
   for (const path of ["whoami", "rollout", "rollback-choices", "values?key=db", "history?minion=db1&key=db"])
     await look(path);
+  await site.push({ "top.sls": `${TREE["top.sls"]}# Back.\n` });
   site.configure({ pillarline: { rollout: [{ target: "db1" }, { target: "web1" }] } });
-  await waitFor("the edit", async () => (await look("runs")).runs.some(({ cause }) => cause === "config"));
-  site.repo.commit({ "top.sls": TREE["top.sls"], "common.sls": "staged: true\n" });
+  await waitFor("the edit", () => serving.output.stderr.includes("the config has changed"));
+  await waitFor(
+    "the new config",
+    async () =>
+      (await site.api("compile", { body: { minion: "db1", grains: "{}", learn: false } })).status === 200,
+  );
+  site.repo.commit({ "common.sls": "staged: true\n" });
   await site.webhook();
   await waitFor("a rollout", async () => (await look("status")).environments[0].rollout);
   expect((await look("rollout")).minions).toHaveLength(4);
-  for (const order of ["promote", "abort"]) await admin(order, {});
+  await admin("promote", {});
+  await waitFor("its second stage", async () => (await look("rollout")).rollout.stage === 2);
+  await admin("abort", {});
   await waitFor("the abort", async () => (await look("status")).environments[0].held);
   await Promise.all(["runs", "events"].map(look));
   site.configure({});
@@ -182,8 +190,9 @@ it("answers as the OpenAPI file says, on every route", async () => {
 
 it("names the file of its own token when none is set, and shows a run's progress", async () => {
   // The orders above may have left a hold, which would keep the environment stale.
-  await site.push({ "top.sls": `${TREE["top.sls"]}# Restored.\n` });
   await serving.stop();
+  site.repo.commit({ "top.sls": `${TREE["top.sls"]}# Restored.\n` });
+  await site.sync();
   const own = await startServe([...site.flags, "--jobs", "0"], { env: { REDIS_URL: redis.url } });
   try {
     const token = readFileSync(`${site.folder}/data/admin-token`, "utf8").trim();

@@ -116,6 +116,13 @@ describe("blame", () => {
     expect((await fleet.look("failures?history=true&minion=m99")).failures).not.toEqual([]);
   });
 
+  it("goes to the commit that added a check", async () => {
+    const fleet = await opened(2);
+    const guilty = fleet.repo.commit({ "_checks/a.yaml": "- {name: late, assert: pillar.version > 1}\n" });
+    await fleet.held(await fleet.send(`${version(1)}more: 1\n`));
+    expect(await blamed(fleet)).toEqual([guilty]);
+  });
+
   it("is for the line that set a key, and not the branch's head", async () => {
     const fleet = await opened(1);
     const [writer] = (await fleet.push({ "common.sls": version(2) })).commits;
@@ -147,6 +154,26 @@ it("lists the runs that changed a key, with why and where", async () => {
   expect(jsonLines(stdout).map(({ after }) => after)).toEqual(["<int>", "<int>", "<int>"]);
   expect((await fleet.run("history", "m1", "number", "--reveal")).stdout).toContain("changed it: 11 → 15");
   expect((await fleet.api("history?minion=nobody&key=number")).status).toBe(404);
+});
+
+it("has in a key's history what a request changed, and the commit within a push", async () => {
+  const fleet = await opened(1);
+  const writer = fleet.repo.commit({ "common.sls": "number: {{ grains.n + 10 }}\n" });
+  await fleet.push({ "unread.sls": "a: 2\n" });
+  await fleet.ask(0, { grains: { n: 7 } });
+  expect((await fleet.look("history?minion=m0&key=number&reveal=true")).changes).toMatchObject([
+    { cause: "request", before: 10, after: 17 },
+    { cause: "push", after: 10, writtenIn: { id: writer } },
+    { cause: "first" },
+  ]);
+});
+
+it("does not give today's grains for the past of a minion that reads randomness", async () => {
+  const fleet = await opened(1, { "common.sls": `${version(1)}pick: {{ range(90000) | random }}\n` });
+  fleet.list(minions(1, () => ({ n: 5 })));
+  await fleet.nextRun("inventory");
+  const { changes } = await fleet.look("history?minion=m0&key=number&reveal=true");
+  expect(changes.map(({ change }) => change)).toEqual(["unknown", "unknown"]);
 });
 
 it("explains a random value with the one that the minion has", async () => {

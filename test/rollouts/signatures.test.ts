@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { EMPTY, type Fleet, fleetOf, TOP, version } from "../gate/fleet.js";
 import { writeFiles } from "../support/git.js";
@@ -152,7 +152,7 @@ describe.each(Object.entries(KINDS))("signatures of %s", (program, makeKeys) => 
     const staged = commit(version(2), "good");
     await fleet.webhook();
     await atStage(fleet, 1, staged);
-    for (const file of Object.values<string>(git)) writeFileSync(file, "");
+    for (const file of Object.values<string>(git)) writeFileSync(resolve(fleet.folder, file), "");
     await fleet.webhook();
     await fleet.until("a refusal", ({ stale }) => stale);
     expect((await fleet.run("promote")).code).toBe(1);

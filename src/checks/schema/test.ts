@@ -44,24 +44,24 @@ export function schemaTest(validate: ValidateFunction, key: string | undefined):
     const metUnknown = hasUnknowns && seen.unknowns > before.unknowns;
     if (failures.length === 0) return metUnknown ? OPEN : PASSED;
 
-    const doubtful = hasUnknowns ? failures.filter((failure) => isDoubtful(failure, metUnknown)) : [];
-    const covering = [
-      ...failures.filter(({ error }) => WITH_BRANCHES.has(error.keyword)),
-      ...doubtful.filter(isDeep),
-    ];
-    // An error comes after those of its branches.
-    const isCovered = (failure: Failure) =>
-      covering.some(
-        (other) => failures.indexOf(other) > failures.indexOf(failure) && isWithin(failure, other),
-      );
-    const certain = failures
-      .slice(0, 50 * MOST_BREACHES)
-      .filter(
-        (failure) => failure.error.keyword !== "if" && !doubtful.includes(failure) && !isCovered(failure),
-      );
+    const doubtful = new Set(
+      hasUnknowns ? failures.filter((failure) => isDoubtful(failure, metUnknown)) : [],
+    );
+    // By path, the last error there that covers others. It comes after those of its branches.
+    const covering = new Map<string, number>();
+    for (const [at, failure] of failures.entries())
+      if (WITH_BRANCHES.has(failure.error.keyword) || (doubtful.has(failure) && isDeep(failure)))
+        covering.set(failure.error.instancePath, at);
+    const isCovered = ({ error }: Failure, at: number) =>
+      error.instancePath
+        .split("/")
+        .some((_part, n, parts) => (covering.get(parts.slice(0, n + 1).join("/")) ?? -1) > at);
+    const certain = failures.filter(
+      (failure, at) => failure.error.keyword !== "if" && !doubtful.has(failure) && !isCovered(failure, at),
+    );
     return {
       breaches: certain.slice(0, MOST_BREACHES).map(describe),
-      isOpen: metUnknown || doubtful.length > 0,
+      isOpen: metUnknown || doubtful.size > 0,
     };
   };
 }
@@ -111,10 +111,6 @@ function isDoubtful(failure: Failure, metUnknown: boolean): boolean {
   const { value } = failure;
   if (isUnknown(value) || (value instanceof Dict && value.keys().some(isUnknown))) return true;
   return metUnknown && isDeep(failure) && holdsUnknown(value);
-}
-
-function isWithin({ error: inner }: Failure, { error: outer }: Failure): boolean {
-  return `${inner.instancePath}/`.startsWith(`${outer.instancePath}/`);
 }
 
 function describe({ error: { keyword, params, message }, path, value }: Failure): Breach {

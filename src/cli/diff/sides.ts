@@ -126,6 +126,8 @@ function changesIn(tree: string, before: Tree, after: Tree): FileChange[] | "all
     makeManifest(
       files.paths(),
       files.paths().map((path) => files.blobId(path)),
+      files.commit,
+      files.links,
     );
   const changes = changesBetween(manifestOf(before), manifestOf(after));
   return changes === "all" ? changes : changes.map((change) => ({ ...change, tree }));

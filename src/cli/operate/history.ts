@@ -1,6 +1,11 @@
 import { Desk } from "../../pipeline/inspect/desk.js";
 import { Historian } from "../../pipeline/inspect/historian.js";
-import { describeKeyChanges, planKeyHistory, printKeyChange } from "../../pipeline/inspect/key-history.js";
+import {
+  type DescribedChange,
+  describeKeyChanges,
+  planKeyHistory,
+  printKeyChange,
+} from "../../pipeline/inspect/key-history.js";
 import { type Environment, environmentName } from "../../store/keys.js";
 import { recordEvent } from "../../store/reporting/events.js";
 import { readLocation } from "../../store/signals.js";
@@ -24,6 +29,8 @@ export function history(minion: string, key: string, flags: HistoryFlags): Promi
     const question = await planKeyHistory(store, name, { minion, key, reveal }, () => clones);
     const changes = await describeKeyChanges(
       store,
+      question.env,
+      clones,
       await new Historian(new Desk(store, clones.config)).history(question),
     );
     if (reveal)
@@ -39,18 +46,24 @@ export function history(minion: string, key: string, flags: HistoryFlags): Promi
   });
 }
 
-function formatChange(line: Awaited<ReturnType<typeof describeKeyChanges>>[number], reveal: boolean): string {
-  const { run, cause, startedAt, change, values, newGrains, file, commitDetails } = line;
+function formatChange(line: DescribedChange, reveal: boolean): string {
+  const { run, cause, startedAt, change, values, newGrains, inexact, file, writtenIn, commitDetails } = line;
   const shown = values.map(({ text }) => (reveal ? text : text.replace(/"(<\w+>)"/g, "$1"))).join(" → ");
   const what =
     change === "unknown"
       ? "changed the pillar, and whether this key cannot be told"
       : `${change} it: ${shown}`;
   return [
-    `run ${run} (${cause}) at ${startedAt} ${what}`,
+    startedAt === null
+      ? `a request after run ${run}, with new grains or outside answers, ${what}`
+      : `run ${run} (${cause}) at ${startedAt} ${what}`,
+    ...(inexact
+      ? ["  the pillar reads the clock, randomness or Python, so these values may not be those of that time"]
+      : []),
     ...(newGrains ? ["  the minion had new grains"] : []),
     ...(file === null ? [] : [`  set at ${file}:${line.line}`]),
-    ...commitDetails.map((commit) => `  at ${formatCommit(commit)}`),
+    ...(writtenIn ? [`  that line was written in ${formatCommit(writtenIn)}`] : []),
+    ...commitDetails.map((commit) => `  as of ${formatCommit(commit)}`),
   ]
     .map(harmless)
     .join("\n");

@@ -18,6 +18,8 @@ export interface Fault {
 export interface Worktree {
   /** Absent for a folder. */
   readonly commit?: string | undefined;
+  /** For each file that is reached through a link, its own path, if that is in the tree. */
+  readonly links?: Readonly<Record<string, string>> | undefined;
   /** Every file, sorted. */
   paths(): readonly string[];
   has(path: string): boolean;

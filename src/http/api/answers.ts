@@ -315,13 +315,20 @@ export const keyHistory = z.object({
   changes: list(
     z.object({
       run: count,
-      cause,
-      startedAt: time,
+      cause: cause
+        .or(z.literal("request"))
+        .optional()
+        .describe("With request, it came after the run, at no known time"),
+      startedAt: time.nullable(),
       ...atCommits,
       change: z
         .enum(["set", "changed", "removed", "unknown"])
         .describe("Unknown if the pillar of that time cannot be had again"),
       newGrains: flag,
+      inexact: flag.describe(
+        "The pillar reads the clock, randomness or Python, so the values may not be those of that time",
+      ),
+      writtenIn: commit.nullable().describe("The commit that wrote the line"),
       file: text.nullable().describe("Where it was then set"),
       line: count.nullable(),
       ...sides,

@@ -56,7 +56,7 @@ export async function traceFailures(
           old.error.file === error.file &&
           old.error.message === error.message,
       );
-    const place = `${error.tree} ${error.file}:${error.line}`;
+    const place = `${error.tree} ${error.file}:${error.line} ${error.check?.name}`;
     if (!same && !blamed.has(place) && blamed.size < MOST_BLAMED)
       blamed.set(
         place,
@@ -68,7 +68,7 @@ export async function traceFailures(
 }
 
 /**
- * The commit of this run that wrote the line at fault, or else the only one that changed a file which the minion
+ * The commit of this run that wrote the line at fault or its check, or else the only one that changed a file which the minion
  * reads. Null where that is not certain.
  */
 async function findCulprit(
@@ -87,12 +87,17 @@ async function findCulprit(
     const author =
       isHere && (await history.authorOf(to, pathInRepository(request.remote, error.file), error.line));
     if (author && commits?.includes(author)) return author;
+    const ofCheck =
+      error.check &&
+      (await history.authorOf(to, pathInRepository(request.remote, error.check.file), error.check.line));
+    if (ofCheck && commits?.includes(ofCheck)) return ofCheck;
     for (const commit of change.hasNewGrains ? [] : (commits ?? [])) {
       const paths = (await history.pathsChangedBy(commit)).map((path) =>
         posix.relative(request.remote.root, path),
       );
-      if (paths.some((path) => entry.includes(store.cipher.tag(fileRead(request.key, path)))))
-        suspects.set(commit, request);
+      const isRead = (path: string) =>
+        path === error.check?.file || entry.includes(store.cipher.tag(fileRead(request.key, path)));
+      if (paths.some(isRead)) suspects.set(commit, request);
     }
     return undefined;
   };

@@ -25,6 +25,7 @@ const MOST_NAMED = 5;
 /** What a key was: `value` is undefined where it was not set. */
 interface KeyState {
   readonly value: Value | undefined;
+  readonly isInexact?: boolean;
   readonly source?: Contributor | undefined;
 }
 
@@ -83,7 +84,10 @@ export class Historian {
           digest,
           await this.withPast(question, side, [minion], async (past, inputs) => {
             const found = recall(this.desk.store.cipher, selves, { ...past, digest });
-            return found && keyIn(found, inputs[found.by] as CompilerInputs, key);
+            // With no digest to go by, nothing tells which of its grains it had then.
+            return found && !(found.isInexact && selves.length > 1)
+              ? keyIn(found, inputs[found.by] as CompilerInputs, key)
+              : undefined;
           }),
         );
       this.desk.onProgress();
@@ -108,12 +112,14 @@ export class Historian {
       const shown = (state: KeyState | undefined) =>
         state?.value === undefined ? undefined : reveal ? state.value : maskValue(state.value);
       const [was, is] = [shown(older), shown(newer)];
-      const { file = null, line = null } = newer?.source ?? {};
+      const { file = null, line = null, treeId, commit } = newer?.source ?? {};
       lines.unshift({
         ...run,
         change:
           !older || !newer ? "unknown" : is === undefined ? "removed" : was === undefined ? "set" : "changed",
         newGrains: hasNewGrains === 1 && before !== null,
+        inexact: !!(older?.isInexact || newer?.isInexact),
+        origin: treeId && commit ? { tree: treeId, commit } : undefined,
         file,
         line,
         values: Object.entries({ before: was, after: is }).flatMap(([name, value]) =>
@@ -166,7 +172,11 @@ export class Historian {
 }
 
 /** Undefined if a second compile gives the key another value. */
-function keyIn({ result, minion }: Recalled, inputs: CompilerInputs, key: string): KeyState | undefined {
+function keyIn(
+  { result, minion, isInexact }: Recalled,
+  inputs: CompilerInputs,
+  key: string,
+): KeyState | undefined {
   const value = result.pillar && lookUpKey(result.pillar, key);
   const again = new Explainer(inputs, minion).explain(key, { reveal: true });
   const [one, other] = [value, again.value].map((some) =>
@@ -174,5 +184,5 @@ function keyIn({ result, minion }: Recalled, inputs: CompilerInputs, key: string
   );
   return result.reads.volatile && one !== other
     ? undefined
-    : { value, source: again.sources.findLast(({ effect }) => effect === "wins") };
+    : { value, isInexact, source: again.sources.findLast(({ effect }) => effect === "wins") };
 }

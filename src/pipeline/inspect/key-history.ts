@@ -1,15 +1,19 @@
 // `history`: the runs that set or changed one key of a minion.
-import { resolveName } from "../../store/names.js";
+import { commitsOf } from "../../release/snapshot.js";
+import { Fetcher } from "../../sources/fetcher.js";
+import { parseEntry, readEntries } from "../../store/entries.js";
+import { readMinions } from "../../store/inventory.js";
 import { type Commit, readCommits } from "../../store/reporting/commits.js";
 import { readHistory } from "../../store/reporting/history.js";
 import { readChanges } from "../../store/reporting/run-changes.js";
+import { releaseOf } from "../../store/rollouts.js";
 import type { Store } from "../../store/store.js";
-import { readMinions } from "../../store/inventory.js";
 import { withMembers } from "../../values/json/print.js";
 import { Archive, type Clones } from "../archive.js";
-import { noSuchMinion } from "../refusal.js";
+import { requestsOf } from "../fetch/sources.js";
+import { noSuchMinion, viewRouted } from "../refusal.js";
 import { sidesOf } from "./diff-plan.js";
-import type { KeyChange, Questions } from "./questions.js";
+import type { KeyChange, PastSide, Questions } from "./questions.js";
 
 export async function planKeyHistory(
   store: Store,
@@ -17,29 +21,71 @@ export async function planKeyHistory(
   about: Pick<Questions["history"], "minion" | "key" | "reveal">,
   clones: () => Clones,
 ): Promise<Questions["history"]> {
-  const env = await resolveName(store, name);
-  if ((await readMinions(store, [about.minion])).length === 0) throw noSuchMinion(name, about.minion);
+  const { minion } = about;
+  const view = await viewRouted(store, name);
+  const { env } = view;
+  if ((await readMinions(store, [minion])).length === 0) throw noSuchMinion(name, minion);
   const archive = new Archive(store, env, clones);
   const steps: Questions["history"]["steps"][number][] = [];
+  /** A request stores its result with no run, which shows as a pillar that the last run did not leave. */
+  const noteRequest = (digest: string | null, side: PastSide) => {
+    const last = steps.at(-1);
+    if (!last || digest === null || digest === last.change[2]) return;
+    const facts = {
+      run: last.run,
+      cause: "request",
+      startedAt: null,
+      commits: commitsOf(side.snapshots[0] ?? {}),
+    } as const;
+    steps.push({ ...facts, change: [minion, last.change[2], digest, 0], from: last.to, to: side });
+  };
+
   for (const { run, outcome, cause, startedAt, commits } of (await readHistory(store, env)).reverse()) {
-    const recorded = outcome === "published" ? await readChanges(store, env, run, about.minion) : undefined;
+    const recorded = outcome === "published" ? await readChanges(store, env, run, minion) : undefined;
     const [change] = recorded?.changes ?? [];
-    if (recorded && change)
-      steps.push({ run, cause, startedAt, commits, change, ...(await sidesOf(archive, recorded)) });
+    if (!recorded || !change) continue;
+    const sides = await sidesOf(archive, recorded);
+    noteRequest(change[1], sides.from);
+    steps.push({ run, cause, startedAt, commits, change, ...sides });
   }
+  const { snapshot, configDigest } = await releaseOf(store, view, minion);
+  const [entry] = await readEntries(store, env, [minion]);
+  noteRequest(parseEntry(entry)?.pillarDigest ?? null, { snapshots: [snapshot], configDigest });
   return { ...about, env, name, steps };
 }
 
-type Described = KeyChange & { readonly commitDetails: readonly Commit[] };
+export type DescribedChange = Omit<KeyChange, "origin"> & {
+  readonly commitDetails: readonly Commit[];
+  /** The commit that wrote the line, which may be earlier in the push than the run's own. */
+  readonly writtenIn: Commit | null;
+};
 
-export function describeKeyChanges(store: Store, changes: readonly KeyChange[]): Promise<Described[]> {
-  return Promise.all(
-    changes.map(async (change) => ({ ...change, commitDetails: await readCommits(store, change.commits) })),
-  );
+export async function describeKeyChanges(
+  store: Store,
+  env: string,
+  { config, dataDir }: Clones,
+  changes: readonly KeyChange[],
+): Promise<DescribedChange[]> {
+  const fetcher = new Fetcher(config, dataDir);
+  const described: DescribedChange[] = [];
+  for (const { origin, ...change } of changes) {
+    const { file, line, commits } = change;
+    const request = requestsOf(config, [env]).find(({ key }) => key === origin?.tree);
+    const author =
+      origin && request?.kind === "git" && file && line
+        ? await fetcher.authorOf(request.remote, origin.commit, file, line)
+        : undefined;
+    described.push({
+      ...change,
+      commitDetails: await readCommits(store, commits),
+      writtenIn: author ?? null,
+    });
+  }
+  return described;
 }
 
 /** As JSON. With `withText`, each value is there for people too. */
-export function printKeyChange({ values, ...facts }: Described, withText = false): string {
+export function printKeyChange({ values, ...facts }: DescribedChange, withText = false): string {
   const members = values.flatMap(({ name, json, text }) => [
     `"${name}": ${json}`,
     ...(withText ? [`"${name}Text": ${JSON.stringify(text)}`] : []),

@@ -6,7 +6,12 @@ import type { PillarChange } from "../../store/reporting/run-changes.js";
 import type { ValueQuery } from "./values.js";
 
 type Place = Omit<Subject, "snapshot">;
-type RunFacts = Pick<RunSummary, "run" | "cause" | "startedAt" | "commits">;
+
+/** A change that a request brought is of no run. It has the one before it, and no time. */
+interface RunFacts extends Pick<RunSummary, "run" | "commits"> {
+  readonly cause: RunSummary["cause"] | "request";
+  readonly startedAt: string | null;
+}
 
 /** What an operator can ask that takes a compile, or the whole fleet's pillars. None of it changes anything in Redis. */
 export interface Questions {
@@ -58,6 +63,10 @@ export type PastSides = Readonly<Record<"from" | "to", PastSide>>;
 export interface KeyChange extends RunFacts {
   readonly change: "set" | "changed" | "removed" | "unknown";
   readonly newGrains: boolean;
+  /** The pillar reads the clock, randomness or Python, so the values may not be those of that time. */
+  readonly inexact: boolean;
+  /** The tree that has `file`. */
+  readonly origin: { readonly tree: string; readonly commit: string } | undefined;
   /** Where it was then set. */
   readonly file: string | null;
   readonly line: number | null;

@@ -111,7 +111,8 @@ export function toOutcome(
 /** In hex, which cannot spell one of an entry's flags. */
 export function claimsOf(cipher: Cipher, { assessment }: CheckedResult): string[] {
   const hex = (text: string) => Buffer.from(cipher.digest(text), "base64url").toString("hex", 0, 8);
-  return assessment?.claims.map(({ check, text }) => check.id + hex(text)) ?? [];
+  // Two folders may have the same check.
+  return [...new Set(assessment?.claims.map(({ check, text }) => check.id + hex(text)))];
 }
 
 type Names = readonly string[] | "all";

@@ -8,7 +8,7 @@ import { blobIdOf, makeManifest, manifestWorktree } from "../manifest.js";
 import { CheckoutObjects, gitEnvironment } from "./objects.js";
 import { checkoutTopOf, realPathOf } from "./top.js";
 
-type Files = Map<string, Uint8Array | Fault>;
+type Files = Map<string, { readonly content: Uint8Array | Fault; readonly linksTo: string | undefined }>;
 
 /** A git checkout on this machine, read at any revision or as it is on disk. Nothing in it is changed. */
 export class Checkout {
@@ -101,8 +101,13 @@ export class Checkout {
       );
       if (manifest === undefined || isFault(manifest)) return manifest;
       const files: Files = new Map();
-      for (const [index, id] of manifest.ids.entries())
-        files.set(manifest.paths[index] as string, manifest.faults[id] ?? (await objects.blob(id)));
+      for (const [index, id] of manifest.ids.entries()) {
+        const path = manifest.paths[index] as string;
+        files.set(path, {
+          content: manifest.faults[id] ?? (await objects.blob(id)),
+          linksTo: manifest.links?.[path],
+        });
+      }
       return files;
     } finally {
       objects.close();
@@ -125,7 +130,10 @@ export class Checkout {
       const path = listing.paths[index] as string;
       const isFile = typeof location === "string";
       if (committable === (!isFile || this.committable.has(relative(this.top, location))))
-        files.set(path, isFile ? readFile(location, path, config.limits.file_bytes) : location);
+        files.set(path, {
+          content: isFile ? readFile(location, path, config.limits.file_bytes) : location,
+          linksTo: listing.links[path],
+        });
     }
     return files;
   }
@@ -148,11 +156,14 @@ function worktreeOf(files: Files, commit?: string): Worktree {
   const paths = [...files.keys()].sort();
   const blobs = new Map<string, Uint8Array>();
   const contents = paths.map((path) => {
-    const content = files.get(path) as Uint8Array | Fault;
+    const content = files.get(path)?.content as Uint8Array | Fault;
     if (isFault(content)) return content;
     const id = blobIdOf(content);
     blobs.set(id, content);
     return id;
   });
-  return manifestWorktree(makeManifest(paths, contents, commit), (id) => blobs.get(id) as Uint8Array);
+  const links = Object.fromEntries(
+    [...files].flatMap(([path, { linksTo }]) => (typeof linksTo === "string" ? [[path, linksTo]] : [])),
+  );
+  return manifestWorktree(makeManifest(paths, contents, commit, links), (id) => blobs.get(id) as Uint8Array);
 }

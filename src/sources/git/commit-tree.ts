@@ -16,7 +16,10 @@ const LFS_POINTER_BYTES = 1024;
 type Flaw = "too-large" | "lfs-pointer" | "none";
 
 /** Where a path leads: to a folder (by its real path), a file (by its blob id), outside, or nowhere. */
-type Destination = { readonly kind: "folder" | "file"; readonly location: string } | "outside" | undefined;
+type Destination =
+  | { readonly kind: "folder" | "file"; readonly location: string; readonly realPath?: string }
+  | "outside"
+  | undefined;
 
 type Objects = Pick<Packs, "blob" | "tree" | "names">;
 
@@ -58,7 +61,7 @@ export class CommitLister {
       if (flaw === "too-large") contents[index] = tooLarge(path, this.fileBytes);
       if (flaw === "lfs-pointer") contents[index] = keptInLfs(path);
     }
-    return makeManifest(listing.paths, contents, commit);
+    return makeManifest(listing.paths, contents, commit, listing.links);
   }
 
   private forget(): void {
@@ -107,7 +110,7 @@ class TreeWalker {
       const found = item.kind === "link" ? await this.follow(folder, name) : this.enter(folder, item);
       if (found === "outside") entries.push(...outsideLink(name));
       else if (found === undefined) entries.push(...brokenLink(name));
-      else entries.push({ name, kind: found.kind, location: found.location });
+      else entries.push({ name, ...found });
     }
     return entries;
   }
@@ -138,8 +141,8 @@ class TreeWalker {
   }
 
   private enter(folder: string, item: TreeItem): Exclude<Destination, "outside" | undefined> {
-    if (item.kind === "file") return { kind: "file", location: item.id };
     const location = `${folder}/${item.name}`;
+    if (item.kind === "file") return { kind: "file", location: item.id, realPath: location };
     if (item.kind === "folder") this.treeIds.set(location, item.id);
     return { kind: "folder", location };
   }

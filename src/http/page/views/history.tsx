@@ -1,5 +1,5 @@
 import { environmentOf } from "../environment.js";
-import { Commits } from "../parts/commits.js";
+import { CommitLine, Commits } from "../parts/commits.js";
 import { Heading, RevealButton } from "../parts/heading.js";
 import { Badge, Empty, Loaded } from "../parts/states.js";
 import { Ago } from "../parts/time.js";
@@ -38,32 +38,50 @@ export function HistoryView({ query }: Route) {
                   startedAt,
                   change,
                   newGrains,
+                  inexact,
+                  writtenIn,
                   file,
                   line,
                   beforeText,
                   afterText,
                   ...commits
                 }) => (
-                  <article key={run} class="padded stack close" data-item tabindex={-1}>
+                  <article key={`${run} ${cause}`} class="padded stack close" data-item tabindex={-1}>
                     <div class="row">
                       <h3>
-                        <a href={linkTo("run", { run, ...environment })}>Run {run}</a>
+                        <a href={linkTo("run", { run, ...environment })}>
+                          {cause === "request" ? "After run" : "Run"} {run}
+                        </a>
                       </h3>
                       <Badge tone={change === "unknown" ? "warn" : "info"}>{change}</Badge>
                       <span class="muted">
-                        {causeOf(cause)}
-                        {newGrains && ", with new grains"}, <Ago time={startedAt} />
+                        {cause === "request"
+                          ? "a request with new grains or outside answers"
+                          : causeOf(cause)}
+                        {newGrains && ", with new grains"}
+                        {startedAt && (
+                          <>
+                            , <Ago time={startedAt} />
+                          </>
+                        )}
                       </span>
                     </div>
                     {change === "unknown" && (
                       <p>It changed the pillar. What this key was cannot be had again.</p>
+                    )}
+                    {inexact && (
+                      <p>
+                        The pillar reads the clock, randomness or Python, so these values may not be those of
+                        that time.
+                      </p>
                     )}
                     <dl class="facts">
                       {Object.entries({
                         Before: beforeText !== undefined && <Value text={beforeText} />,
                         After: afterText !== undefined && <Value text={afterText} />,
                         "Set at": file !== null && <code>{place({ file, line })}</code>,
-                        Commit: commits.commits.length > 0 && <Commits {...commits} />,
+                        "Written in": writtenIn && <CommitLine {...writtenIn} />,
+                        "As of": commits.commits.length > 0 && <Commits {...commits} />,
                       }).map(
                         ([name, fact]) => fact && [<dt key="name">{name}</dt>, <dd key="fact">{fact}</dd>],
                       )}
