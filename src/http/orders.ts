@@ -4,8 +4,10 @@ import type { Service } from "../pipeline/service.js";
 import type { Destination } from "../release/orders.js";
 import { commitsOf } from "../release/snapshot.js";
 import { environmentFilter, environmentName } from "../store/keys.js";
+import { resolveName } from "../store/names.js";
+import { readCommits } from "../store/reporting/commits.js";
 import { readEvents } from "../store/reporting/events.js";
-import { readDetailedHistory } from "../store/reporting/history.js";
+import { readHistory } from "../store/reporting/history.js";
 import type { Router } from "./api/router.js";
 
 export function addOrderRoutes(router: Router, service: () => Service): void {
@@ -29,22 +31,19 @@ export function addOrderRoutes(router: Router, service: () => Service): void {
     const name = environmentName(query);
     const [{ release, usual, others }, runs] = await Promise.all([
       chooseRollback(store, name),
-      readDetailedHistory(store, name),
+      readHistory(store, await resolveName(store, name)),
     ]);
-    const describe = ({ run, snapshot }: Destination) => {
-      const summary = runs.find((some) => some.run === run);
-      return {
-        run: run ?? null,
-        failed: summary?.failed ?? null,
-        commits: commitsOf(snapshot),
-        commitDetails: summary?.commitDetails ?? [],
-      };
-    };
+    const describe = async ({ run, snapshot }: Destination) => ({
+      run: run ?? null,
+      failed: runs.find((some) => some.run === run)?.failed ?? null,
+      commits: commitsOf(snapshot),
+      commitDetails: await readCommits(store, commitsOf(snapshot)),
+    });
     const first =
       "refusal" in usual
         ? { usual: null, refusal: usual.refusal }
-        : { usual: describe(usual), refusal: null };
-    return { release, ...first, others: others.map(describe) };
+        : { usual: await describe(usual), refusal: null };
+    return { release, ...first, others: await Promise.all(others.map(describe)) };
   });
 
   router.add("refresh", async (body, request) => {

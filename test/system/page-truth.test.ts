@@ -38,7 +38,7 @@ describe.skipIf(lacks("chromium"))("the web page in an incident", () => {
     await shows(/(59 min|1 h) left/);
     for (const name of ["Abort…", "Abort"]) await press(name);
     await shows("No rollout is under way");
-    expect((await site.record("web1")).pillar).toContain('"version": 1');
+    expect((await site.record("web1")).pillar).toContain('["version", 1]');
 
     await link("Environments").click();
     await shows(/was aborted, by an operator/);
@@ -89,9 +89,9 @@ describe.skipIf(lacks("chromium"))("the web page in an incident", () => {
     expect((await site.status()).commits).toEqual([commit]);
 
     await site.api("pin", { body: { pillarenv: "" } });
-    await site.api("compile", { body: { minion: "web1", grains: '{"role": "web"}', saltenv: "dev" } });
+    await site.api("compile", { body: { minion: "web1", grains: '{"role": "web"}', pillarenv: "other" } });
     const { environments } = (await site.api("status")).body;
-    const followers = environments.slice(1).filter(({ pin, saltenv }) => pin && saltenv === "dev");
+    const followers = environments.slice(1).filter(({ pin, pillarenv }) => pin && pillarenv === "other");
     expect(followers.map(({ orders }) => orders.includes("unpin"))).toEqual([false]);
   });
 

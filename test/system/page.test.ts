@@ -46,7 +46,9 @@ describe.skipIf(lacks("chromium"))("the web page", () => {
       .waitFor({ state: "attached" });
     await now.page.getByLabel("Reason").fill("The web servers lost their pillar");
     await press("Roll back");
-    await shows(`Order recorded. Rolled back the default pillarenv to ${now.site.first.slice(0, 7)}`);
+    await shows(
+      `Order recorded. Rolled back the default pillarenv and pillarenv base to ${now.site.first.slice(0, 7)}`,
+    );
     await shows(`Rolled back to ${now.site.first.slice(0, 7)}`);
     await shows("3 compiled, 0 failed");
     await report.waitFor({ state: "detached" });
@@ -110,11 +112,11 @@ describe.skipIf(lacks("chromium"))("the web page", () => {
   });
 
   it("rolls a held push back to what is published, and names each environment that the order covers", async () => {
+    now.site.configure({ pillar_roots: { base: [], dev: [] } });
     await serve();
     const good = now.site.repo.commit({ "web.sls": FIXED });
     await now.site.webhook();
     await now.site.published(good);
-    await now.site.api("compile", { body: { minion: "web1", grains: '{"role": "web"}', pillarenv: "base" } });
     now.site.repo.commit({ "top.sls": "base: {}\n" });
     await now.site.webhook();
     await signIn();

@@ -63,7 +63,9 @@ function formatChange(line: DescribedChange, reveal: boolean): string {
     ...(newGrains ? ["  the minion had new grains"] : []),
     ...(file === null ? [] : [`  set at ${file}:${line.line}`]),
     ...(writtenIn ? [`  that line was written in ${formatCommit(writtenIn)}`] : []),
-    ...commitDetails.map((commit) => `  as of ${formatCommit(commit)}`),
+    ...commitDetails
+      .filter(({ id }) => id !== writtenIn?.id)
+      .map((commit) => `  as of ${formatCommit(commit)}`),
   ]
     .map(harmless)
     .join("\n");

@@ -1,5 +1,4 @@
 import type { ComponentChildren } from "preact";
-import { describeEnvironment } from "../../../store/keys.js";
 import type { EnvironmentStatus } from "../answers.js";
 import { environmentTitle } from "../environment.js";
 import { StateBadges, StateNotices } from "./environment-state.js";
@@ -12,19 +11,24 @@ interface Props {
 }
 
 export function EnvironmentCard({ environment, summary, children }: Props) {
+  const aliases = [
+    ...new Set(
+      environment.names.flatMap(({ pillarenv }) =>
+        pillarenv === null || pillarenv === environment.pillarenv ? [] : pillarenv,
+      ),
+    ),
+  ];
   return (
     <section class="card" aria-label={environmentTitle(environment)}>
       <div class="padded stack close" data-item tabindex={-1}>
         <div class="row heading">
           <h2>{environmentTitle(environment)}</h2>
+          {aliases.length > 0 && <span class="muted">and {aliases.join(", ")}</span>}
           <StateBadges environment={environment} />
           <div class="row end">
             <Orders environment={environment} />
           </div>
         </div>
-        {environment.names.length > 0 && (
-          <p class="muted">Also serves {environment.names.map(describeEnvironment).join("; ")}</p>
-        )}
         {summary}
         <StateNotices environment={environment} />
       </div>

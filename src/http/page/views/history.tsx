@@ -81,7 +81,9 @@ export function HistoryView({ query }: Route) {
                         After: afterText !== undefined && <Value text={afterText} />,
                         "Set at": file !== null && <code>{place({ file, line })}</code>,
                         "Written in": writtenIn && <CommitLine {...writtenIn} />,
-                        "As of": commits.commits.length > 0 && <Commits {...commits} />,
+                        "As of": commits.commits.some((id) => id !== writtenIn?.id) && (
+                          <Commits {...commits} />
+                        ),
                       }).map(
                         ([name, fact]) => fact && [<dt key="name">{name}</dt>, <dd key="fact">{fact}</dd>],
                       )}

@@ -16,6 +16,7 @@ export function SignIn({ refusal, signIn }: Props) {
   const submit = (event: Event) => {
     event.preventDefault();
     signIn(input.current?.value.trim() ?? "");
+    input.current?.form?.reset();
   };
   return (
     <main>
