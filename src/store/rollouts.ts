@@ -6,7 +6,7 @@ import { keys } from "./keys.js";
 import { chunks } from "./redis/commands.js";
 import type { Run } from "./runs.js";
 import { scanSet, scanSortedSet } from "./scan.js";
-import { type Command, compareAndSet, type Guard, runScript } from "./script.js";
+import { addAll, type Command, compareAndSet, type Guard, runScript } from "./script.js";
 import { endRuns, noteRelease, setRollout, stateIs } from "./state.js";
 import type { Store } from "./store.js";
 import type { EnvironmentView } from "./view.js";
@@ -15,18 +15,6 @@ export type StageOf = ReadonlyMap<string, number>;
 
 const MEMBERS_AT_ONCE = 1000;
 const TAKEN_AT_ONCE = 250;
-
-/** Adds to a collection in slices. Returns false if a guard ceases to hold. */
-export async function addAll(
-  store: Store,
-  command: Command,
-  members: readonly Command[],
-  guards: readonly Guard[],
-): Promise<boolean> {
-  for (const slice of chunks(members, MEMBERS_AT_ONCE))
-    if (!(await compareAndSet(store, guards, [[...command, ...slice.flat()]]))) return false;
-  return true;
-}
 
 export function putStages(
   store: Store,

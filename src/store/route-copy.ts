@@ -6,9 +6,9 @@ import { keys } from "./keys.js";
 import { otherNamesIn, planNames } from "./names.js";
 import { areFilesKept } from "./pins.js";
 import { chunks, type Hash, readAtOneMoment } from "./redis/commands.js";
-import { addAll, putStages, readStages } from "./rollouts.js";
+import { putStages, readStages } from "./rollouts.js";
 import { scanSet } from "./scan.js";
-import { type Command, compareAndSet, type Guard, runScript, setFields } from "./script.js";
+import { addAll, type Command, compareAndSet, type Guard, runScript, setFields } from "./script.js";
 import {
   endRuns,
   holdsIn,

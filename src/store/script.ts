@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { FORMAT } from "./keys.js";
+import { chunks } from "./redis/commands.js";
 import type { Store } from "./store.js";
 
 type Argument = string | number | Buffer;
@@ -61,4 +62,18 @@ export function setFields(
 /** A list as the scripts' `counted` reads it. */
 export function counted<T extends Argument>(values: readonly T[]): (T | number)[] {
   return [values.length, ...values];
+}
+
+const MEMBERS_AT_ONCE = 1000;
+
+/** Adds to a collection in slices. Returns false if a guard ceases to hold. */
+export async function addAll(
+  store: Store,
+  command: Command,
+  members: readonly Command[],
+  guards: readonly Guard[],
+): Promise<boolean> {
+  for (const slice of chunks(members, MEMBERS_AT_ONCE))
+    if (!(await compareAndSet(store, guards, [[...command, ...slice.flat()]]))) return false;
+  return true;
 }

@@ -3,7 +3,7 @@ import { isAlteredBy, mustStop, type Objection } from "../../release/gate.js";
 import { type Candidate, isNewer, isWary } from "../../release/plan.js";
 import type { Rollout, Routed, Situation } from "../../release/release.js";
 import { afterHolding, afterPassing, afterStaging, afterStep } from "../../release/route.js";
-import { commitsOf, withTrees } from "../../release/snapshot.js";
+import { commitsOf } from "../../release/snapshot.js";
 import { EVERYONE } from "../../release/stages.js";
 import { readKeysInUse } from "../../store/encryption/key-in-force.js";
 import { prependCommands } from "../../store/encryption/sealed-list.js";
@@ -12,7 +12,7 @@ import { environmentNamed } from "../../store/keys.js";
 import { reasonFor } from "../../store/redis/errors.js";
 import { lostReason, type RunSummary, recordRun } from "../../store/reporting/history.js";
 import { keepHeldReports } from "../../store/reporting/reports.js";
-import { beginRollout, findReached, markOutdated, orderRollouts, readStages } from "../../store/rollouts.js";
+import { beginRollout, markOutdated, orderRollouts } from "../../store/rollouts.js";
 import {
   claimRun,
   discardRun,
@@ -30,14 +30,14 @@ import { holdRun, markLost } from "../../store/verdicts.js";
 import type { EnvironmentView } from "../../store/view.js";
 import type { SourceFetcher } from "../fetch/source-fetcher.js";
 import { namesToServe } from "../fleet/asking.js";
-import { type Dispatch, makeBatches } from "../render/batches.js";
-import type { Batch } from "../render/task.js";
+import type { Dispatch } from "../render/batches.js";
 import type { Context } from "../setup.js";
-import { type Affected, findAffected, hasCheckFiles } from "./affected.js";
+import type { Affected } from "./affected.js";
 import type { CheckFacts } from "./check-evidence.js";
 import { chronicle } from "./chronicle.js";
 import { countAfter, judgeRun, type StagedChange } from "./judge.js";
-import { planStages, prepareStep } from "./staging.js";
+import { planStages } from "./staging.js";
+import { batchesFor, whomToCompile } from "./work.js";
 
 export interface RunRequest {
   readonly view: EnvironmentView;
@@ -119,9 +119,11 @@ class Execution {
     const { store, config } = context;
     const { view, situation, candidate } = this.request;
     if (candidate.step !== 0) await this.options.sources.vouchFor(view, candidate.snapshot);
-    const affected = await this.findAffected();
+    // An order that has been seen to work must outlast Redis.
+    if (candidate.step !== undefined) await this.options.backUp();
+    const affected = await whomToCompile(context, view, candidate, run);
     if (!affected) return "overtaken";
-    const batches = await this.makeBatches(affected);
+    const batches = await batchesFor(context, view, candidate, run, affected);
     await noteTotal(store, run.id, affected.minions.length);
     if (batches.length > 0) await this.options.dispatch(run, batches);
 
@@ -147,48 +149,6 @@ class Execution {
     // It is made again once everyone is back, so that it starts from what the fleet has.
     if (isMakingWay) return orderRollouts(store, [view], { action: "abort" }).then(() => "overtaken");
     return (await this.stage(staged)) ?? this.pass(staged);
-  }
-
-  /** Undefined if the run is closed. */
-  private async findAffected(): Promise<Affected | undefined> {
-    const { run, context } = this;
-    const { view, candidate } = this.request;
-    const { rollout, routed } = view;
-    if (!rollout) return findAffected(context, view, candidate);
-    if (candidate.step === undefined) {
-      const affected = await findAffected(context, view, candidate);
-      if (!isNewer(candidate)) return affected;
-      const stages = [...(await readStages(context.store, rollout))];
-      const reached = stages.flatMap(([minion, stage]) => (stage <= rollout.stage ? minion : []));
-      return { ...affected, minions: [...new Set([...affected.minions, ...reached])] };
-    }
-    // An order that has been seen to work must outlast Redis.
-    await this.options.backUp();
-    const affected = await prepareStep(context, { ...view, rollout }, candidate, run);
-    const isConfigGone = candidate.step === 0 && routed?.configDigest !== run.configDigest;
-    return affected && isConfigGone ? { ...affected, minions: [], leaving: affected.minions } : affected;
-  }
-
-  private async makeBatches({ minions, isEveryone }: Affected): Promise<Batch[]> {
-    const { run, context } = this;
-    const { view, candidate } = this.request;
-    const size = context.config.settings.batch_size;
-    const rollout = candidate.step === undefined && !isNewer(candidate) ? view.rollout : undefined;
-    const reached = await findReached(context.store, rollout, minions);
-    const batches = makeBatches(
-      run,
-      minions.filter((minion) => !reached.has(minion)),
-      size,
-    );
-    // Only a render worker reads checks, and one that cannot be read counts even with no minion to compile.
-    if (batches.length === 0 && isEveryone && (await hasCheckFiles(context, run.snapshot)))
-      batches.push({ run, name: "checks", minions: [] });
-    const ahead = makeBatches(
-      { ...run, snapshot: withTrees(run.snapshot, rollout?.snapshot ?? {}) },
-      [...reached],
-      size,
-    );
-    return [...batches, ...ahead.map((batch) => ({ ...batch, name: `ahead-${batch.name}`, isAhead: true }))];
   }
 
   /** Begins a rollout. Gives undefined if the release is for everyone at once. */

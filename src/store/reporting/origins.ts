@@ -2,7 +2,7 @@
 import { keys } from "../keys.js";
 import type { StoredDiagnostic } from "../record.js";
 import { chunks } from "../redis/commands.js";
-import { addAll } from "../rollouts.js";
+import { addAll } from "../script.js";
 import type { Run } from "../runs.js";
 import type { Store } from "../store.js";
 
