@@ -3,7 +3,6 @@ import time
 from datetime import datetime, timedelta, timezone
 
 import pytest
-
 from saltext.pillarline.homes import Homes
 from saltext.pillarline.state_runs import StateRuns, read_run
 
@@ -70,8 +69,8 @@ def test_a_run_is_of_the_environment_that_it_asked_in():
 
 def test_a_run_began_with_its_job_or_its_states_whichever_was_first():
     jid = (datetime.now(timezone.utc) - timedelta(minutes=10)).strftime("%Y%m%d%H%M%S%f")
-    assert time.time() - read(jid=jid).started_at >= 600
-    assert time.time() - read(jid="req").started_at >= 5
+    assert read(jid=jid).started_at <= time.time() - 600
+    assert read(jid="req").started_at <= time.time() - 5
 
 
 def test_only_the_outcome_is_sent_and_again_after_a_failure():

@@ -28,10 +28,10 @@ export function addOrderRoutes(router: Router, service: () => Service): void {
   }
 
   router.add("rollback-choices", async (query) => {
-    const name = environmentName(query);
+    const name = await resolveName(store, environmentName(query));
     const [{ release, usual, others }, runs] = await Promise.all([
       chooseRollback(store, name),
-      readHistory(store, await resolveName(store, name)),
+      readHistory(store, name),
     ]);
     const describe = async ({ run, snapshot }: Destination) => ({
       run: run ?? null,

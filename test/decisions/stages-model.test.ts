@@ -278,7 +278,7 @@ test("under random pushes and orders, no minion reads a release out of turn", ()
     seed: Number(MODEL_SEED),
     numRuns: Number(MODEL_RUNS),
   });
-  expect([...reached].sort()).toEqual([
+  expect([...reached].map(String).sort()).toEqual([
     "a push held beside a rollout",
     "a rollback during a rollout",
     "aborted",

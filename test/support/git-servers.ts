@@ -122,6 +122,8 @@ export async function serveSsh(folder: string, publicKeys: string[]) {
     "PasswordAuthentication no",
     "StrictModes no",
     "PidFile none",
+    // salt-ssh copies itself with scp.
+    "Subsystem sftp internal-sftp",
   ];
   writeFileSync(join(folder, "sshd_config"), settings.join("\n"));
   // Run as root, Linux's sshd needs this folder, which its service would have made.

@@ -23,7 +23,7 @@ describe.each(SALT_VERSIONS)("a rollout under Salt %s", (version) => {
     JSON.parse((await salt.command("salt", "--timeout=120", "--out=json", "--static", "*", ...args)).stdout);
   /** What each minion has in memory, which only a refresh changes. */
   const hold = (...ports: number[]) =>
-    salt.until(`the ports ${ports}`, async () => {
+    salt.until(`the ports ${ports.join()}`, async () => {
       const pillars = await everyone("pillar.raw");
       return MINIONS.every((id, n) => pillars[id].port === ports[n]);
     });

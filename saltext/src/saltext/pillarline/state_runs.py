@@ -1,4 +1,4 @@
-"""Tells the service how each state run has ended, so that a rollout can go by that. Nothing of its output is sent."""
+"""Tells the service how each state run has ended, for rollouts to go by. Nothing of its output is sent."""
 
 from __future__ import annotations
 
@@ -34,7 +34,8 @@ class StateRun(NamedTuple):
 
 
 def split_arguments(given: Any) -> tuple[list[Any], dict[str, Any]]:
-    args, kwargs = [], {}
+    args: list[Any] = []
+    kwargs: dict[Any, Any] = {}
     for argument in given if isinstance(given, (list, tuple)) else ():
         if isinstance(argument, Mapping):
             kwargs.update(argument)
