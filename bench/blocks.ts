@@ -18,10 +18,10 @@ export async function redisBlocks({ minions, seed }: Settings): Promise<void> {
     );
 }
 
-/** A push to everyone goes to half the fleet and back, and then to all of it. */
+/** A push to everyone goes from its first stage to the whole fleet, and back. */
 export async function rolloutBlocks({ minions, seed }: Settings): Promise<void> {
   await withService(minions * 5, seed, async (service) => {
-    service.configure({ rollout: [{ percent: 1 }, { percent: 50 }] });
+    service.configure({ rollout: [{ percent: 1 }, { percent: 100 }] });
     await service.start(ONE_CORE);
     await service.push("common/motd.sls", 1);
     let recompiled = 0;
@@ -37,8 +37,6 @@ export async function rolloutBlocks({ minions, seed }: Settings): Promise<void> 
     };
     await reportBlocks(service, `\`promote\` and \`abort\` of ${figure(minions * 5)} minions`, async () => {
       for (const order of ["promote", "abort"]) await step(order);
-      await service.push("common/motd.sls", 1);
-      for (const order of ["promote", "promote"]) await step(order);
       await sleep(AFTERMATH_MILLISECONDS);
     });
     report("… what they compile", `${recompiled} minions`, atMost(recompiled, 0));

@@ -1,7 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
+import { viewEnvironment } from "../../src/store/view.js";
 import { MINIONS } from "../pipeline/site.js";
 import { lacks } from "../support/programs.js";
+import { waitFor } from "../support/wait.js";
 import { usePage } from "./support/page.js";
 
 const BROKEN = "{% from 'lib/ports.jinja' import port %}\nport: {{ grains.prot }}\n";
@@ -61,6 +63,9 @@ describe.skipIf(lacks("chromium"))("the web page", () => {
 
     const fixed = now.site.repo.commit({ "web.sls": FIXED }, { message: "Fix the port" });
     await now.site.webhook();
+    await waitFor("its fetch", async () =>
+      JSON.stringify((await viewEnvironment(now.redis.store, ":")).heads).includes(fixed),
+    );
     await press("Unpin…");
     await press("Unpin");
     await shows("Fix the port", environment());
