@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { fleetOf } from "../gate/fleet.js";
 import { useRedis } from "../support/redis.js";
+import { waitFor } from "../support/wait.js";
 
 const redis = useRedis();
 
@@ -23,6 +24,11 @@ test("a master that lists no function gets fresh values through the service's Sa
 
   rotate("second");
   expect(await fleet.ask(0)).toEqual({ pillar: { password: "second" }, label: null });
+  // A request stores nothing while a run is open, and a minion's first one starts a run.
+  await waitFor("it to be stored", async () => {
+    expect((await fleet.ask(0)).pillar).toEqual({ password: "second" });
+    return (await fleet.pillars())[0].password === "second";
+  });
   rotate("third");
   expect(await fleet.ask(0, { api_url: "" })).toEqual({
     pillar: { password: "second" },
