@@ -15,7 +15,7 @@ export type Adoption = "unchanged" | "adopted" | "waiting";
 const FIRST_CHECK_IN_MS = 60_000;
 /** The expiry of an environment that the config has dropped. */
 const DROPPED = "0";
-const FORGOTTEN_AT_ONCE = 250;
+const FORGOTTEN_AT_ONCE = 150;
 
 /**
  * Only the config in force may publish. Another takes its place once the fetchers of the first have all

@@ -24,7 +24,7 @@ export interface StoredMinion {
 export const NO_EXTRA = "{}";
 const READ_AT_ONCE = 500;
 /** A change to a minion costs about five steps, and one more for each environment. */
-const STEPS_AT_ONCE = 1500;
+const STEPS_AT_ONCE = 750;
 
 export function decodeMinion({ id, grains, extra = NO_EXTRA }: StoredMinion): Minion {
   const extraMinionData = extra === NO_EXTRA ? undefined : (decodeValue(extra) as Dict);
