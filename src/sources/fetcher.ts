@@ -9,7 +9,13 @@ import type { CommitInfo, GitRequest, GitSource, ResolveOptions } from "./git/so
 import type { Manifest } from "./manifest.js";
 import { SourceError } from "./source-error.js";
 
-export type { CommitInfo };
+/** As an explanation gives it. `file` is what templates call it, and `commit` the one that its tree is at. */
+export interface SourceLine {
+  readonly treeId?: string | undefined;
+  readonly commit?: string | undefined;
+  readonly file: string | null;
+  readonly line: number | null;
+}
 
 /**
  * Turns requests into manifests and blobs, for git remotes and folders alike. Keep one for the life of
@@ -88,23 +94,24 @@ export class Fetcher {
     );
   }
 
-  /** The commit that wrote a line of a file, as templates call that. Undefined if it is not known. */
+  /** The commit that wrote a line in one of these trees. Null if it is not known, as for a folder. */
   async authorOf(
-    remote: GitRemote,
-    commit: string,
-    file: string,
-    line: number,
-  ): Promise<Omit<CommitInfo, "parents"> | undefined> {
+    requests: readonly TreeRequest[],
+    { treeId, commit, file, line }: SourceLine,
+  ): Promise<Omit<CommitInfo, "parents"> | null> {
+    const request = requests.find(({ key }) => key === treeId);
+    if (request?.kind !== "git" || !commit || !file || !line) return null;
+    const { remote } = request;
     try {
       const id = await this.withHistory(remote, [commit], (history) =>
         history.authorOf(commit, pathInRepository(remote, file), line),
       );
       const found = id && (await this.describeCommit(remote, id));
-      if (!found) return undefined;
+      if (!found) return null;
       const { parents: _parents, ...author } = found;
       return author;
     } catch (error) {
-      if (error instanceof SourceError) return undefined;
+      if (error instanceof SourceError) return null;
       throw error;
     }
   }

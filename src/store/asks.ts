@@ -2,7 +2,7 @@
 import type { Asks } from "../release/asks.js";
 import { keys } from "./keys.js";
 import { chunks } from "./redis/commands.js";
-import { scanHash } from "./scan.js";
+import { readFields, scanHash } from "./scan.js";
 import { counted, fieldIs, type Guard, runScript } from "./script.js";
 import type { Store } from "./store.js";
 
@@ -20,18 +20,16 @@ export interface AskChange {
   readonly joins: readonly string[];
 }
 
-export async function readAsks({ redis }: Store, minions: readonly string[]): Promise<Map<string, Asks>> {
-  const found = new Map<string, Asks>();
-  for (const slice of chunks(minions, 4 * MINIONS_AT_ONCE)) {
-    for (const [n, text] of (await redis.hmget(keys.asks, ...slice)).entries())
-      if (text) found.set(slice[n] as string, JSON.parse(text) as Asks);
-  }
-  return found;
+export async function readAsks(store: Store, minions: readonly string[]): Promise<Map<string, Asks>> {
+  return parseAsks(await readFields(store, keys.asks, minions));
 }
 
 export async function readAllAsks(store: Store): Promise<Map<string, Asks>> {
-  const stored = [...(await scanHash(store, keys.asks))];
-  return new Map(stored.map(([minion, text]) => [minion, JSON.parse(text) as Asks]));
+  return parseAsks(await scanHash(store, keys.asks));
+}
+
+function parseAsks(stored: ReadonlyMap<string, string>): Map<string, Asks> {
+  return new Map([...stored].map(([minion, text]) => [minion, JSON.parse(text) as Asks]));
 }
 
 export function asksAre(minion: string, asks: Asks | undefined): Guard {

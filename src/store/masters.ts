@@ -2,7 +2,7 @@
 import { DEPARTURE_WINDOW_MS } from "../release/departures.js";
 import { keys } from "./keys.js";
 import { chunks, readAtOneMoment, type Hash } from "./redis/commands.js";
-import { scanHash, scanSet, scanSortedSet } from "./scan.js";
+import { readFields, scanHash, scanSet, scanSortedSet } from "./scan.js";
 import { type Command, compareAndSet } from "./script.js";
 import type { Store } from "./store.js";
 
@@ -40,16 +40,12 @@ export function readKeys(store: Store, master: string): Promise<Map<string, KeyS
 
 /** Those of the minions whose key this master has. */
 export async function findAccepted(
-  { redis }: Store,
+  store: Store,
   master: string,
   minions: readonly string[],
 ): Promise<Set<string>> {
-  const accepted = new Set<string>();
-  for (const slice of chunks(minions, MINIONS_AT_ONCE)) {
-    const states = await redis.hmget(keys.keysOf(master), ...slice);
-    for (const [n, minion] of slice.entries()) if (states[n] === "accepted") accepted.add(minion);
-  }
-  return accepted;
+  const states = await readFields(store, keys.keysOf(master), minions);
+  return new Set(minions.filter((minion) => states.get(minion) === "accepted"));
 }
 
 /** Does nothing for a master that has no engine, since nobody would ever take its keys back. */

@@ -1,5 +1,6 @@
 // Whatever grows with the fleet is read in pages, so that Redis answers others in between. A reading has all
 // that was there throughout, and may or may not have what came or went meanwhile.
+import { chunks } from "./redis/commands.js";
 import { runScript } from "./script.js";
 import type { Store } from "./store.js";
 
@@ -39,4 +40,18 @@ function toMap(flat: readonly string[]): Map<string, string> {
   const map = new Map<string, string>();
   for (let at = 0; at < flat.length; at += 2) map.set(flat[at] as string, flat[at + 1] as string);
   return map;
+}
+
+/** Those of these fields that the hash has. */
+export async function readFields(
+  { redis }: Store,
+  hash: string,
+  fields: readonly string[],
+  atOnce = PAGE,
+): Promise<Map<string, string>> {
+  const found = new Map<string, string>();
+  for (const slice of chunks(fields, atOnce))
+    for (const [n, text] of (await redis.hmget(hash, ...slice)).entries())
+      if (text) found.set(slice[n] as string, text);
+  return found;
 }

@@ -3,7 +3,7 @@ import type { Rollout } from "../release/release.js";
 import { type Tally, VERDICTS, type Verdict, worstOf } from "../release/stages.js";
 import { keys } from "./keys.js";
 import { chunks, execute } from "./redis/commands.js";
-import { scanSortedSet } from "./scan.js";
+import { readFields, scanSortedSet } from "./scan.js";
 import { type Command, compareAndSet, fieldIs, type Guard } from "./script.js";
 import type { Store } from "./store.js";
 
@@ -14,16 +14,9 @@ const STANDINGS = [...VERDICTS, "silent", "unfetched"] as const;
 const AT_ONCE = 500;
 const MOST_FAILURES = 20;
 
-export async function readOutcomes(
-  { redis }: Store,
-  minions: readonly string[],
-): Promise<Map<string, Outcomes>> {
-  const found = new Map<string, Outcomes>();
-  for (const slice of chunks(minions, AT_ONCE)) {
-    for (const [n, text] of (await redis.hmget(keys.outcomes, ...slice)).entries())
-      if (text) found.set(slice[n] as string, JSON.parse(text) as Outcomes);
-  }
-  return found;
+export async function readOutcomes(store: Store, minions: readonly string[]): Promise<Map<string, Outcomes>> {
+  const stored = await readFields(store, keys.outcomes, minions, AT_ONCE);
+  return new Map([...stored].map(([minion, text]) => [minion, JSON.parse(text) as Outcomes]));
 }
 
 export async function writeOutcomes(store: Store, minion: string, outcomes: Outcomes): Promise<void> {

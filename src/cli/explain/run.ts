@@ -73,11 +73,7 @@ async function explainKey(
   const explanation = new Explainer(inputs, minion).explain(key, { reveal });
   const requests = treesNeeded(inputs.config, inputs);
   const authors = [];
-  for (const { treeId, commit, file, line } of explanation.sources) {
-    const request = requests.find((some) => some.key === treeId);
-    const isInGit = request?.kind === "git" && commit && file && line;
-    authors.push((isInGit && (await fetcher?.authorOf(request.remote, commit, file, line))) || null);
-  }
+  for (const source of explanation.sources) authors.push((await fetcher?.authorOf(requests, source)) ?? null);
   await write(
     format === "json"
       ? `${withMembers(printExplanation(explanation), `"writtenIn": ${JSON.stringify(authors)}`)}\n`

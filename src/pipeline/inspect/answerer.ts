@@ -1,7 +1,4 @@
-import { CheckedCompiler, type CheckedResult, warningsOf } from "../../checks/checked-compiler.js";
-import { loadChecks } from "../../checks/load.js";
-import { Compiler } from "../../compile/compiler.js";
-import { Selection } from "../../compile/selection.js";
+import { type CheckedResult, warningsOf } from "../../checks/checked-compiler.js";
 import { printChange } from "../../inspect/diff/change.js";
 import { Comparison } from "../../inspect/diff/comparison.js";
 import { type ChangeGroup, ChangeGroups } from "../../inspect/diff/groups.js";
@@ -13,7 +10,6 @@ import { decodeValue } from "../../values/json/codec.js";
 import { printValue, withMembers } from "../../values/json/print.js";
 import { showValue } from "../../values/json/show.js";
 import { Refusal } from "../refusal.js";
-import { compileAhead } from "../render/ahead.js";
 import type { Desk, Findings } from "./desk.js";
 import { Historian } from "./historian.js";
 import type { Answers, Question, Questions } from "./questions.js";
@@ -47,19 +43,13 @@ export class Answerer {
 
   async compile(question: Questions["diagnose"]): Promise<CheckedResult[]> {
     const { desk } = this;
-    const { config } = desk;
     const known = await desk.knownInputs(question, question.minions);
     const minions = await desk.minions(question, question.minions, known);
     return desk.withInputs(question, async (inputs) => {
-      const checks = await loadChecks(new Selection(config, inputs), inputs.snapshot);
-      const compiler = new CheckedCompiler(new Compiler(inputs), checks, inputs);
+      const compile = await desk.compilerOf(inputs, known);
       return minions.map((minion) => {
         desk.onProgress();
-        return compileAhead(compiler, minion, {
-          known: known.get(minion.id),
-          config,
-          bridges: inputs.bridges,
-        });
+        return compile(minion);
       });
     });
   }
@@ -71,9 +61,12 @@ export class Answerer {
     return this.desk.withInputs(question, (inputs) => {
       const actual = published === undefined ? undefined : (decodeValue(published) as Dict);
       const explanation = new Explainer(inputs, minion).explain(key, { reveal, actual });
-      const lines = explanation.sources.map(({ treeId, file, line }) =>
-        treeId && file && line ? { tree: treeId, file, line } : undefined,
-      );
+      const lines = explanation.sources.map(({ treeId, commit, file, line }) => ({
+        treeId,
+        commit,
+        file,
+        line,
+      }));
       return { json: printExplanation(explanation, { forPage: true }), lines };
     });
   }

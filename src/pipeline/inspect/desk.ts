@@ -1,6 +1,9 @@
 import { createBridges } from "../../bridges/index.js";
-import type { CompilerInputs } from "../../compile/compiler.js";
+import { CheckedCompiler, type CheckedResult } from "../../checks/checked-compiler.js";
+import { loadChecks } from "../../checks/load.js";
+import { Compiler, type CompilerInputs } from "../../compile/compiler.js";
 import type { Minion } from "../../compile/result.js";
+import { Selection } from "../../compile/selection.js";
 import type { Config } from "../../config/load.js";
 import type { Status } from "../../inspect/diff/change.js";
 import type { ChangeGroup } from "../../inspect/diff/groups.js";
@@ -11,7 +14,7 @@ import { environmentNamed } from "../../store/keys.js";
 import type { Store } from "../../store/store.js";
 import { readBlobs } from "../../store/trees.js";
 import { downloadManifests } from "../manifests.js";
-import { withKnownInputs } from "../render/ahead.js";
+import { compileAhead, withKnownInputs } from "../render/ahead.js";
 import { digestOfConfig } from "../setup.js";
 import type { Subject } from "./questions.js";
 
@@ -52,6 +55,15 @@ export class Desk {
     return (await readMinions(this.store, ids)).map((minion) =>
       withKnownInputs(decodeMinion(minion), known.get(minion.id)),
     );
+  }
+
+  /** It compiles as a run does: with the checks, and with what each minion's master gave last. */
+  async compilerOf(inputs: CompilerInputs, known: KnownByMinion): Promise<(minion: Minion) => CheckedResult> {
+    const { config } = this;
+    const checks = await loadChecks(new Selection(config, inputs), inputs.snapshot);
+    const compiler = new CheckedCompiler(new Compiler(inputs), checks, inputs);
+    return (minion) =>
+      compileAhead(compiler, minion, { known: known.get(minion.id), config, bridges: inputs.bridges });
   }
 
   async withInputs<T>(

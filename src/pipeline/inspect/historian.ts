@@ -1,9 +1,6 @@
 // Answers about the past: what a run changed, and when a key did.
-import { CheckedCompiler } from "../../checks/checked-compiler.js";
-import { loadChecks } from "../../checks/load.js";
-import { Compiler, type CompilerInputs } from "../../compile/compiler.js";
+import type { CompilerInputs } from "../../compile/compiler.js";
 import type { Minion } from "../../compile/result.js";
-import { Selection } from "../../compile/selection.js";
 import { changeBetween } from "../../inspect/diff/change.js";
 import { ChangeGroups } from "../../inspect/diff/groups.js";
 import { type Contributor, Explainer } from "../../inspect/explain/explain.js";
@@ -15,7 +12,6 @@ import { printValue } from "../../values/json/print.js";
 import { showValue } from "../../values/json/show.js";
 import { lookUpKey } from "../../values/key-path.js";
 import type { Value } from "../../values/value.js";
-import { compileAhead } from "../render/ahead.js";
 import type { Desk, Findings } from "./desk.js";
 import type { KeyChange, PastSide, Questions, Subject } from "./questions.js";
 import { formerSelves, type Past, type Recalled, recall } from "./recall.js";
@@ -119,7 +115,7 @@ export class Historian {
           !older || !newer ? "unknown" : is === undefined ? "removed" : was === undefined ? "set" : "changed",
         newGrains: hasNewGrains === 1 && before !== null,
         inexact: !!(older?.isInexact || newer?.isInexact),
-        origin: treeId && commit ? { tree: treeId, commit } : undefined,
+        origin: { treeId, commit },
         file,
         line,
         values: Object.entries({ before: was, after: is }).flatMap(([name, value]) =>
@@ -148,23 +144,14 @@ export class Historian {
     work: (past: Omit<Past, "digest">, inputs: readonly CompilerInputs[]) => Promise<T>,
   ): Promise<T> {
     const { desk } = this;
-    const { config } = desk;
     const known = await desk.knownInputs(subject, ids);
     const [opened, compilers]: [CompilerInputs[], Past["compilers"][number][]] = [[], []];
     const open = async ([snapshot, ...rest]: readonly StoredSnapshot[]): Promise<T> =>
       snapshot === undefined
         ? work({ compilers, hasSameConfig: configDigest === desk.configDigest }, opened)
         : desk.withInputs({ ...subject, snapshot }, async (inputs) => {
-            const checks = await loadChecks(new Selection(config, inputs), inputs.snapshot);
-            const compiler = new CheckedCompiler(new Compiler(inputs), checks, inputs);
             opened.push(inputs);
-            compilers.push((minion) =>
-              compileAhead(compiler, minion, {
-                known: known.get(minion.id),
-                config,
-                bridges: inputs.bridges,
-              }),
-            );
+            compilers.push(await desk.compilerOf(inputs, known));
             return open(rest);
           });
     return open(snapshots);

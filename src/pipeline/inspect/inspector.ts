@@ -1,7 +1,7 @@
 import { fileRead } from "../../compile/files/reads.js";
 import { describeTree } from "../../compile/files/worktree.js";
-import { isStoredTree, type StoredSnapshot } from "../../release/snapshot.js";
-import { type CommitInfo, Fetcher } from "../../sources/fetcher.js";
+import { isStoredTree } from "../../release/snapshot.js";
+import { Fetcher } from "../../sources/fetcher.js";
 import { findReaders } from "../../store/entries.js";
 import { describeEnvironment, environmentName, environmentNamed } from "../../store/keys.js";
 import { resolveName } from "../../store/names.js";
@@ -81,19 +81,9 @@ export class Inspector {
     } as const;
     const { json, lines } = await this.ask(question, signal);
     const authors = [];
-    for (const line of lines) authors.push((line && (await this.authorOf(view.env, snapshot, line))) ?? null);
+    const requests = requestsOf(this.context.config, [view.env]);
+    for (const line of lines) authors.push(await this.fetcher.authorOf(requests, line));
     return withMembers(json, `"writtenIn": ${JSON.stringify(authors)}`);
-  }
-
-  private async authorOf(
-    env: string,
-    snapshot: StoredSnapshot,
-    { tree, file, line }: NonNullable<Answers["explain"]["lines"][number]>,
-  ): Promise<Omit<CommitInfo, "parents"> | undefined> {
-    const request = requestsOf(this.context.config, [env]).find(({ key }) => key === tree);
-    const stored = snapshot[tree];
-    if (request?.kind !== "git" || !isStoredTree(stored) || !stored.commit) return undefined;
-    return this.fetcher.authorOf(request.remote, stored.commit, file, line);
   }
 
   /** As JSON. */

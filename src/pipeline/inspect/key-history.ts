@@ -67,18 +67,13 @@ export async function describeKeyChanges(
   changes: readonly KeyChange[],
 ): Promise<DescribedChange[]> {
   const fetcher = new Fetcher(config, dataDir);
+  const requests = requestsOf(config, [env]);
   const described: DescribedChange[] = [];
   for (const { origin, ...change } of changes) {
-    const { file, line, commits } = change;
-    const request = requestsOf(config, [env]).find(({ key }) => key === origin?.tree);
-    const author =
-      origin && request?.kind === "git" && file && line
-        ? await fetcher.authorOf(request.remote, origin.commit, file, line)
-        : undefined;
     described.push({
       ...change,
-      commitDetails: await readCommits(store, commits),
-      writtenIn: author ?? null,
+      commitDetails: await readCommits(store, change.commits),
+      writtenIn: await fetcher.authorOf(requests, { ...change, ...origin }),
     });
   }
   return described;

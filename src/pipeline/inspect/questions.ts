@@ -1,6 +1,7 @@
 import type { FileChange } from "../../compile/files/reads.js";
 import type { Diagnostic } from "../../compile/result.js";
 import type { StoredSnapshot } from "../../release/snapshot.js";
+import type { SourceLine } from "../../sources/fetcher.js";
 import type { RunSummary } from "../../store/reporting/history.js";
 import type { PillarChange } from "../../store/reporting/run-changes.js";
 import type { ValueQuery } from "./values.js";
@@ -66,7 +67,7 @@ export interface KeyChange extends RunFacts {
   /** The pillar reads the clock, randomness or Python, so the values may not be those of that time. */
   readonly inexact: boolean;
   /** The tree that has `file`. */
-  readonly origin: { readonly tree: string; readonly commit: string } | undefined;
+  readonly origin: Pick<SourceLine, "treeId" | "commit">;
   /** Where it was then set. */
   readonly file: string | null;
   readonly line: number | null;
@@ -86,10 +87,7 @@ export interface Answers {
   /** As JSON, with what it takes to find the commit behind each source. */
   readonly explain: {
     readonly json: string;
-    readonly lines: readonly (
-      | { readonly tree: string; readonly file: string; readonly line: number }
-      | undefined
-    )[];
+    readonly lines: readonly SourceLine[];
   };
   readonly diagnose: readonly Diagnostic[];
   readonly compare: Compared;

@@ -1,7 +1,7 @@
 // Since when each cause has been there. A run stages that in its hash of causes, under `since <id>`.
 import { keys } from "../keys.js";
 import type { StoredDiagnostic } from "../record.js";
-import { chunks } from "../redis/commands.js";
+import { readFields } from "../scan.js";
 import { addAll } from "../script.js";
 import type { Run } from "../runs.js";
 import type { Store } from "../store.js";
@@ -16,18 +16,6 @@ export interface FirstSeen {
 
 const AT_ONCE = 500;
 
-async function readFields(
-  { redis }: Store,
-  hash: string,
-  fields: readonly string[],
-): Promise<Map<string, string>> {
-  const found = new Map<string, string>();
-  for (const slice of chunks(fields, AT_ONCE))
-    for (const [n, text] of (await redis.hmget(hash, ...slice)).entries())
-      if (text) found.set(slice[n] as string, text);
-  return found;
-}
-
 export async function readCauses(
   store: Store,
   { id, env }: Run,
@@ -39,9 +27,9 @@ export async function readCauses(
 }> {
   const open = (text: string) => JSON.parse(store.cipher.open("cause", text)) as StoredDiagnostic;
   const [staged, causes, times] = await Promise.all([
-    readFields(store, keys.staged(id, "causes"), stagedIds),
-    readFields(store, keys.of(env, "causes"), publishedIds),
-    readFields(store, keys.of(env, "cause-since"), publishedIds),
+    readFields(store, keys.staged(id, "causes"), stagedIds, AT_ONCE),
+    readFields(store, keys.of(env, "causes"), publishedIds, AT_ONCE),
+    readFields(store, keys.of(env, "cause-since"), publishedIds, AT_ONCE),
   ]);
   const published = [...causes].flatMap(([cause, text]) => {
     const time = times.get(cause);

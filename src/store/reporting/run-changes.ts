@@ -7,7 +7,7 @@ import { keys } from "../keys.js";
 import { readRecords } from "../read-records.js";
 import type { GrainFields } from "../record.js";
 import { chunks } from "../redis/commands.js";
-import { scanFields } from "../scan.js";
+import { readFields, scanFields } from "../scan.js";
 import { type Command, compareAndSet, type Guard } from "../script.js";
 import type { Store } from "../store.js";
 
@@ -96,12 +96,8 @@ export async function readFormerGrains(
   env: string,
   minions: readonly string[],
 ): Promise<Map<string, GrainFields[]>> {
-  const found = new Map<string, GrainFields[]>();
-  for (const slice of chunks(minions, AT_ONCE)) {
-    for (const [n, stored] of (await store.redis.hmget(keys.of(env, "former-grains"), ...slice)).entries())
-      if (stored) found.set(slice[n] as string, unpack(store, stored));
-  }
-  return found;
+  const found = await readFields(store, keys.of(env, "former-grains"), minions, AT_ONCE);
+  return new Map([...found].map(([minion, stored]) => [minion, unpack<GrainFields[]>(store, stored)]));
 }
 
 /** Call it before new grains replace these minions' records. */
