@@ -73,16 +73,19 @@ describe("the diff of a run", () => {
     const first = await fleet.push({ "common.sls": version(2) });
     fleet.repo.commit({ "common.sls": slow(3) }, { branch: "slow" });
     const caller = new AbortController();
-    const asked = Array.from({ length: 16 }, () =>
-      fetch(`${fleet.url}/api/v1/diff?to=slow`, {
-        headers: { authorization: "Bearer admin" },
-        signal: caller.signal,
-      }).catch(() => {}),
-    );
-    await waitFor(
-      "a full queue",
-      async () => (await fleet.api("explain?minion=m0&key=version")).status === 429,
-    );
+    const askMany = () =>
+      Array.from({ length: 16 }, () =>
+        fetch(`${fleet.url}/api/v1/diff?to=slow`, {
+          headers: { authorization: "Bearer admin" },
+          signal: caller.signal,
+        }).catch(() => {}),
+      );
+    const asked = [];
+    // The explanation may take the last place from a diff, so each try sends more.
+    await waitFor("a full queue", async () => {
+      asked.push(...askMany());
+      return (await fleet.api("explain?minion=m0&key=version")).status === 429;
+    });
     caller.abort();
     await Promise.all(asked);
     await waitFor("room", async () => (await fleet.api(`runs/${first.run}/diff`)).status === 200);
@@ -174,6 +177,23 @@ it("does not give today's grains for the past of a minion that reads randomness"
   await fleet.nextRun("inventory");
   const { changes } = await fleet.look("history?minion=m0&key=number&reveal=true");
   expect(changes.map(({ change }) => change)).toEqual(["unknown", "unknown"]);
+});
+
+it("says which minions a group counts by their last good pillar", async () => {
+  const fleet = fleetOf(redis, 2);
+  fleet.configure({ pillarline: { serve_last_good: true } });
+  await fleet.open();
+  await fleet.push({ "common.sls": `${version(2)}{% if grains.n == 1 %}{{ grains.absent }}{% endif %}\n` });
+  expect((await fleet.api("values?key=version")).body).toMatchObject({
+    total: 2,
+    failed: [],
+    outdated: ["m1"],
+  });
+  expect((await fleet.api("values?key=version&glob=nobody")).body).toMatchObject({ total: 0, failed: [] });
+  expect(await fleet.run("get", "*", "--key", "version", "--group")).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/earlier pillar: .*m1/),
+  });
 });
 
 it("explains a random value with the one that the minion has", async () => {

@@ -118,6 +118,22 @@ describe.skipIf(lacks("chromium"))("the web page in an incident", () => {
     await shows("No failures");
   });
 
+  it("shows no green and no none while the server says that Redis is away", async () => {
+    await serve();
+    await signIn();
+    await shows(/^ok$/);
+    await now.page.route("**/api/v1/*", (route) =>
+      route.fulfill({ status: 503, json: { error: "Redis cannot be reached" } }),
+    );
+    await shows(/^unknown$/);
+    expect(await green()).toBe(0);
+    await link("Failures").click();
+    await shows("Redis cannot be reached");
+    expect(await now.page.getByText("No failures").count()).toBe(0);
+    await now.page.unrouteAll();
+    await shows("No failures");
+  });
+
   it("recovers from an outage by itself, follows events, and knows no failures of a minion that there is not", async () => {
     await serve();
     await signIn();

@@ -34,13 +34,7 @@ export function formatKey(minion: string, key: string, value: Value | undefined)
 
 /** What is in no group, or in one only with a label, is told on stderr. */
 export async function printGroups(publication: Publication, key: string, format: string): Promise<void> {
-  const labelled: string[] = [];
-  const { groups, without, failed } = groupByValue(publication.minions, key, (n) => {
-    const { result, lastGood, pending } = publication.resultAt(n) ?? {};
-    if (lastGood) process.exitCode = 1;
-    if (result?.ok && (lastGood || pending)) labelled.push(result.minion);
-    return result?.ok ? result.pillar : undefined;
-  });
+  const { groups, without, failed, outdated, hasLastGood } = groupByValue(publication, key);
   const lines = groups.map(({ value, minions }) =>
     format === "jsonl"
       ? `{"value": ${printValue(value)}, "minions": ${JSON.stringify(minions)}}\n`
@@ -50,9 +44,9 @@ export async function printGroups(publication: Publication, key: string, format:
   const notes = {
     "Without the key": without,
     "With no pillar": failed,
-    "Counted by an earlier pillar": labelled,
+    "Counted by an earlier pillar": outdated,
   };
   for (const [what, minions] of Object.entries(notes))
     if (minions.length > 0) console.error(harmless(`${what}: ${describeMinions(minions)}.`));
-  if (failed.length > 0) process.exitCode = 1;
+  if (failed.length > 0 || hasLastGood) process.exitCode = 1;
 }

@@ -309,6 +309,9 @@ export const values = z.object({
   groups: list(z.object({ value, valueText, minions: texts })).describe("The largest 200"),
   without: texts.describe("Minions whose pillar lacks the key"),
   failed: texts.describe("Minions with no pillar"),
+  outdated: texts.describe(
+    "Minions that are counted by their last good pillar, or by one from before their new grains",
+  ),
 });
 
 export const keyHistory = z.object({

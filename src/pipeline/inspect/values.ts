@@ -1,12 +1,10 @@
 // Which minions have which value at a key.
 import { matchesOf } from "../matching.js";
-import { listPublished } from "../../store/fleet.js";
-import { resolveName } from "../../store/names.js";
-import { readRecords } from "../../store/read-records.js";
+import { findListed } from "../../store/inventory.js";
+import { type Publication, readPublication } from "../../store/published.js";
 import type { Store } from "../../store/store.js";
 import type { Dict } from "../../values/dict.js";
-import { globMatcher } from "../../values/fnmatch.js";
-import { decodeValue, encodeValue } from "../../values/json/codec.js";
+import { encodeValue } from "../../values/json/codec.js";
 import { lookUpKey } from "../../values/key-path.js";
 import type { Value } from "../../values/value.js";
 
@@ -17,18 +15,22 @@ export interface ValueGroups {
   readonly without: readonly string[];
   /** They have no pillar. */
   readonly failed: readonly string[];
+  /** They are counted by a pillar that is their last good one, or from before their new grains. */
+  readonly outdated: readonly string[];
 }
 
-/** `pillarOf` gives undefined for a minion that has none. `minions` are sorted. */
 export function groupByValue(
-  minions: readonly string[],
+  publication: Publication,
   key: string,
-  pillarOf: (index: number) => Dict | undefined,
-): ValueGroups {
+): ValueGroups & { readonly hasLastGood: boolean } {
   const groups = new Map<string, { value: Value; minions: string[] }>();
-  const [without, failed]: [string[], string[]] = [[], []];
-  for (const [n, minion] of minions.entries()) {
-    const pillar = pillarOf(n);
+  const [without, failed, outdated]: [string[], string[], string[]] = [[], [], []];
+  let hasLastGood = false;
+  for (const [n, minion] of publication.minions.entries()) {
+    const { result, lastGood, pending } = publication.resultAt(n) ?? {};
+    const pillar = result?.ok ? result.pillar : undefined;
+    if (pillar && (lastGood || pending)) outdated.push(minion);
+    hasLastGood ||= !!lastGood;
     const value = pillar && lookUpKey(pillar, key);
     if (value === undefined) {
       (pillar ? without : failed).push(minion);
@@ -43,6 +45,8 @@ export function groupByValue(
     groups: [...groups.values()].sort((a, b) => b.minions.length - a.minions.length),
     without,
     failed,
+    outdated,
+    hasLastGood,
   };
 }
 
@@ -60,17 +64,15 @@ export async function findValues(
   nodegroups: Dict,
   { name, glob, key, target, reveal }: ValueQuery,
 ): Promise<ValueGroups> {
-  const matches = globMatcher(glob);
-  const named = (await listPublished(store, await resolveName(store, name)))
-    .filter((id) => id === glob || matches(id))
-    .sort();
-  const minions =
-    target === undefined
-      ? named
-      : await matchesOf(store, { env: name, target, nodegroups, hidesPillar: !reveal }, named);
-  const { records } = await readRecords(store, name, minions);
-  return groupByValue(minions, key, (n) => {
-    const pillar = records[n]?.pillar;
-    return pillar === undefined ? undefined : (decodeValue(pillar) as Dict);
-  });
+  const narrow = async (named: string[]) => {
+    const minions = await findListed(store, named);
+    return target === undefined
+      ? minions
+      : matchesOf(store, { env: name, target, nodegroups, hidesPillar: !reveal }, minions);
+  };
+  const { groups, without, failed, outdated } = groupByValue(
+    await readPublication(store, name, glob, { glob: true, narrow }),
+    key,
+  );
+  return { groups, without, failed, outdated };
 }

@@ -33,8 +33,7 @@ export function StateNotices({ environment }: Props) {
       <RolloutSummary environment={environment} />
       {held?.released && (
         <Notice tone="info">
-          Run {held.run} has been released, and is published as soon as that can be done. Pin or roll back to
-          stop it.
+          Run {held.run} has been released, and is published as soon as that can be done.
         </Notice>
       )}
       {stale !== null && (

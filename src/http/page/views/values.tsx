@@ -64,10 +64,12 @@ function Groups({
   const stale = statusOf(environments, environment)?.stale;
   return (
     <Loaded resource={answer}>
-      {({ total, groups, without, failed }) => {
-        const rest = Object.entries({ "without the key": without, "with no pillar": failed }).filter(
-          ([, minions]) => minions.length > 0,
-        );
+      {({ total, groups, without, failed, outdated }) => {
+        const rest = Object.entries({
+          "without the key": without,
+          "with no pillar": failed,
+          "counted by an earlier pillar": outdated,
+        }).filter(([, minions]) => minions.length > 0);
         if (total + rest.length === 0) return <Empty title="No minion matches" />;
         return (
           <>
