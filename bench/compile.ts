@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { prepareDemo } from "../src/cli/demo/repository.js";
 import { readInventory } from "../src/sources/inventory.js";
 import { requireEqual, requireSameStart, time } from "./measure.js";
+import { timeReclass } from "./reclass.js";
 import { atLeast, atMost, figure, report } from "./report.js";
 import {
   emptyFolder,
@@ -52,8 +53,11 @@ export async function oneCore(shape: Shape, { minions, seed, repeats }: Settings
     `${figure(ours.seconds / floor.seconds)} times its ${figure(floor.seconds)} s`,
   );
 
-  if (shape === "saltclass") await checkUnmemoised(folder, inventory);
-  else {
+  if (shape === "saltclass") {
+    await checkUnmemoised(folder, inventory);
+    const ratio = timeReclass(folder, OURS) / ours.seconds;
+    report("… against reclass-rs", `${figure(ratio)} times as fast as its ${perMinion(ratio * ours.seconds)}`);
+  } else {
     const peer = time(
       [...ONE_CORE, python("salt-3007"), join(PROJECT, "tools/python-peer.py"), ...flagsFor(folder)],
       THEIRS,
@@ -63,7 +67,7 @@ export async function oneCore(shape: Shape, { minions, seed, repeats }: Settings
     report(
       "… against the Python peer",
       `${figure(ratio)} times as fast as its ${perMinion(peer.seconds)}`,
-      atLeast(ratio, shape === "roles" ? 6 : 5),
+      atLeast(ratio, 10),
     );
   }
 
@@ -75,7 +79,7 @@ export async function oneCore(shape: Shape, { minions, seed, repeats }: Settings
     const rate = Number(/"minions_per_second": ([\d.]+)/.exec(stderr)?.[1]);
     const ratio = minions / ours.seconds / rate;
     const result = `${figure(ratio)} times as fast as its ${figure(1000 / rate)} ms a minion`;
-    report(`… against Salt ${version}`, result, shape === "saltclass" ? atLeast(ratio, 250) : undefined);
+    report(`… against Salt ${version}`, result, shape === "saltclass" ? atLeast(ratio, 900) : undefined);
   }
 }
 
@@ -84,7 +88,8 @@ async function checkUnmemoised(folder: string, inventory: string): Promise<void>
   await requireSameStart("our own with no memo", OURS, THEIRS);
 }
 
-export async function twoCores({ minions, seed, repeats }: Settings): Promise<void> {
+export async function twoCores({ minions: usual, seed, repeats }: Settings): Promise<void> {
+  const minions = usual * 5;
   const folder = fleet("roles", minions, seed);
   const flags = flagsFor(folder);
   const one = time([...ONE_CORE, ...COMPILE, ...flags], THEIRS, { repeats });
@@ -92,7 +97,7 @@ export async function twoCores({ minions, seed, repeats }: Settings): Promise<vo
   await requireEqual("that of one process", OURS, THEIRS);
   const ratio = one.seconds / two.seconds;
   report(
-    "Two cores against one, `roles`",
+    `Two cores against one, ${figure(minions)} \`roles\` minions`,
     `${figure(ratio)} times as fast, ${figure(two.seconds)} s`,
     atLeast(ratio, 1.6),
   );

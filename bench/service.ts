@@ -1,13 +1,16 @@
 import { execFileSync } from "node:child_process";
 import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { readInventory } from "../src/sources/inventory.js";
 import { connect } from "../src/store/redis/connection.js";
-import { requireEqual, time } from "./measure.js";
+import { median, requireEqual, time } from "./measure.js";
 import { atLeast, atMost, figure, report } from "./report.js";
-import { flagsFor, PILLARLINE, PROJECT, python, sample, type Settings, TWO_CORES } from "./setup.js";
+import { flagsFor, fleet, ONE_CORE, PILLARLINE, PROJECT, python, sample, type Settings, TWO_CORES } from "./setup.js";
 import { type Service, withService } from "./served-fleet.js";
 
 export const ONE_HOST = "hosts/web0001_ams_example_net.sls";
+const EVERYONE = "common/motd.sls";
+const PUSHES = 5;
 
 export async function pipeline({ minions, seed, repeats }: Settings): Promise<void> {
   const smallPush = await withService(minions / 10, seed, async (service) => {
@@ -54,7 +57,9 @@ export async function pipeline({ minions, seed, repeats }: Settings): Promise<vo
     );
     await push("one role's file", "roles/web/settings.sls", Math.ceil(minions / 40), Math.max(cold * 0.1, 1));
     await push("a file that nobody reads", "unread.sls", 0, Math.max(cold * 0.05, 0.5));
-    await push("a file that everyone reads", "common/motd.sls", minions, cold, repeats);
+    const everyone = await push("a file that everyone reads", EVERYONE, minions, cold, repeats);
+    const oneCore = [...ONE_CORE, ...PILLARLINE, "compile", ...flagsFor(fleet("roles", minions, seed))];
+    await reportAgainstCompile(service, everyone, time(oneCore, compiled, { repeats }).seconds);
     report(
       "The largest process of `serve`",
       `${figure(service.peakMegabytes())} MB`,
@@ -66,6 +71,27 @@ export async function pipeline({ minions, seed, repeats }: Settings): Promise<vo
     await reportRedis(service, statSync(compiled).size, cold);
     reportAdapter(service);
   });
+}
+
+async function reportAgainstCompile(service: Service, everyone: number, compile: number): Promise<void> {
+  const share = (seconds: number) => `${figure(seconds / compile)} of \`compile\``;
+  report("… against one core", `${share(everyone)}'s ${figure(compile)} s`, atMost(everyone / compile, 0.7));
+  const edit = async (what: string, path: string, change: (text: string, n: number) => string, most?: number) => {
+    const pushes = [];
+    for (let n = 1; n <= PUSHES; n++) pushes.push(await service.pushFiles({ [path]: change(service.read(path), n) }));
+    const { seconds, recompiled } = median(pushes, (push) => push.seconds);
+    report(
+      `Webhook to published, ${what}`,
+      `${figure(recompiled)} recompiled in ${figure(seconds)} s, ${share(seconds)}`,
+      most === undefined ? undefined : atMost(seconds / compile, most),
+    );
+  };
+  const comment = (text: string, n: number) => `# Comment ${n}.\n${text}`;
+  await edit("a comment in a file that everyone reads", EVERYONE, comment, 0.1);
+  await edit("a comment in one that prints the minion's id", "common/monitoring.sls", comment);
+  const hosts = readInventory(service.inventory).map(({ id }) => id);
+  const target = (text: string, n: number) => `${text}  'L@${hosts[n]}':\n    - unread\n`;
+  await edit("a target for one host in the top file", "top.sls", target, 0.25);
 }
 
 async function checkPublished({ folder, inventory, redisUrl }: Service): Promise<void> {

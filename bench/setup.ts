@@ -20,7 +20,7 @@ export interface Settings {
   readonly repeats: number;
 }
 
-export function python(environment: "salt-3007" | "salt-3008"): string {
+export function python(environment: "salt-3007" | "salt-3008" | "reclass"): string {
   const bin = execFileSync(process.execPath, [join(PROJECT, "scripts/venv.mjs"), environment], {
     encoding: "utf8",
   });

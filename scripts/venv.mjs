@@ -13,6 +13,7 @@ const REQUIREMENTS = {
     "types-PyYAML==6.*",
     "cryptography",
   ],
+  reclass: ["reclass-rs==0.*"],
   "salt-3007": ["salt==3007.*", "gitpython", "cryptography", "saltext-vault==1.*"],
   "salt-3008": ["salt==3008.*", "gitpython", "cryptography", "saltext-vault==1.*"],
 };

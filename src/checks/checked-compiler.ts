@@ -10,7 +10,7 @@ export type CheckedResult = CompileResult & { readonly assessment?: Assessment }
 /** Compiles as the service does: a minion that breaks a check at level `error` has failed. */
 export class CheckedCompiler {
   constructor(
-    private readonly compiler: Compiler,
+    readonly compiler: Compiler,
     readonly checks: Checks,
     private readonly terms: Terms,
   ) {}

@@ -9,12 +9,13 @@ import { checkEnvironment, checkPillar, warnOfAbsentRoots } from "./checks.js";
 import type { CompileConfig } from "./config.js";
 import { decryptPillar } from "./decrypt/decrypt-pillar.js";
 import { DecryptFaults } from "./decrypt/faults.js";
-import { asRenderError, diagnose } from "./diagnostics.js";
+import { asRenderError, diagnose, hasPlace } from "./diagnostics.js";
 import type { ExtCall, ExtPillarStep } from "./ext/ext-pillar.js";
 import { extPillarSteps } from "./ext/open.js";
 import { rootOf } from "./files/file-space.js";
+import { type FileChange, readsAffectedBy } from "./files/reads.js";
 import { Folders } from "./files/folders.js";
-import { folderRequest, type Snapshot } from "./files/worktree.js";
+import { folderRequest, isFault, type Snapshot } from "./files/worktree.js";
 import { ADAPTER_SECRETS, maskCredentials } from "./credentials.js";
 import { Incoming } from "./incoming.js";
 import { processMemory } from "./memory.js";
@@ -27,7 +28,7 @@ import { Functions } from "./render/functions.js";
 import { DocumentReader } from "./render/reader.js";
 import { Renderers } from "./render/renderers.js";
 import { SaltJinja } from "./render/salt-jinja.js";
-import type { CompileResult, Diagnostic, Minion } from "./result.js";
+import type { CompileResult, Diagnostic, Minion, Uses } from "./result.js";
 import { type EnvironmentRequest, Selection } from "./selection.js";
 import { SlsRoots } from "./sls/roots.js";
 import { Targets } from "./sls/targets.js";
@@ -44,6 +45,8 @@ export interface CompilerInputs extends EnvironmentRequest {
 
 /** A failure can be quicker than the CPU clock can tell. */
 const LEAST_LOST_SECONDS = 1e-6;
+/** A minion that is passed over takes its old steps, another's new ones, and those of its new top files, at most. */
+const SHARES_OF_STEPS = 3;
 
 /** Compiles minions against fixed files. Keep one for many minions: what they share is rendered once. */
 export class Compiler {
@@ -53,6 +56,7 @@ export class Compiler {
   private readonly documents: Documents;
   private readonly decryptFaults: DecryptFaults;
   private readonly roots: SlsRoots;
+  private readonly remotes: SlsRoots[] = [];
   private readonly extPillarSteps: readonly ExtPillarStep[];
   private maskedOptions: Dict | undefined;
 
@@ -86,7 +90,37 @@ export class Compiler {
       targets,
       bridges,
       decryptFaults,
+      onRemote: (remote) => this.remotes.push(remote),
     });
+  }
+
+  /** Takes over the memo of a compiler whose inputs differ only by these changes. */
+  inherit(earlier: Compiler, changes: readonly FileChange[]): void {
+    let files = 0;
+    for (const tree of this.snapshot.values()) files += isFault(tree) ? 0 : tree.paths().length;
+    this.documents.inherit(earlier.documents, readsAffectedBy(changes), files);
+  }
+
+  /** Reads only the top files. If this is as an earlier result's `uses` has it, they give the minion the same. */
+  describeSelection(minion: Minion): string | undefined {
+    const { config } = this.selection;
+    const compilation = new Compilation(minion, config);
+    const python = new PythonConversation(this.bridges, compilation);
+    ambient.log = compilation.reads;
+    this.documents.trim();
+    const select = (): void => {
+      for (const roots of [this.roots, ...this.remotes]) {
+        const context = roots.freshContext({ compilation, python });
+        roots.select(roots.readTops(context), context);
+      }
+    };
+    try {
+      meter.run(config.limits, select, processMemory);
+    } catch {
+      // Compiling the minion tells what went wrong.
+      return undefined;
+    }
+    return this.mayBePassedOver(compilation, meter.steps) ? this.selectionOf(compilation) : undefined;
   }
 
   /** Never throws: whatever goes wrong is this minion's error. */
@@ -109,11 +143,30 @@ export class Compiler {
 
     const { warnings } = compilation;
     const reads = compilation.reads.record();
-    if (pillar !== undefined && compilation.errors.length === 0)
-      return { minion: minion.id, warnings, reads, lostSeconds: 0, ok: true, pillar };
+    if (pillar !== undefined && compilation.errors.length === 0) {
+      const { steps } = meter;
+      const uses = () => this.usesOf(compilation, steps);
+      return { minion: minion.id, warnings, reads, lostSeconds: 0, ok: true, pillar, uses };
+    }
     const errors = compilation.errors as [Diagnostic, ...Diagnostic[]];
     const lostSeconds = compilation.hitLimit ? Math.max(meter.secondsSpent(), LEAST_LOST_SECONDS) : 0;
     return { minion: minion.id, warnings, reads, lostSeconds, ok: false, errors };
+  }
+
+  private usesOf(compilation: Compilation, steps: number): Uses | undefined {
+    if (!this.mayBePassedOver(compilation, steps)) return undefined;
+    return { files: compilation.reads.files.uses(), selection: this.selectionOf(compilation) };
+  }
+
+  /** Not with a warning that has a line, which any edit may move. */
+  private mayBePassedOver({ errors, warnings, reads }: Compilation, steps: number): boolean {
+    if (errors.length > 0 || warnings.some(hasPlace) || reads.hasReadARequestName) return false;
+    return steps * SHARES_OF_STEPS <= this.selection.config.limits.steps;
+  }
+
+  /** With `ext_pillar_first`, targets see what the ext_pillars gave. */
+  private selectionOf(compilation: Compilation): string | undefined {
+    return this.selection.options.flag("ext_pillar_first") ? undefined : compilation.selection.describe();
   }
 
   private build(compilation: Compilation): Dict | undefined {

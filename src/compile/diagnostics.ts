@@ -54,6 +54,10 @@ export function diagnose(error: RenderError, space?: FileSpace): Diagnostic {
   };
 }
 
+export function hasPlace({ file, includedFrom }: Diagnostic): boolean {
+  return file !== null || includedFrom !== undefined;
+}
+
 /** Blames the entry itself, as for an include that names a missing file. */
 export function diagnoseEntry(error: RenderError, entry: Origin): Diagnostic {
   // A list can hold any number of faulty entries.

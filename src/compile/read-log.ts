@@ -1,6 +1,7 @@
 import { AmbientLog, type Doubt } from "../values/ambient.js";
 import type { SaltVersion } from "../values/salt-version.js";
 import { holdsStandIn, unknownAnswer } from "../values/stand-in.js";
+import { FileReads } from "./files/file-reads.js";
 import type { FileLog } from "./files/file-space.js";
 import type { Fingerprint, Key } from "./memo/watched-dict.js";
 import { CallLog } from "./outside/call-log.js";
@@ -43,7 +44,7 @@ export interface SharedReads {
 
 /** How far a log had got. */
 export interface Mark {
-  readonly fileGroups: number;
+  readonly files: number;
   readonly volatileReads: number;
   readonly plaintextReads: number;
   readonly saltVersionReads: number;
@@ -59,8 +60,13 @@ export class ReadLog extends AmbientLog implements FileLog {
   /** Set while a render is under way. */
   probes: Probes | undefined;
   readonly calls: CallLog;
+  readonly files = new FileReads((reads) => {
+    // An answer names the file, and that there is none of this name says nothing.
+    if (this.hasStandIns && reads.some(holdsStandIn)) throw unknownAnswer();
+  });
+  /** While set, it too hears of each grain that is read. Undefined stands for all. */
+  grainsSeen: Set<string | undefined> | undefined;
 
-  private readonly fileGroups: (readonly string[])[] = [];
   private grains: Set<string> | "all" = new Set();
   private incoming: Set<string> | "all" | undefined;
   private requestNames: readonly RequestName[] = [];
@@ -83,6 +89,10 @@ export class ReadLog extends AmbientLog implements FileLog {
     return this.opaque;
   }
 
+  get hasReadARequestName(): boolean {
+    return this.requestNames.length > 0;
+  }
+
   beginRender(): Probes {
     return (this.probes = {
       list: [],
@@ -93,14 +103,13 @@ export class ReadLog extends AmbientLog implements FileLog {
   }
 
   noteFileReads(reads: readonly string[]): void {
-    if (reads.length > 0) this.fileGroups.push(reads);
-    // An answer names the file, and that there is none of this name says nothing.
-    if (this.hasStandIns && reads.some(holdsStandIn)) throw unknownAnswer();
+    this.files.note(reads);
   }
 
   /** With no name, every grain was read. */
   noteGrainRead(name?: string): void {
     this.listener?.grainRead(name);
+    this.grainsSeen?.add(name);
     if (name === undefined) this.grains = "all";
     else if (this.grains !== "all") this.grains.add(name);
   }
@@ -174,13 +183,12 @@ export class ReadLog extends AmbientLog implements FileLog {
 
   mark(): Mark {
     const { volatileReads, plaintextReads, saltVersionReads } = this;
-    const [fileGroups, calls] = [this.fileGroups.length, this.calls.made.length];
     return {
-      fileGroups,
+      files: this.files.count,
       volatileReads,
       plaintextReads,
       saltVersionReads,
-      calls,
+      calls: this.calls.made.length,
       doubts: this.doubts?.length,
     };
   }
@@ -189,9 +197,14 @@ export class ReadLog extends AmbientLog implements FileLog {
     return this.volatileReads > mark.volatileReads;
   }
 
+  hasReadOnlyFilesAndViewsSince({ volatileReads, plaintextReads, saltVersionReads, calls }: Mark): boolean {
+    const counts = this.volatileReads + this.plaintextReads + this.saltVersionReads + this.calls.made.length;
+    return counts === volatileReads + plaintextReads + saltVersionReads + calls;
+  }
+
   since(mark: Mark): SharedReads {
     return {
-      files: [...distinct(this.fileGroups.slice(mark.fileGroups))],
+      files: this.files.since(mark.files),
       decrypted: this.plaintextReads > mark.plaintextReads,
       saltVersion: this.saltVersionReads > mark.saltVersionReads ? this.saltVersion : undefined,
       answers: this.calls.made.slice(mark.calls),
@@ -199,12 +212,11 @@ export class ReadLog extends AmbientLog implements FileLog {
     };
   }
 
-  /** Logs the reads of an earlier result as this minion's. Gives false if that result does not hold here. */
-  replay({ files, decrypted, saltVersion, answers, doubts }: SharedReads): boolean {
+  /** Logs an earlier result's reads, other than of files, as this minion's. Gives false if that result does not hold here. */
+  replay({ decrypted, saltVersion, answers, doubts }: SharedReads): boolean {
     if (saltVersion !== undefined && saltVersion !== this.readSaltVersion()) return false;
     if (answers.length > 0 && !this.calls.wouldRepeat(answers)) return false;
     for (const answer of answers) this.noteAnswer(answer);
-    this.noteFileReads(files);
     for (const doubt of doubts ?? []) this.doubts?.push(doubt);
     if (decrypted) this.notePlaintextRead();
     return true;
@@ -212,7 +224,7 @@ export class ReadLog extends AmbientLog implements FileLog {
 
   record(): ReadRecord {
     const {
-      fileGroups,
+      files,
       grains,
       incoming = [],
       extraMinionData,
@@ -221,11 +233,11 @@ export class ReadLog extends AmbientLog implements FileLog {
       outsideFault,
       answered,
     } = this;
-    let files: ReadonlySet<string> | undefined;
+    let all: ReadonlySet<string> | undefined;
     return {
       // `compile` never asks for them.
       get files() {
-        return (files ??= distinct(fileGroups));
+        return (all ??= files.all());
       },
       grains: grains === "all" ? "all" : [...grains],
       incoming: incoming === "all" ? "all" : [...incoming],
@@ -241,10 +253,4 @@ export class ReadLog extends AmbientLog implements FileLog {
       answered,
     };
   }
-}
-
-function distinct(groups: readonly (readonly string[])[]): Set<string> {
-  const reads = new Set<string>();
-  for (const group of groups) for (const read of group) reads.add(read);
-  return reads;
 }

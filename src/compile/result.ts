@@ -2,6 +2,7 @@ import type { Doubt } from "../values/ambient.js";
 import type { Dict } from "../values/dict.js";
 import type { ErrorCode, Span } from "../values/errors.js";
 import type { SaltVersion } from "../values/salt-version.js";
+import type { FileUse } from "./files/file-reads.js";
 import type { CallLog } from "./outside/call-log.js";
 import type { Outside } from "./outside/outside.js";
 
@@ -92,6 +93,14 @@ export interface ReadRecord {
   readonly doubts?: readonly Doubt[] | undefined;
 }
 
+/** What lets a push pass a minion over, though it changes a file that the minion reads. */
+export interface Uses {
+  /** Has each of `ReadRecord.files`. */
+  readonly files: ReadonlyMap<string, FileUse>;
+  /** As `Compiler.describeSelection` gives it. */
+  readonly selection: string | undefined;
+}
+
 interface Outcome {
   readonly minion: string;
   readonly warnings: readonly Diagnostic[];
@@ -101,7 +110,13 @@ interface Outcome {
 }
 
 export type CompileResult =
-  | (Outcome & { readonly ok: true; readonly pillar: Dict; readonly errors?: never })
+  | (Outcome & {
+      readonly ok: true;
+      readonly pillar: Dict;
+      readonly errors?: never;
+      /** Gives undefined if any change to a file that was read could matter. */
+      readonly uses?: () => Uses | undefined;
+    })
   | (Outcome & {
       readonly ok: false;
       readonly errors: readonly [Diagnostic, ...Diagnostic[]];

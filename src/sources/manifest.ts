@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
-import type { PathChange } from "../compile/files/reads.js";
-import { CLOSED_FOLDER, type Fault, firstAtLeast, type Worktree } from "../compile/files/worktree.js";
+import { isDeepStrictEqual } from "node:util";
+import type { FileChange, PathChange } from "../compile/files/reads.js";
+import { CLOSED_FOLDER, type Fault, firstAtLeast, isFault, type Worktree } from "../compile/files/worktree.js";
 
 /** What a tree holds, without the content. Plain data that survives JSON, and never changes. */
 export interface Manifest {
@@ -85,22 +86,41 @@ export function changesBetween(older: Manifest, newer: Manifest): PathChange[] |
     const [before, after] = [gone.get(path), newer.ids[index]];
     if (before === undefined || (before === BROKEN_LINK_ID && after !== before))
       changes.push({ path, kind: "added" });
-    else if (after !== before || older.links?.[path] !== newer.links?.[path])
-      changes.push({ path, kind: after === BROKEN_LINK_ID ? "removed" : "modified" });
+    else if (after !== before && after === BROKEN_LINK_ID) changes.push({ path, kind: "removed" });
+    else if (older.links?.[path] !== newer.links?.[path]) changes.push({ path, kind: "modified", isRelinked: true });
+    else if (after !== before) changes.push({ path, kind: "modified" });
     gone.delete(path);
   });
   for (const path of gone.keys()) changes.push({ path, kind: "removed" });
   return changes.some(({ path }) => path.endsWith(CLOSED_FOLDER)) ? "all" : changes;
 }
 
+type Manifests = ReadonlyMap<string, Manifest | Fault>;
+
+/** Gives `all` too when a whole tree appeared, vanished or changed its fault, which no read records. */
+export function changesInTrees(older: Manifests, newer: Manifests): FileChange[] | "all" {
+  const changes: FileChange[][] = [];
+  for (const tree of new Set([...older.keys(), ...newer.keys()])) {
+    const [before, after] = [older.get(tree), newer.get(tree)];
+    if (!before || !after || isFault(before) || isFault(after)) {
+      if (!isDeepStrictEqual(before, after)) return "all";
+      continue;
+    }
+    const files = changesBetween(before, after);
+    if (files === "all") return "all";
+    changes.push(files.map((file) => ({ tree, ...file })));
+  }
+  return changes.flat();
+}
+
 /** Finds a path in a sorted listing, or the closed folder that it lies in. Gives -1 for neither. */
 export function pathFinder(
   paths: readonly string[],
-  isFault: (index: number) => boolean,
+  hasFault: (index: number) => boolean,
 ): (path: string) => number {
   const closed: [folder: string, index: number][] = [];
   paths.forEach((path, index) => {
-    if (path.endsWith(CLOSED_FOLDER) && isFault(index))
+    if (path.endsWith(CLOSED_FOLDER) && hasFault(index))
       closed.push([path.slice(0, 1 - CLOSED_FOLDER.length), index]);
   });
   return (path) => {

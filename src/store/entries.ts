@@ -1,10 +1,13 @@
 // What the service knows of a minion's result without opening its record. It is stored as one line of
 // space-separated fields, which lua/prelude.lua takes apart, and which ends with a tag for each read.
+// A tag may have `=` and a digest of the renders that made the read, or `~` and one of what the top files selected.
+import type { Uses } from "../compile/result.js";
 import type { Summary } from "../release/gate.js";
 import { digest } from "./digest.js";
-import type { Cipher } from "./encryption/cipher.js";
+import { type Cipher, TAG_LENGTH } from "./encryption/cipher.js";
 import { keys } from "./keys.js";
-import { scanPages } from "./scan.js";
+import { chunks } from "./redis/commands.js";
+import { readFields, scanPages } from "./scan.js";
 import { runScript } from "./script.js";
 import type { Store } from "./store.js";
 
@@ -35,7 +38,7 @@ export function isExcused(entry: Summary | undefined): boolean {
 }
 
 /** Two reads with one tag only cost a needless compile. */
-export function formatEntry(cipher: Cipher, entry: Entry, reads: readonly string[]): string {
+export function formatEntry(cipher: Cipher, entry: Entry, reads: Iterable<string> | Uses): string {
   const { recordDigest, pillarDigest, volatile, limited, awaits, errors, warnings, lastGood } = entry;
   const flags = [
     volatile && "volatile",
@@ -50,8 +53,31 @@ export function formatEntry(cipher: Cipher, entry: Entry, reads: readonly string
     .filter(Boolean)
     .join("");
   const shape = lastGood ? `${lastGood.keys}:${lastGood.digest}` : NO_SHAPE;
-  const tags = reads.map((read) => cipher.tag(read)).join("");
+  const tags = "files" in reads ? tagUses(cipher, reads) : Array.from(reads, (read) => cipher.tag(read)).join("");
   return [recordDigest, pillarDigest, flags, errors, warnings, shape, tags].join(" ");
+}
+
+function tagUses(cipher: Cipher, { files, selection }: Uses): string {
+  const selected = selection === undefined ? "" : markOfSelection(cipher, selection);
+  let tags = "";
+  files.forEach((use, read) => {
+    tags += cipher.tag(read);
+    if (use !== undefined) tags += use === "selection" ? selected : `=${cipher.tag(use.renders)}`;
+  });
+  return tags;
+}
+
+function markOfSelection(cipher: Cipher, selection: string): string {
+  return `~${cipher.digest(selection, TAG_LENGTH)}`;
+}
+
+export function hasSelection(cipher: Cipher, entry: string, selection: string | undefined): boolean {
+  return selection !== undefined && entry.includes(markOfSelection(cipher, selection));
+}
+
+/** Whether the entry has each of a reader's `renders`. */
+export function hasRenders(entry: string, renders: string): boolean {
+  return renders.split(" ").every((render) => entry.includes(render));
 }
 
 export function parseEntry(text: string | null | undefined): Entry | undefined {
@@ -85,6 +111,17 @@ export async function readEntries(
   return minions.length === 0 ? [] : redis.hmget(keys.of(env, "index"), ...minions);
 }
 
+/** As they would be if the run went out. */
+export async function readStagedEntries(
+  store: Store,
+  { id, env }: { readonly id: string; readonly env: string },
+  minions: readonly string[],
+): Promise<Map<string, string>> {
+  const hashes = [keys.of(env, "index"), keys.staged(id, "entries")];
+  const found = await Promise.all(hashes.map((hash) => readFields(store, hash, minions)));
+  return new Map(found.flatMap((entries) => [...entries]));
+}
+
 /** By minion: its entry in `hash`, then those that it has in `others`. */
 export async function scanEntries(
   store: Store,
@@ -98,12 +135,34 @@ export async function scanEntries(
   return rows;
 }
 
-export async function findReaders(store: Store, env: string, reads: readonly string[]): Promise<string[]> {
-  const readers = new Set<string>();
-  for (let at = 0; at < reads.length; at += READS_AT_ONCE) {
-    const tags = reads.slice(at, at + READS_AT_ONCE).map((read) => store.cipher.tag(read));
-    const found = await scanPages((cursor) => runScript(store, "find-readers", [env, cursor, ...tags]));
-    for (const minion of found) readers.add(minion);
+/** How a minion used some files. */
+export interface Reader {
+  /** Equal for minions that shared every render of them. */
+  readonly renders: string;
+  /** One is a top file, or is read by one. */
+  readonly selects: boolean;
+}
+
+/** Undefined is for a minion that may have taken anything from them. */
+export async function findUses(
+  store: Store,
+  env: string,
+  reads: readonly string[],
+): Promise<Map<string, Reader | undefined>> {
+  const readers = new Map<string, Reader | undefined>();
+  for (const slice of chunks(reads, READS_AT_ONCE)) {
+    const tags = slice.map((read) => store.cipher.tag(read));
+    const groups = await scanPages((cursor) => runScript(store, "find-readers", [env, cursor, ...tags]));
+    for (const group of groups) {
+      const [use, ...minions] = JSON.parse(group) as [string, ...string[]];
+      const isKnown = !use.includes("?") && reads.length <= READS_AT_ONCE;
+      const reader = { renders: use.replaceAll("~", "").trim(), selects: use.includes("~") };
+      for (const minion of minions) readers.set(minion, isKnown ? reader : undefined);
+    }
   }
-  return [...readers];
+  return readers;
+}
+
+export async function findReaders(store: Store, env: string, reads: readonly string[]): Promise<string[]> {
+  return [...(await findUses(store, env, reads)).keys()];
 }

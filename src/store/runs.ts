@@ -88,6 +88,8 @@ export async function checkRoom(store: Store): Promise<void> {
 export interface Progress extends Pick<Evidence, "lostTime" | "withheldSecrets"> {
   /** The number of minions in each finished batch, by the batch's name. */
   readonly batches: ReadonlyMap<string, number>;
+  /** How many of those needed no compile. */
+  readonly passedOver: number;
   readonly failure: string | undefined;
   /** How many minions the run has to compile. Undefined until it is planned, and once it is closed. */
   readonly total: number | undefined;
@@ -103,8 +105,8 @@ async function note(store: Store, id: string, field: string, value: string | num
   await compareAndSet(store, [isOpen(id)], [["HSET", keys.run(id), field, value]]);
 }
 
-export function noteBatchDone(store: Store, id: string, batch: string, minions: number): Promise<void> {
-  return note(store, id, BATCH_FIELD + batch, minions);
+export function noteBatchDone(store: Store, id: string, batch: string, minions: number, passedOver = 0): Promise<void> {
+  return note(store, id, BATCH_FIELD + batch, `${minions} ${passedOver}`);
 }
 
 export function isBatchOpen(id: string, batch: string): Guard {
@@ -145,9 +147,12 @@ export async function noteLostTime(
 
 export async function readProgress(store: Store, id: string): Promise<Progress> {
   const fields = await store.redis.hgetall(keys.run(id));
-  const done = Object.entries(fields).filter(([field]) => field.startsWith(BATCH_FIELD));
+  const done = Object.entries(fields)
+    .filter(([field]) => field.startsWith(BATCH_FIELD))
+    .map(([field, counts]) => [field.slice(BATCH_FIELD.length), counts.split(" ").map(Number)] as const);
   return {
-    batches: new Map(done.map(([field, minions]) => [field.slice(BATCH_FIELD.length), Number(minions)])),
+    batches: new Map(done.map(([name, [minions = 0]]) => [name, minions])),
+    passedOver: done.reduce((sum, [, [, passedOver = 0]]) => sum + passedOver, 0),
     failure: fields.failure,
     total: fields.total === undefined ? undefined : Number(fields.total),
     startedAt: Number(fields.started_at),

@@ -13,6 +13,7 @@ import type { Functions } from "../render/functions.js";
 import type { DocumentReader } from "../render/reader.js";
 import type { Renderers } from "../render/renderers.js";
 import type { Selection } from "../selection.js";
+import type { SlsRoots } from "../sls/roots.js";
 import type { Targets } from "../sls/targets.js";
 
 export interface ExtCall {
@@ -42,6 +43,8 @@ export interface ExtPillarInputs {
   readonly targets: Targets;
   readonly bridges: Bridges;
   readonly decryptFaults: DecryptFaults;
+  /** To be told of each git remote whose top file is read, in order. */
+  readonly onRemote: (remote: SlsRoots) => void;
 }
 
 export type ExtPillarModule = (config: Value, inputs: ExtPillarInputs) => ExtPillarStep;

@@ -58,7 +58,7 @@ function readFolder(
   // Salt makes the keys of a folder's subfolders before those of its files.
   const parents = paths.map((path) => path.split("/").slice(0, -1).reduce(subfolder, data));
   for (const [index, path] of paths.entries()) {
-    const file = space.find(`${folder}/${path}`, compilation.reads) as TreeFile;
+    const file = space.find(`${folder}/${path}`, compilation.reads.files.lookUps) as TreeFile;
     const keepsNewline = settings.keepsNewline(path.includes("/") ? path : `./${path}`);
     const render = () => {
       const bytes = file.bytes();

@@ -13,7 +13,8 @@ interface Remote {
   readonly sls: SlsRoots;
   /** Of its own tree, and of those that lend it files. */
   readonly faults: readonly Fault[];
-  readonly isAbsent: boolean;
+  /** It is there, and has no fault that is not tolerated. */
+  readonly isRead: boolean;
 }
 
 /** Makes a step of each `git` block. They are made together, since a top file in any block is enough. */
@@ -29,10 +30,10 @@ export function gitSteps(inputs: ExtPillarInputs): (remotes: readonly GitRemote[
     return (pillar, { compilation, python, incoming }) => {
       if (block[0] !== undefined && block[0] === everyRemote[0]) requireSomeTop(everyRemote, compilation);
       let data = new Dict();
-      for (const { sls, faults, isAbsent } of block) {
+      for (const { sls, faults, isRead } of block) {
         for (const { code, message } of faults)
           compilation.failUnlessTolerated({ code, message, file: null, line: null });
-        if (isAbsent || faults.some(({ code }) => !compilation.tolerates(code))) continue;
+        if (!isRead) continue;
         const minion = sls.freshContext({ compilation, python });
         const own = sls.compile(sls.readTops(minion), minion, new Dict());
         // Each remote is a whole compile in Salt, so later steps see its secrets decrypted.
@@ -46,15 +47,15 @@ export function gitSteps(inputs: ExtPillarInputs): (remotes: readonly GitRemote[
 
 function openRemote(
   { env, roots }: GitCompile,
-  { selection, snapshot, reader, targets }: ExtPillarInputs,
+  { selection, snapshot, reader, targets, onRemote }: ExtPillarInputs,
 ): Remote {
   const trees = roots.map(({ request }) => snapshot.get(request.key) ?? NOT_FETCHED);
   const opened = roots.map(({ request, mountpoint }) => rootOf(snapshot, request, mountpoint));
-  return {
-    sls: new SlsRoots(selection, reader, targets, new Map([[env, opened]]), env),
-    faults: trees.filter(isFault),
-    isAbsent: opened[0]?.tree === undefined,
-  };
+  const sls = new SlsRoots(selection, reader, targets, new Map([[env, opened]]), env);
+  const faults = trees.filter(isFault);
+  const isRead = !!opened[0]?.tree && faults.every(({ code }) => selection.config.tolerate.has(code));
+  if (isRead) onRemote(sls);
+  return { sls, faults, isRead };
 }
 
 const NOT_FETCHED: Fault = { code: "fetch-failed", message: "a git remote has not been fetched" };

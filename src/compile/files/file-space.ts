@@ -50,7 +50,12 @@ export class FileSpace {
   private closed: readonly string[] | undefined;
   private pathsByName: Map<string, string[]> | undefined;
 
-  constructor(readonly roots: readonly Root[]) {}
+  /** The same in every snapshot. */
+  readonly name: string;
+
+  constructor(readonly roots: readonly Root[]) {
+    this.name = roots.map(({ request, prefix }) => `${request.key}\0${prefix}`).join("\0");
+  }
 
   find(path: string, log: FileLog): TreeFile | undefined {
     let answer = this.found.get(path);

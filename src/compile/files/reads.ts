@@ -3,6 +3,8 @@
 export interface PathChange {
   readonly path: string;
   readonly kind: "added" | "removed" | "modified";
+  /** It is reached through another link, which a check can tell though the content is the same. */
+  readonly isRelinked?: true;
 }
 
 export interface FileChange extends PathChange {

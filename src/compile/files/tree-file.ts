@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import { RenderError, type Span } from "../../values/errors.js";
 import { type Diagnostic, IN_TEXT } from "../result.js";
 import { folderOfRoot } from "./checkouts.js";
+import { fileRead } from "./reads.js";
 import { isFault, type TreeRequest, type Worktree } from "./worktree.js";
 
 const decoder = new TextDecoder();
@@ -10,6 +11,7 @@ const decoder = new TextDecoder();
 /** One file as the user wrote it. `path` is what templates call it, and `pathInTree` where it is kept. */
 export class TreeFile {
   private decoded: string | undefined;
+  private ownReads: readonly string[] | undefined;
 
   constructor(
     readonly path: string,
@@ -21,6 +23,11 @@ export class TreeFile {
   get fullPath(): string {
     const prefix = this.path.slice(0, -this.pathInTree.length);
     return posix.join(folderOfRoot({ request: this.request, prefix }), this.path);
+  }
+
+  /** Of its content. */
+  get reads(): readonly string[] {
+    return (this.ownReads ??= [fileRead(this.request.key, this.pathInTree)]);
   }
 
   get start(): Span {

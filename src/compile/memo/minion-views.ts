@@ -71,6 +71,12 @@ export class MinionViews {
     return this.view(name).fingerprint(key);
   }
 
+  /** By any template so far. */
+  get isChanged(): boolean {
+    for (const view of this.views.values()) if (view.isChanged) return true;
+    return false;
+  }
+
   /** Call after each render. Says whether it changed any view. */
   settle(): boolean {
     let changed = false;

@@ -1,7 +1,8 @@
 import { meter } from "../../values/meter.js";
-import type { Probe, Probed, SharedReads } from "../read-log.js";
+import type { Probe, Probed } from "../read-log.js";
 import type { MinionContext } from "../render-context.js";
 import type { Diagnostic } from "../result.js";
+import { type Describer, Leaf } from "./shared-render.js";
 import type { Fingerprint, Key } from "./watched-dict.js";
 
 /** A render reads in a fixed order until two values differ, so its past results form a decision tree. */
@@ -11,14 +12,6 @@ interface Fork<T> {
   readonly view: Probed;
   readonly key: Key;
   readonly branches: Map<Fingerprint, Node<T>>;
-}
-
-interface Leaf<T> {
-  readonly view?: undefined;
-  readonly result: T;
-  readonly reads: SharedReads;
-  readonly warnings: readonly Diagnostic[];
-  readonly steps: number;
 }
 
 const FREE_TRIES = 64;
@@ -57,6 +50,8 @@ export class RenderMemo<T> {
   private root: Node<T> | undefined;
   private readonly admission = new Admission();
 
+  constructor(private readonly describer: Describer<T>) {}
+
   /** Gives a past result that read the same values, and logs its reads as this minion's. */
   recall({ compilation, views }: MinionContext): T | undefined {
     let node = this.root;
@@ -69,6 +64,7 @@ export class RenderMemo<T> {
     // Rendering again finds the line at which this minion runs out of steps.
     if (node === undefined || meter.steps + node.steps > meter.limits.steps) return undefined;
     if (!compilation.reads.replay(node.reads)) return undefined;
+    compilation.reads.files.noteRender(node);
     this.admission.noteHit();
     for (const warning of node.warnings) compilation.warn(warning);
     // A minion must meet the step limit whether or not another rendered the file first.
@@ -77,7 +73,7 @@ export class RenderMemo<T> {
   }
 
   /** Renders, and keeps the result if another minion could use it. `onKeep` is told when it does. */
-  record({ compilation, views }: MinionContext, render: () => T, onKeep: (result: T) => void): T {
+  record({ compilation, views }: MinionContext, render: () => T, onKeep: (leaf: Leaf<T>) => void): T {
     const { reads } = compilation;
     const stepsBefore = meter.steps;
     const mark = reads.mark();
@@ -92,9 +88,11 @@ export class RenderMemo<T> {
     const steps = meter.steps - stepsBefore;
     const changedViews = views.settle();
     if (changedViews || probes.personal || reads.isVolatileSince(mark)) return result;
+    const leaf = new Leaf(result, reads.since(mark), warnings, steps, probes.list, this.describer);
+    reads.files.noteRender(leaf, mark.files);
     if (this.admission.admits()) {
-      this.insert(probes.list, { result, reads: reads.since(mark), warnings, steps });
-      onKeep(result);
+      this.insert(probes.list, leaf);
+      onKeep(leaf);
     }
     return result;
   }

@@ -5,6 +5,8 @@ import type { Draft } from "./draft.js";
 export interface Document<T> {
   readonly error?: undefined;
   readonly content: T;
+  /** What `content` was made from. */
+  readonly data: Value;
   readonly locate: Draft["locate"];
   /** The text that was read as data, if any was. */
   readonly source: Draft["source"];

@@ -19,6 +19,13 @@ import type { PlacedEntry, Top } from "./top.js";
 import { mergeTops, optionalNames, readTops } from "./tops.js";
 import { type IncludeMerging, IncludeWalk } from "./walk.js";
 
+/** The SLS names and globs that a minion has in one environment, each with the first entry that named it. */
+interface Selected {
+  readonly env: string;
+  readonly selected: ReadonlyMap<string, Origin>;
+  readonly optional: ReadonlySet<string>;
+}
+
 /** Top files and the SLS files that they select: all of `pillar_roots`, or one git remote. */
 export class SlsRoots {
   readonly environments = new Map<string, FileSpace>();
@@ -67,7 +74,7 @@ export class SlsRoots {
 
   hasTop(compilation: Compilation): boolean {
     return this.topEnvironments.some((env) =>
-      this.environments.get(env)?.find(this.topPath, compilation.reads),
+      this.environments.get(env)?.find(this.topPath, compilation.reads.files.lookUps),
     );
   }
 
@@ -83,27 +90,43 @@ export class SlsRoots {
   }
 
   readTops(minion: MinionContext): Top[] {
-    const { compilation } = minion;
-    const withoutTop: string[] = [];
-    const tops = this.topEnvironments.flatMap((env) => {
-      const context = this.contextOf(env, minion);
-      const file = context.space.find(this.topPath, compilation.reads);
-      if (file === undefined) withoutTop.push(env);
-      return file ? readTops(this.reader, file, context, this.names.get(env) as SlsNames) : [];
+    const { compilation, views } = minion;
+    if (this.topEnvironments.length === 0) return [];
+    return compilation.selection.during(views, () => {
+      const withoutTop: string[] = [];
+      const tops = this.topEnvironments.flatMap((env) => {
+        const context = this.contextOf(env, minion);
+        const file = context.space.find(this.topPath, compilation.reads.files.lookUps);
+        if (file === undefined) withoutTop.push(env);
+        return file ? readTops(this.reader, file, context, this.names.get(env) as SlsNames) : [];
+      });
+      if (compilation.errors.length === 0) this.warnOfGaps(tops, withoutTop, compilation);
+      return tops;
     });
-    if (compilation.errors.length === 0) this.warnOfGaps(tops, withoutTop, compilation);
-    return tops;
+  }
+
+  /** Tests the targets of the tops. */
+  select(tops: readonly Top[], minion: MinionContext): Selected[] {
+    const { compilation, views } = minion;
+    if (tops.length === 0) return [];
+    return compilation.selection.during(views, () => {
+      const selections: Selected[] = [];
+      for (const [env, entries] of mergeTops(tops, compilation)) {
+        const selected = this.selectIn(env, entries, minion);
+        if (selected.size === 0) continue;
+        const optional = optionalNames(tops, env);
+        compilation.selection.noteSelected(env, selected.keys(), optional);
+        selections.push({ env, selected, optional });
+      }
+      return this.inEnvOrder(selections);
+    });
   }
 
   /** Merges the SLS files that the tops select over `base`. */
   compile(tops: readonly Top[], minion: MinionContext, base: Dict): Dict {
     const { compilation, views } = minion;
-    const selections = [...mergeTops(tops, compilation)]
-      .map(([env, entries]) => ({ env, selected: this.select(env, entries, minion) }))
-      .filter(({ selected }) => selected.size > 0);
-
     let pillar = base;
-    for (const { env, selected } of this.inEnvOrder(selections)) {
+    for (const { env, selected, optional } of this.select(tops, minion)) {
       const names = this.names.get(env);
       if (!names?.space.roots.length) {
         this.reportRootless(env, selected.values().next().value as Origin, compilation);
@@ -114,10 +137,10 @@ export class SlsRoots {
         this.merging,
         this.contextOf(env, minion),
         names,
-        optionalNames(tops, env),
+        optional,
       );
       for (const [pattern, origin] of selected) {
-        const matches = hasWildcard(pattern) ? names.matching(pattern, compilation.reads) : [];
+        const matches = hasWildcard(pattern) ? names.matching(pattern, compilation.reads.files.lookUps) : [];
         for (const name of matches.length > 0 ? matches : [pattern]) {
           const data = walk.expand(name, origin);
           if (data !== undefined) pillar = this.merging.merger.merge(pillar, data);
@@ -128,7 +151,7 @@ export class SlsRoots {
   }
 
   /** With a pillarenv, Salt skips the sections of every other environment. */
-  private select(env: string, entries: readonly PlacedEntry[], minion: MinionContext): Map<string, Origin> {
+  private selectIn(env: string, entries: readonly PlacedEntry[], minion: MinionContext): Map<string, Origin> {
     const { reads, errors, warnings } = minion.compilation;
     const isSkipped = env !== (this.pillarenv ?? env);
     const faults = errors.length + warnings.length;

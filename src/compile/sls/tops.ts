@@ -34,7 +34,7 @@ export function readTops(
     if (seen.has(name)) continue;
     seen.add(name);
     const origin = (tops[0] as Top).originOf(["include", index]);
-    const included = names.file(name, compilation.reads);
+    const included = names.file(name, compilation.reads.files.lookUps);
     if (included !== undefined) tops.push(...read(included, origin));
     else {
       const error = new RenderError(

@@ -58,7 +58,7 @@ export class IncludeWalk {
 
   /** The data of an SLS, merged with what it includes. The caller takes it over. */
   expand(name: string, origin: Origin, defaults = NO_DEFAULTS, earlier?: SlsContent): Dict | undefined {
-    const file = this.names.file(name, this.context.compilation.reads);
+    const file = this.names.file(name, this.context.compilation.reads.files.lookUps);
     if (file === undefined) return this.reportMissing(name, origin);
     const job = { file, sls: name, variables: defaults.variables };
     const document = this.reader.renderSls(job, defaults.key, this.context, interpretSls, origin);
@@ -90,7 +90,7 @@ export class IncludeWalk {
       const origin = new IncludeEntry(document, index, space, parent);
       this.context.compilation.tracer?.included(origin, include.under);
       defaults = include.defaults ?? defaults;
-      const matches = this.names.included(include.name, name, compilation.reads);
+      const matches = this.names.included(include.name, name, compilation.reads.files.lookUps);
       for (let place = 0; place < matches.length && !this.isIdleRepeat(matches, place); place++) {
         const data = this.included(matches[place] as string, include, defaults, origin);
         if (data === undefined || data.size === 0) continue;
@@ -162,7 +162,11 @@ export class IncludeWalk {
   }
 
   private reportMissing(name: string, origin: Origin): undefined {
-    if (this.optional.has(name)) return;
+    if (this.optional.has(name)) {
+      // Its log has only which of the selected names are optional.
+      if (origin instanceof IncludeEntry) this.context.compilation.selection.giveUp();
+      return;
+    }
     const stem = name.replaceAll(".", "/");
     const hasDottedFile = this.names.all().includes(name);
     const why = hasDottedFile

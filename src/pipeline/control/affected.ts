@@ -2,20 +2,22 @@ import { isCheckFile } from "../../checks/places.js";
 import { exactReadsOf, type FileChange, readsAffectedBy } from "../../compile/files/reads.js";
 import type { Candidate } from "../../release/plan.js";
 import { haveSameTrees, isStoredTree, type StoredSnapshot } from "../../release/snapshot.js";
-import { changesBetween } from "../../sources/manifest.js";
-import { findReaders } from "../../store/entries.js";
+import { changesInTrees } from "../../sources/manifest.js";
+import { findUses, type Reader } from "../../store/entries.js";
 import { listEveryone, listVolatile, readPending } from "../../store/fleet.js";
 import { readListings } from "../../store/results.js";
 import { listLeaving } from "../../store/seeding.js";
 import type { Store } from "../../store/store.js";
 import type { EnvironmentView } from "../../store/view.js";
-import { downloadManifest } from "../manifests.js";
+import { downloadManifest, downloadManifests } from "../manifests.js";
 import { ANY_CHANGE } from "../render/stored-result.js";
 import type { Context } from "../setup.js";
 
 export interface Affected {
   /** Those to compile. */
   readonly minions: readonly string[];
+  /** Those of them that are here only for an edit of files, which may change nothing for them. */
+  readonly readers: ReadonlyMap<string, Reader>;
   readonly isEveryone: boolean;
   /** Those with new grains, which are all that had them at the tick `asOf`. */
   readonly pending: ReadonlySet<string>;
@@ -38,16 +40,24 @@ export async function findAffected(
   const changes = files === "all" || files.some((file) => isCheckFile(config, file)) ? "all" : files;
 
   const lists = [[...pending]];
+  const readers = new Map<string, Reader>();
   if (changes === "all") lists.push(await listEveryone(store, view));
   else {
-    if (changes.length > 0)
-      lists.push(await findReaders(store, env, await readsTouched(store, env, changes)));
+    const isEdit = ({ kind, isRelinked }: FileChange) => kind === "modified" && !isRelinked;
+    const [edits, others] = [changes.filter(isEdit), changes.filter((change) => !isEdit(change))];
+    const readersOf = async (some: FileChange[]) =>
+      some.length === 0 ? [] : [...(await findUses(store, env, await readsTouched(store, env, some)))];
+    const ofEdits = await readersOf(edits);
+    for (const [minion, reader] of ofEdits) if (reader) readers.set(minion, reader);
+    lists.push([...ofEdits.filter(([, reader]) => !reader), ...(await readersOf(others))].map(([id]) => id));
     if (candidate.refreshes) lists.push(await listVolatile(store, env));
   }
-  const minions = new Set(lists.flat());
+  const certain = lists.flat();
+  const minions = new Set([...certain, ...readers.keys()]);
   const leaving = kind === "ahead" ? await listLeaving(store) : [];
   for (const minion of leaving) minions.delete(minion);
-  return { minions: [...minions], isEveryone: changes === "all", pending, asOf, leaving };
+  for (const minion of [...certain, ...leaving]) readers.delete(minion);
+  return { minions: [...minions], readers, isEveryone: changes === "all", pending, asOf, leaving };
 }
 
 export async function hasCheckFiles({ store, config }: Context, snapshot: StoredSnapshot): Promise<boolean> {
@@ -58,24 +68,17 @@ export async function hasCheckFiles({ store, config }: Context, snapshot: Stored
   return false;
 }
 
-/** Gives `all` when a whole tree appeared, vanished or changed its fault, which no read records. */
+/** As `changesInTrees`. */
 export async function changesIn(
   store: Store,
   older: StoredSnapshot,
   newer: StoredSnapshot,
 ): Promise<FileChange[] | "all"> {
-  const changes: FileChange[][] = [];
-  for (const tree of Object.keys({ ...older, ...newer })) {
-    const [before, after] = [older[tree], newer[tree]];
-    if (haveSameTrees(before, after)) continue;
-    if (!isStoredTree(before) || !isStoredTree(after)) return "all";
-    const files = changesBetween(
-      ...(await Promise.all([downloadManifest(store, before), downloadManifest(store, after)])),
-    );
-    if (files === "all") return "all";
-    changes.push(files.map((file) => ({ tree, ...file })));
-  }
-  return changes.flat();
+  const changedIn = (snapshot: StoredSnapshot) =>
+    Object.entries(snapshot).filter(([tree]) => !haveSameTrees(older[tree], newer[tree]));
+  if (Object.keys({ ...older, ...newer }).some((tree) => tree in older !== tree in newer)) return "all";
+  const download = (snapshot: StoredSnapshot) => downloadManifests(store, Object.fromEntries(changedIn(snapshot)));
+  return changesInTrees(...(await Promise.all([download(older), download(newer)])));
 }
 
 export async function readsTouched(

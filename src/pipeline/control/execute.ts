@@ -17,10 +17,8 @@ import {
   claimRun,
   discardRun,
   isRunLive,
-  noteTotal,
   RUN_LEASE_MS,
   type Run,
-  readProgress,
   renewRun,
 } from "../../store/runs.js";
 import { readClock } from "../../store/signals.js";
@@ -36,8 +34,9 @@ import type { Affected } from "./affected.js";
 import type { CheckFacts } from "./check-evidence.js";
 import { chronicle } from "./chronicle.js";
 import { countAfter, judgeRun, type StagedChange } from "./judge.js";
+import { renderAffected } from "./rounds.js";
 import { planStages } from "./staging.js";
-import { batchesFor, whomToCompile } from "./work.js";
+import { whomToCompile } from "./work.js";
 
 export interface RunRequest {
   readonly view: EnvironmentView;
@@ -69,6 +68,7 @@ export async function executeRun(
 
 interface Staged {
   readonly affected: Affected;
+  readonly recompiled: number;
   readonly changes: readonly StagedChange[];
   readonly checks: CheckFacts;
   readonly endedAt: number;
@@ -123,20 +123,19 @@ class Execution {
     if (candidate.step !== undefined) await this.options.backUp();
     const affected = await whomToCompile(context, view, candidate, run);
     if (!affected) return "overtaken";
-    const batches = await batchesFor(context, view, candidate, run, affected);
-    await noteTotal(store, run.id, affected.minions.length);
-    if (batches.length > 0) await this.options.dispatch(run, batches);
-
-    const progress = await readProgress(store, run.id);
-    const isWhole = batches.every(({ name }) => progress.batches.has(name));
+    const { dispatch } = this.options;
+    const { progress, isWhole, hasRendered, recompiled } = await renderAffected(
+      context,
+      { view, candidate, run, affected },
+      dispatch,
+    );
     if (!isWhole && !mustStop(run, progress, config.limits)) {
       if (await isRunLive(store, run)) throw new Error("a batch was given up");
       return "overtaken";
     }
-    const hasRendered = batches.some(({ isAhead }) => !isAhead);
     const facts = { run, view, candidate, affected, progress, isWary: isWary(situation), hasRendered };
     const { changes, checks, objection } = await judgeRun(context, facts);
-    const staged = { affected, changes, checks, endedAt: await readClock(store) };
+    const staged = { affected, recompiled, changes, checks, endedAt: await readClock(store) };
     const isMakingWay = !objection && view.rollout !== undefined && isNewer(candidate);
     if (!isMakingWay)
       await chronicle(
@@ -152,7 +151,7 @@ class Execution {
   }
 
   /** Begins a rollout. Gives undefined if the release is for everyone at once. */
-  private async stage({ affected, changes, checks, endedAt }: Staged): Promise<RunOutcome | undefined> {
+  private async stage({ recompiled, changes, checks, endedAt }: Staged): Promise<RunOutcome | undefined> {
     const { run, context } = this;
     const { store, config } = context;
     const { view, situation, candidate } = this.request;
@@ -176,7 +175,7 @@ class Execution {
     const { rewritten, changed, failed } = countAfter(view, changes);
     const summary = this.summarise({
       outcome: "staged",
-      recompiled: affected.minions.length,
+      recompiled,
       rewritten,
       changed,
       failed,
@@ -201,14 +200,14 @@ class Execution {
     return this.hasNewConfig && (await readKeysInUse(this.context.store)).former.length > 0;
   }
 
-  private async pass({ affected, changes, checks, endedAt }: Staged): Promise<RunOutcome> {
+  private async pass({ affected, recompiled, changes, checks, endedAt }: Staged): Promise<RunOutcome> {
     const { run } = this;
     const { store } = this.context;
     const { view, situation, candidate } = this.request;
     const { rollout } = view;
     const { step } = candidate;
     const { fleet, excused, ...counts } = countAfter(view, changes);
-    const summary = this.summarise({ outcome: "published", recompiled: affected.minions.length, ...counts });
+    const summary = this.summarise({ outcome: "published", recompiled, ...counts });
     const attempt = { candidate, run: run.number, endedAt };
     const stepped = step === undefined ? undefined : afterStep(situation, attempt);
     const { holds, label, routed, refreshedAt, retryMs } =
@@ -241,7 +240,7 @@ class Execution {
   }
 
   private async hold(
-    { affected, changes, checks, endedAt }: Staged,
+    { recompiled, changes, checks, endedAt }: Staged,
     objection: Objection,
   ): Promise<RunOutcome> {
     const { run } = this;
@@ -269,7 +268,7 @@ class Execution {
       reason: verdict.hold.reason,
       // The other rules may have stopped the run early.
       recompiled: ["brake", "checks"].includes(objection.rule)
-        ? affected.minions.length
+        ? recompiled
         : changes.filter(({ after }) => after).length,
       failed,
     });

@@ -20,7 +20,8 @@ export async function whomToCompile(
   const { rollout, routed } = view;
   if (!rollout) return findAffected(context, view, candidate);
   if (candidate.step === undefined) {
-    const affected = await findAffected(context, view, candidate);
+    // Some entries are then of the rollout's files, and it must hear of every reader.
+    const affected = { ...(await findAffected(context, view, candidate)), readers: new Map() };
     if (!isNewer(candidate)) return affected;
     const stages = [...(await readStages(context.store, rollout))];
     const reached = stages.flatMap(([minion, stage]) => (stage <= rollout.stage ? minion : []));
@@ -53,6 +54,7 @@ export async function batchesFor(
     { ...run, snapshot: withTrees(run.snapshot, rollout?.snapshot ?? {}) },
     [...reached],
     size,
+    "ahead-",
   );
-  return [...batches, ...ahead.map((batch) => ({ ...batch, name: `ahead-${batch.name}`, isAhead: true }))];
+  return [...batches, ...ahead.map((batch) => ({ ...batch, isAhead: true }))];
 }

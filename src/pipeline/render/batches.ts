@@ -8,18 +8,20 @@ import type { Batch } from "./task.js";
 /** Resolves once every batch is staged, or the run has ended or must stop. Throws if a batch is lost. */
 export type Dispatch = (run: Run, batches: readonly Batch[]) => Promise<void>;
 
-export function makeBatches(run: Run, minions: readonly string[], size: number): Batch[] {
-  return chunks(minions, size).map((piece, n) => ({ run, name: String(n), minions: piece }));
+/** `prefix` keeps the names of a run's batches apart. */
+export function makeBatches(run: Run, minions: readonly string[], size: number, prefix = ""): Batch[] {
+  return chunks(minions, size).map((piece, n) => ({ run, name: prefix + n, minions: piece }));
 }
 
 /** Safe to repeat: staging a minion again replaces it. */
 export async function renderBatch(store: Store, pool: RenderPool, batch: Batch): Promise<void> {
-  if (await renderMinions(pool, batch))
-    await noteBatchDone(store, batch.run.id, batch.name, batch.minions.length);
+  const passedOver = await renderMinions(pool, batch);
+  if (passedOver !== undefined)
+    await noteBatchDone(store, batch.run.id, batch.name, batch.minions.length, passedOver);
 }
 
 /** After a crash, halves the batch until the minion at fault is alone, so that only it fails. */
-async function renderMinions(pool: RenderPool, batch: Batch): Promise<boolean> {
+async function renderMinions(pool: RenderPool, batch: Batch): Promise<number | undefined> {
   const { minions } = batch;
   if (minions.length === 1) return pool.runAlone({ kind: "batch", ...batch });
   try {
@@ -27,10 +29,13 @@ async function renderMinions(pool: RenderPool, batch: Batch): Promise<boolean> {
   } catch (error) {
     if (!(error instanceof Crash)) throw error;
   }
+  let passedOver = 0;
   for (const half of chunks(minions, Math.ceil(minions.length / 2))) {
-    if (!(await renderMinions(pool, { ...batch, minions: half }))) return false;
+    const more = await renderMinions(pool, { ...batch, minions: half });
+    if (more === undefined) return undefined;
+    passedOver += more;
   }
-  return true;
+  return passedOver;
 }
 
 /** Told how many of a run's minions are staged. */

@@ -4,8 +4,10 @@ import type { Checks } from "../../checks/read.js";
 import type { Bridges } from "../../compile/bridges.js";
 import { Compiler } from "../../compile/compiler.js";
 import { Selection } from "../../compile/selection.js";
+import type { Fault } from "../../compile/files/worktree.js";
 import type { Config } from "../../config/load.js";
 import type { StoredSnapshot } from "../../release/snapshot.js";
+import { changesInTrees, type Manifest } from "../../sources/manifest.js";
 import { type Lease, WorktreeCache } from "../../sources/worktree-cache.js";
 import { environmentNamed } from "../../store/keys.js";
 import type { Store } from "../../store/store.js";
@@ -24,12 +26,14 @@ export interface ReleaseCompilers {
 
 interface Kept {
   readonly inputs: string;
+  readonly keyring: string;
+  readonly manifests: ReadonlyMap<string, Manifest | Fault>;
   readonly lease: Lease;
   readonly checks: Checks;
   readonly byName: Map<string, CheckedCompiler>;
 }
 
-/** A render process's compilers. Each holds a memo, so it is kept while its snapshot is. */
+/** A render process's compilers. Each holds a memo, which it hands on to the next snapshot's. */
 export class Compilers {
   private readonly worktrees = new WorktreeCache();
   /** By environment, least recently used first. */
@@ -44,15 +48,17 @@ export class Compilers {
   /** @param isAhead The snapshot is that of a rollout, and so is needed beside the routed one. */
   async open(env: string, stored: StoredSnapshot, isAhead = false): Promise<ReleaseCompilers> {
     const { store, config, bridges } = this;
-    const inputs = JSON.stringify([stored, bridges.keyringId()]);
+    const [inputs, keyring] = [JSON.stringify(stored), bridges.keyringId()];
     const place = `${env} ${isAhead}`;
     let kept = this.kept.get(place);
-    if (kept?.inputs !== inputs) {
+    if (kept?.inputs !== inputs || kept.keyring !== keyring) {
       const manifests = await downloadManifests(store, stored);
       const lease = await this.worktrees.open(manifests, (ids) => readBlobs(store, ids));
       const checks = await loadChecks(new Selection(config, environmentNamed(env)), lease.snapshot);
       kept?.lease.release();
-      kept = { inputs, lease, checks, byName: new Map() };
+      const earlier = kept;
+      kept = { inputs, keyring, manifests, lease, checks, byName: new Map() };
+      if (earlier?.keyring === keyring) this.handOn(earlier, kept);
     }
     this.kept.delete(place);
     this.kept.set(place, kept);
@@ -61,17 +67,23 @@ export class Compilers {
       this.kept.delete(oldest);
     }
 
-    const { byName, checks } = kept;
-    const { snapshot } = kept.lease;
-    const compilerFor = (name: string) => {
-      const known = byName.get(name);
-      if (known) return known;
-      const plain = new Compiler({ config, snapshot, ...environmentNamed(name), bridges });
-      const compiler = new CheckedCompiler(plain, checks, { config, snapshot });
-      if (byName.size >= MOST_NAMES) byName.clear();
-      byName.set(name, compiler);
-      return compiler;
-    };
-    return { checks, compilerFor };
+    return { checks: kept.checks, compilerFor: this.compilerFor.bind(this, kept) };
+  }
+
+  private handOn(earlier: Kept, later: Kept): void {
+    const changes = changesInTrees(earlier.manifests, later.manifests);
+    if (changes === "all") return;
+    for (const [name, { compiler }] of earlier.byName) this.compilerFor(later, name).compiler.inherit(compiler, changes);
+  }
+
+  private compilerFor({ byName, checks, lease: { snapshot } }: Kept, name: string): CheckedCompiler {
+    const known = byName.get(name);
+    if (known) return known;
+    const { config, bridges } = this;
+    const plain = new Compiler({ config, snapshot, ...environmentNamed(name), bridges });
+    const compiler = new CheckedCompiler(plain, checks, { config, snapshot });
+    if (byName.size >= MOST_NAMES) byName.clear();
+    byName.set(name, compiler);
+    return compiler;
   }
 }

@@ -1,4 +1,5 @@
 import { createBridges } from "../../bridges/index.js";
+import type { CheckedCompiler } from "../../checks/checked-compiler.js";
 import { outlineOf } from "../../checks/violation.js";
 import type { Bridges } from "../../compile/bridges.js";
 import type { CompileResult } from "../../compile/result.js";
@@ -6,7 +7,7 @@ import type { Asks } from "../../release/asks.js";
 import { mustStop } from "../../release/gate.js";
 import { type Loss, lossOf } from "../../release/losses.js";
 import { readAsks } from "../../store/asks.js";
-import { parseEntry, readEntries } from "../../store/entries.js";
+import { hasSelection, parseEntry, readEntries } from "../../store/entries.js";
 import { inputsUnder, type KnownInputs, noteConfirmed, readKnownInputs } from "../../store/inputs.js";
 import { decodeMinion, readMinions, type StoredMinion } from "../../store/inventory.js";
 import type { StoredRecord } from "../../store/record.js";
@@ -84,7 +85,7 @@ export class Renderer {
     return task.kind === "single" ? this.renderSingle(task) : this.answer(task.question);
   }
 
-  private async renderBatch(task: BatchTask): Promise<boolean> {
+  private async renderBatch(task: BatchTask): Promise<number | undefined> {
     const { store } = this;
     const { run, name, minions: ids } = task;
     const [goesOn, minions, entries, known, asks] = await Promise.all([
@@ -94,7 +95,7 @@ export class Renderer {
       readKnownInputs(store, run.env, ids),
       readAsks(store, ids),
     ]);
-    if (!goesOn) return false;
+    if (!goesOn) return undefined;
     const {
       checks: { checks, faults },
       compilerFor,
@@ -105,6 +106,7 @@ export class Renderer {
     const confirmed: [minion: string, id: string][] = [];
     let results: StoredResult[] = [];
     let bytes = 0;
+    let passedOver = 0;
     for (const minion of minions) {
       const { id } = minion;
       const subject = {
@@ -113,25 +115,35 @@ export class Renderer {
         known: known.get(id),
         asks: asks.get(id),
       };
+      if (task.mayPassOver && !task.crash && this.hasSameSelection(compilerFor(run.env), subject)) {
+        passedOver++;
+        continue;
+      }
       const { result, loss, confirmed: inputsId } = await this.renderAhead(task, compilerFor, subject);
       if (inputsId) confirmed.push([id, inputsId]);
       if (result.hasSecrets && !run.mayStoreSecrets)
-        return noteSecretsWithheld(store, run.id).then(() => false);
+        return noteSecretsWithheld(store, run.id).then(() => undefined);
       results.push(result);
       bytes += result.record.pillar?.length ?? 0;
       const isNewLoss = loss && !run.isReleased && !parseEntry(result.entryBefore)?.limited;
-      if (!isNewLoss && bytes < STAGE_BYTES && results.length < STAGE_RESULTS && minion !== minions.at(-1))
-        continue;
+      if (!isNewLoss && bytes < STAGE_BYTES && results.length < STAGE_RESULTS) continue;
       // Before the loss is told, so that a run which stops for it has the error to show.
-      if (!(await stageResults(store, { run, name }, results))) return false;
+      if (!(await stageResults(store, { run, name }, results))) return undefined;
       results = [];
       bytes = 0;
       if (!isNewLoss) continue;
       await noteLostTime(store, run.id, { minion: minion.id, seconds: loss.seconds, place: loss.places[0] });
-      if (!(await this.goesOn(run))) return false;
+      if (!(await this.goesOn(run))) return undefined;
     }
+    if (results.length > 0 && !(await stageResults(store, { run, name }, results))) return undefined;
     await noteConfirmed(store, run.env, confirmed);
-    return true;
+    return passedOver;
+  }
+
+  private hasSameSelection({ compiler }: CheckedCompiler, { minion, entryBefore }: Subject): boolean {
+    const selection = compiler.describeSelection(withKnownInputs(decodeMinion(minion), undefined));
+    this.onAlive();
+    return hasSelection(this.store.cipher, entryBefore ?? "", selection);
   }
 
   /** Compiles the minion once, and again for each of the environment's names that it could tell from the others. */

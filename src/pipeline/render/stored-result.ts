@@ -1,7 +1,8 @@
 import { type CheckedResult, warningsOf } from "../../checks/checked-compiler.js";
 import { maskDiagnostic } from "../../inspect/mask/mask.js";
 import { usedStandIns } from "../../compile/outside/outside.js";
-import type { CompileResult, Diagnostic, Minion } from "../../compile/result.js";
+import { hasPlace } from "../../compile/diagnostics.js";
+import type { CompileResult, Diagnostic, Minion, Uses } from "../../compile/result.js";
 import { lossOf } from "../../release/losses.js";
 import { type Shape, shapeOf } from "../../release/shape.js";
 import { type StoredSnapshot, treeCommitsOf } from "../../release/snapshot.js";
@@ -45,6 +46,7 @@ export interface Outcome {
   readonly record: StoredRecord;
   readonly entry: Entry;
   readonly files: readonly string[];
+  readonly uses?: Uses | undefined;
   /** Masked. */
   readonly errors: readonly StoredDiagnostic[];
   readonly warnings: readonly StoredDiagnostic[];
@@ -97,13 +99,16 @@ export function toOutcome(
     claims: claimsOf(cipher, result),
     lastGood: lastGoodShape(cipher, result, pillarDigest, parseEntry(entryBefore)),
   };
+  // Those of checks stay out of the record, so that a new check rewrites none.
+  const reported = warningsOf(result);
+  const uses = result.ok && !reported.some(hasPlace) ? result.uses?.() : undefined;
   return {
     record: pillar === undefined ? facts : { ...facts, pillar },
     entry,
-    files: [...reads.files],
+    files: [...(uses?.files.keys() ?? reads.files)],
+    uses,
     errors,
-    // Those of checks stay out of the record, so that a new check rewrites none.
-    warnings: warningsOf(result).map(store),
+    warnings: reported.map(store),
     hasSecrets: result.ok && reads.decrypted,
   };
 }

@@ -19,6 +19,8 @@ export interface Batch {
   readonly minions: readonly string[];
   /** They read the release that is being rolled out, whose snapshot `run` has in place of its own. */
   readonly isAhead?: boolean | undefined;
+  /** Only their top files have changed, so one for which those select the same is passed over. */
+  readonly mayPassOver?: boolean | undefined;
 }
 
 /** Compiles minions and stages them for a run. */
@@ -49,11 +51,11 @@ export interface QuestionTask {
 
 export type Task = QuestionTask | BatchTask | SingleTask;
 
-/** A batch says whether all of it is staged. If not, its run has ended or must stop. */
+/** A batch gives how many minions it passed over, once all of it is staged. Undefined: its run has ended or must stop. */
 export type TaskResult<T extends Task> = T extends SingleTask
   ? Answered | Needs
   : T extends BatchTask
-    ? boolean
+    ? number | undefined
     : Answers[keyof Answers];
 
 export interface Start {

@@ -48,7 +48,7 @@ export function toStoredResult(cipher: Cipher, all: readonly Variant[], placing:
   return {
     minion,
     record: first.names ? namedRecord(variants) : first.record,
-    entry: formatEntry(cipher, entry, files),
+    entry: formatEntry(cipher, entry, (all.length === 1 && first.uses) || files),
     entryBefore,
     hasSecrets: all.some(({ hasSecrets }) => hasSecrets),
     causes: [...errors, ...warnings],

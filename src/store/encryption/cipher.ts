@@ -11,7 +11,7 @@ const MINION_KEY = /^plm_([0-9a-f]{8})_([0-9a-f]{64})$/;
 /** No clear text that we store starts like this: it is JSON, a digest or a read. */
 const SEALED = /^[0-9a-f]{8}:/;
 const ID_LENGTH = 8;
-const TAG_LENGTH = 8;
+export const TAG_LENGTH = 8;
 const MOST_REMEMBERED = 100_000;
 
 /**

@@ -43,7 +43,7 @@ export class Hierarchy {
       const message = `the minion has several node files, and the last is used: ${paths.join(", ")}`;
       compilation.warn({ code: "ext-pillar-failed", message, file: path, line: 1 });
     }
-    this.add(undefined, context.space.find(path, compilation.reads) as TreeFile, undefined, 0);
+    this.add(undefined, context.space.find(path, compilation.reads.files.lookUps) as TreeFile, undefined, 0);
   }
 
   private add(name: string | undefined, file: TreeFile, origin: Origin | undefined, depth: number): void {
@@ -72,12 +72,12 @@ export class Hierarchy {
   private addMatches(pattern: string, entry: Origin, depth: number): void {
     if (this.seen.has(pattern)) return;
     const { space, compilation } = this.context;
-    const matches = pathsOf(pattern).flatMap((path) => space.glob(path, compilation.reads));
+    const matches = pathsOf(pattern).flatMap((path) => space.glob(path, compilation.reads.files.lookUps));
     for (const name of matches.map(nameOf)) {
       if (this.seen.has(name)) continue;
       this.seen.add(name);
       const file = pathsOf(name).reduce<TreeFile | undefined>(
-        (first, path) => first ?? space.find(path, compilation.reads),
+        (first, path) => first ?? space.find(path, compilation.reads.files.lookUps),
         undefined,
       );
       if (file !== undefined) this.add(name, file, entry, depth);

@@ -66,7 +66,7 @@ class StackBuilder {
   ) {}
 
   findConfig(path: string, { compilation }: RenderContext): TreeFile | undefined {
-    return this.inputs.folders.space(posix.dirname(path)).find(posix.basename(path), compilation.reads);
+    return this.inputs.folders.space(posix.dirname(path)).find(posix.basename(path), compilation.reads.files.lookUps);
   }
 
   addConfig(configPath: string, from: RenderContext, isOptional: boolean): void {
@@ -83,7 +83,7 @@ class StackBuilder {
     for (const [index, item] of list?.content.entries() ?? []) {
       const origin = { span: () => list?.locate([index]) ?? file.start, space, parent: undefined };
       for (const path of pathsOfItem(item, configPath, context, origin)) {
-        const layer = space.find(path, compilation.reads);
+        const layer = space.find(path, compilation.reads.files.lookUps);
         if (layer) this.addLayer(layer, configPath, context, origin);
         else
           compilation.fail(
