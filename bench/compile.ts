@@ -56,7 +56,10 @@ export async function oneCore(shape: Shape, { minions, seed, repeats }: Settings
   if (shape === "saltclass") {
     await checkUnmemoised(folder, inventory);
     const ratio = timeReclass(folder, OURS) / ours.seconds;
-    report("… against reclass-rs", `${figure(ratio)} times as fast as its ${perMinion(ratio * ours.seconds)}`);
+    report(
+      "… against reclass-rs",
+      `${figure(ratio)} times as fast as its ${perMinion(ratio * ours.seconds)}`,
+    );
   } else {
     const peer = time(
       [...ONE_CORE, python("salt-3007"), join(PROJECT, "tools/python-peer.py"), ...flagsFor(folder)],

@@ -5,7 +5,17 @@ import { readInventory } from "../src/sources/inventory.js";
 import { connect } from "../src/store/redis/connection.js";
 import { median, requireEqual, time } from "./measure.js";
 import { atLeast, atMost, figure, report } from "./report.js";
-import { flagsFor, fleet, ONE_CORE, PILLARLINE, PROJECT, python, sample, type Settings, TWO_CORES } from "./setup.js";
+import {
+  flagsFor,
+  fleet,
+  ONE_CORE,
+  PILLARLINE,
+  PROJECT,
+  python,
+  sample,
+  type Settings,
+  TWO_CORES,
+} from "./setup.js";
 import { type Service, withService } from "./served-fleet.js";
 
 export const ONE_HOST = "hosts/web0001_ams_example_net.sls";
@@ -76,9 +86,15 @@ export async function pipeline({ minions, seed, repeats }: Settings): Promise<vo
 async function reportAgainstCompile(service: Service, everyone: number, compile: number): Promise<void> {
   const share = (seconds: number) => `${figure(seconds / compile)} of \`compile\``;
   report("… against one core", `${share(everyone)}'s ${figure(compile)} s`, atMost(everyone / compile, 0.7));
-  const edit = async (what: string, path: string, change: (text: string, n: number) => string, most?: number) => {
+  const edit = async (
+    what: string,
+    path: string,
+    change: (text: string, n: number) => string,
+    most?: number,
+  ) => {
     const pushes = [];
-    for (let n = 1; n <= PUSHES; n++) pushes.push(await service.pushFiles({ [path]: change(service.read(path), n) }));
+    for (let n = 1; n <= PUSHES; n++)
+      pushes.push(await service.pushFiles({ [path]: change(service.read(path), n) }));
     const { seconds, recompiled } = median(pushes, (push) => push.seconds);
     report(
       `Webhook to published, ${what}`,

@@ -118,9 +118,7 @@ function examine(
     get grains() {
       return viewGrains();
     },
-    get files() {
-      return reads.files;
-    },
+    files: reads.files,
     links: linksIn(terms.snapshot),
     hasUnknowns,
     matches: (target) => (matched.has(target) ? matched : matched.set(target, match(target))).get(target),

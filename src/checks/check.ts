@@ -13,7 +13,7 @@ export interface Examined {
   readonly grains: Dict;
   readonly pillar: Dict;
   /** See reads.ts. */
-  readonly files: ReadonlySet<string>;
+  readonly files: Iterable<string>;
   /** By the read of a link, the path that it leads to. */
   readonly links: ReadonlyMap<string, string>;
   /** Whether some values stand for others: see unknown.ts. */

@@ -3,7 +3,7 @@ import type { ErrorCode } from "../values/errors.js";
 import type { CompileConfig } from "./config.js";
 import { ReadLog } from "./read-log.js";
 import { type Diagnostic, type Minion, SPELLING } from "./result.js";
-import { SelectionLog } from "./sls/selection-log.js";
+import { SelectionLog } from "./selection-log.js";
 import type { Tracer } from "./tracer.js";
 
 /** Faults that Salt lets pass. `pillarline.tolerate` may lower these to warnings, and no others. */
@@ -44,7 +44,7 @@ function shortened(diagnostic: Diagnostic): Diagnostic {
 /** One minion's compile: what it has read, and what went wrong in it. */
 export class Compilation {
   readonly reads: ReadLog;
-  readonly selection = new SelectionLog(this);
+  readonly selection: SelectionLog;
   readonly errors: Diagnostic[] = [];
   readonly warnings: Diagnostic[] = [];
   /** It passed a limit, or Python or gpg timed out. */
@@ -60,6 +60,7 @@ export class Compilation {
     readonly tracer?: Tracer,
   ) {
     this.reads = new ReadLog(minion.saltVersion ?? config.saltVersion, minion.outside, tracer);
+    this.selection = new SelectionLog(minion.grains, this.reads, this.warnings);
   }
 
   readExtraMinionData(): Dict | undefined {

@@ -1,8 +1,7 @@
 import { AmbientLog, type Doubt } from "../values/ambient.js";
 import type { SaltVersion } from "../values/salt-version.js";
 import { holdsStandIn, unknownAnswer } from "../values/stand-in.js";
-import { FileReads } from "./files/file-reads.js";
-import type { FileLog } from "./files/file-space.js";
+import { type FileLog, FileReads } from "./files/file-reads.js";
 import type { Fingerprint, Key } from "./memo/watched-dict.js";
 import { CallLog } from "./outside/call-log.js";
 import { type Answer, INSTALLED_SALT, type Outside, STAND_IN } from "./outside/outside.js";
@@ -38,7 +37,7 @@ export interface SharedReads {
   readonly decrypted: boolean;
   /** Set if another version of Salt would have given something else. */
   readonly saltVersion: SaltVersion | undefined;
-  readonly answers: readonly Answer[];
+  readonly answers: readonly Answer[] | undefined;
   readonly doubts: readonly Doubt[] | undefined;
 }
 
@@ -207,7 +206,7 @@ export class ReadLog extends AmbientLog implements FileLog {
       files: this.files.since(mark.files),
       decrypted: this.plaintextReads > mark.plaintextReads,
       saltVersion: this.saltVersionReads > mark.saltVersionReads ? this.saltVersion : undefined,
-      answers: this.calls.made.slice(mark.calls),
+      answers: this.calls.made.length > mark.calls ? this.calls.made.slice(mark.calls) : undefined,
       doubts: this.doubts?.slice(mark.doubts),
     };
   }
@@ -215,30 +214,19 @@ export class ReadLog extends AmbientLog implements FileLog {
   /** Logs an earlier result's reads, other than of files, as this minion's. Gives false if that result does not hold here. */
   replay({ decrypted, saltVersion, answers, doubts }: SharedReads): boolean {
     if (saltVersion !== undefined && saltVersion !== this.readSaltVersion()) return false;
-    if (answers.length > 0 && !this.calls.wouldRepeat(answers)) return false;
-    for (const answer of answers) this.noteAnswer(answer);
-    for (const doubt of doubts ?? []) this.doubts?.push(doubt);
+    if (answers !== undefined) {
+      if (!this.calls.wouldRepeat(answers)) return false;
+      for (const answer of answers) this.noteAnswer(answer);
+    }
+    if (doubts !== undefined) for (const doubt of doubts) this.doubts?.push(doubt);
     if (decrypted) this.notePlaintextRead();
     return true;
   }
 
   record(): ReadRecord {
-    const {
-      files,
-      grains,
-      incoming = [],
-      extraMinionData,
-      calls,
-      opaque,
-      outsideFault,
-      answered,
-    } = this;
-    let all: ReadonlySet<string> | undefined;
+    const { files, grains, incoming = [], extraMinionData, calls, opaque, outsideFault, answered } = this;
     return {
-      // `compile` never asks for them.
-      get files() {
-        return (all ??= files.all());
-      },
+      files,
       grains: grains === "all" ? "all" : [...grains],
       incoming: incoming === "all" ? "all" : [...incoming],
       volatile: this.volatileReads > 0,

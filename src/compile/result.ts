@@ -66,8 +66,8 @@ export interface Diagnostic {
 
 /** Everything outside the config that a result depends on. */
 export interface ReadRecord {
-  /** Files, absent files and listings. `readsAffectedBy` says which of them a change touches. */
-  readonly files: ReadonlySet<string>;
+  /** Files, absent files and listings, each once. `readsAffectedBy` says which of them a change touches. */
+  readonly files: Iterable<string>;
   /** Top-level grains that were read, present or not, or `all` after iteration over them. */
   readonly grains: readonly string[] | "all";
   /** The result may differ with nothing changed, so it is refreshed on a schedule. */

@@ -19,11 +19,14 @@ const MAY_BE_TYPED = /^[^A-Za-z_/]|^(?:null|none|true|false|yes|no|on|off)\b|\s$
  */
 export function traverse(data: Value, path: Value, delimiter = ":"): Value | undefined {
   const text = asText(path);
-  if (text !== undefined) return followKeys(data, splitPath(text, delimiter));
+  if (text !== undefined)
+    return followKeys(data, delimiter === ":" ? usualPath(text) : splitPath(text, delimiter));
   const keys = typeof path === "number" || typeof path === "boolean" ? [path] : toList(path);
   keys.forEach(failIfStrictUndefined);
   return followKeys(data, keys);
 }
+
+const usualPath = cached((path): readonly string[] => path.split(":"));
 
 export function splitPath(path: string, delimiter: string): string[] {
   if (delimiter === "") throw new PyError("ValueError", "the delimiter is empty");

@@ -1,7 +1,13 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { FileChange, PathChange } from "../compile/files/reads.js";
-import { CLOSED_FOLDER, type Fault, firstAtLeast, isFault, type Worktree } from "../compile/files/worktree.js";
+import {
+  CLOSED_FOLDER,
+  type Fault,
+  firstAtLeast,
+  isFault,
+  type Worktree,
+} from "../compile/files/worktree.js";
 
 /** What a tree holds, without the content. Plain data that survives JSON, and never changes. */
 export interface Manifest {
@@ -87,7 +93,8 @@ export function changesBetween(older: Manifest, newer: Manifest): PathChange[] |
     if (before === undefined || (before === BROKEN_LINK_ID && after !== before))
       changes.push({ path, kind: "added" });
     else if (after !== before && after === BROKEN_LINK_ID) changes.push({ path, kind: "removed" });
-    else if (older.links?.[path] !== newer.links?.[path]) changes.push({ path, kind: "modified", isRelinked: true });
+    else if (older.links?.[path] !== newer.links?.[path])
+      changes.push({ path, kind: "modified", isRelinked: true });
     else if (after !== before) changes.push({ path, kind: "modified" });
     gone.delete(path);
   });

@@ -53,7 +53,8 @@ export function formatEntry(cipher: Cipher, entry: Entry, reads: Iterable<string
     .filter(Boolean)
     .join("");
   const shape = lastGood ? `${lastGood.keys}:${lastGood.digest}` : NO_SHAPE;
-  const tags = "files" in reads ? tagUses(cipher, reads) : Array.from(reads, (read) => cipher.tag(read)).join("");
+  const tags =
+    "files" in reads ? tagUses(cipher, reads) : Array.from(reads, (read) => cipher.tag(read)).join("");
   return [recordDigest, pillarDigest, flags, errors, warnings, shape, tags].join(" ");
 }
 

@@ -105,7 +105,13 @@ async function note(store: Store, id: string, field: string, value: string | num
   await compareAndSet(store, [isOpen(id)], [["HSET", keys.run(id), field, value]]);
 }
 
-export function noteBatchDone(store: Store, id: string, batch: string, minions: number, passedOver = 0): Promise<void> {
+export function noteBatchDone(
+  store: Store,
+  id: string,
+  batch: string,
+  minions: number,
+  passedOver = 0,
+): Promise<void> {
   return note(store, id, BATCH_FIELD + batch, `${minions} ${passedOver}`);
 }
 

@@ -12,6 +12,9 @@ const DATE_AND_TIME =
 const BASE_60 = /^[-+]?(\d)[\d_]*:[\d:]*(\.[\d_]*)?\n?$/;
 const BAD_PLACE = /:(?![0-5]?\d(?!\d))/;
 
+/** Spares an address or a duration the tests above. */
+const NO_NUMBER = /^\d+(?:\.\d+\.|[g-wyz/])/;
+
 const SYMBOLS = new Map([
   ["<<", "!!merge"],
   ["=", "!!value"],
@@ -28,6 +31,7 @@ export function implicitTag(text: string): string {
     return BOOL.test(text) ? "!!bool" : NULL.test(text) ? "!!null" : symbolTag(text);
   }
   if (first < "+" || first === "/") return symbolTag(text);
+  if (NO_NUMBER.test(text)) return "!!str";
   if (INT.test(text)) return "!!int";
   if (FLOAT.test(text)) return "!!float";
   if (DATE.test(text) || DATE_AND_TIME.test(text)) return "!!timestamp";

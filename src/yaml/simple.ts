@@ -5,7 +5,7 @@ import { UNESCAPED } from "../values/yaml-escapes.js";
 import type { LoadOptions } from "./construct.js";
 import { CONVERTERS } from "./convert-scalar.js";
 import { Cursor } from "./cursor.js";
-import { Outline, type OutlineEntry, type TextSeries } from "./outline.js";
+import { Outline, type OutlineEntry, type Stretch, type TextSeries } from "./outline.js";
 import { LONGEST_KEY } from "./parse.js";
 import { readBlockScalar } from "./read-scalar.js";
 import { implicitTag } from "./resolve.js";
@@ -17,6 +17,7 @@ const HASH = 0x23;
 const SINGLE_QUOTE = 0x27;
 const COMMA = 0x2c;
 const DASH = 0x2d;
+const NINE = 0x39;
 const COLON = 0x3a;
 const OPEN_BRACKET = 0x5b;
 const BACKSLASH = 0x5c;
@@ -27,7 +28,7 @@ const CLOSE_BRACE = 0x7d;
 /** Tabs, control characters, byte order marks and every line break but "\n". */
 const UNUSUAL_CHARACTER = /[^\n -~\xa0-\u2027\u202a-\ufefe\uff00-\ufffd]/;
 const START_MARKER = /^(?:#.*\n|\n){0,100}---\n/;
-const SHORT_DECIMAL = /^[1-9]\d{0,14}$/;
+const SHORT_DECIMAL = /^(?:0|[1-9]\d{0,14})$/;
 
 const LARGE_MAPPING = 1000;
 
@@ -53,15 +54,20 @@ export function readSimpleYaml(
   series?: TextSeries,
   hooks: Hooks = {},
 ): Value | undefined {
-  if (UNUSUAL_CHARACTER.test(text) || !text.isWellFormed()) return undefined;
+  const lines = text.endsWith("\n") ? series : undefined;
+  // With a model, only what differs from it needs looking over.
+  const isLookedOver = lines?.outline === undefined;
+  if (isLookedOver && isUnusual(text)) return undefined;
   try {
-    return new SimpleReader(text, kind, hooks.onKey, hooks.onItem).document(
-      text.endsWith("\n") ? series : undefined,
-    );
+    return new SimpleReader(text, kind, isLookedOver, hooks.onKey, hooks.onItem).document(lines);
   } catch (error) {
-    if (error === NOT_SIMPLE) return undefined;
+    if (error === NOT_SIMPLE || isUnusual(text)) return undefined;
     throw error;
   }
+}
+
+function isUnusual(text: string): boolean {
+  return UNUSUAL_CHARACTER.test(text) || !text.isWellFormed();
 }
 
 class SimpleReader {
@@ -73,27 +79,39 @@ class SimpleReader {
   private indent = 0;
   private nodesLeft = meter.limits.yaml_nodes;
   private makesOutline = false;
+  /** Up to here the text has no unusual character. */
+  private usualTo: number;
   /** The outline of the block mapping that was finished last. */
-  private lastOutline: { readonly of: Dict; readonly outline: Outline } | undefined;
+  private lastOutline: Outline | undefined;
 
   constructor(
     text: string,
     private readonly kind: DictKind,
+    isLookedOver: boolean,
     private readonly onKey: Hooks["onKey"],
     private readonly onItem: Hooks["onItem"],
   ) {
     this.text = text.endsWith("\n") ? text : `${text}\n`;
     this.cursor = new Cursor(text);
+    this.usualTo = isLookedOver ? this.text.length : 0;
   }
 
   document(series: TextSeries | undefined): Value {
     this.seekContent(START_MARKER.exec(this.text)?.[0].length ?? 0);
-    if (this.indent === -1) return null;
+    if (this.indent === -1) {
+      this.lookOver(this.text.length);
+      return null;
+    }
     this.makesOutline = series?.takesModel() ?? false;
     const root = this.blockNode(this.indent, -1, 1, this.makesOutline ? undefined : series?.outline);
     if (this.indent !== -1 || this.nodesLeft < 1) throw NOT_SIMPLE;
+    this.lookOver(this.text.length);
     if (series && this.makesOutline) series.outline = this.outlineOf(root);
     return root;
+  }
+
+  private lookOver(end: number): void {
+    if (end > this.usualTo && isUnusual(this.text.slice(this.usualTo, end))) throw NOT_SIMPLE;
   }
 
   /** Reads the node at `column`, inside the block at column `parent`. */
@@ -112,13 +130,17 @@ class SimpleReader {
 
   private mapping(column: number, depth: number, model: Outline | undefined): Dict {
     const dict = this.newDict(depth);
-    const outline = this.makesOutline ? new Outline(column) : undefined;
+    const outline = this.makesOutline ? new Outline(column, dict, this.text) : undefined;
     let place = 0;
     do {
-      const expected = model?.entries[place];
-      if (expected !== undefined && this.skipIfSame(expected, column)) {
-        this.put(dict, expected.key, expected.value);
-        place++;
+      const same = model?.findStretch(place, (stretch) => this.isAt(stretch, column));
+      if (same !== undefined) {
+        this.skip(same);
+        for (const end = place + same.count; place < end; place++) {
+          const { key, value, nodes } = (model as Outline).entries[place] as OutlineEntry;
+          this.nodesLeft -= nodes;
+          this.put(dict, key, value);
+        }
         continue;
       }
       const { offset: start, nodesLeft } = this;
@@ -132,36 +154,38 @@ class SimpleReader {
         known === undefined ? undefined : model?.entries[known]?.inner,
       );
       if (outline !== undefined) {
-        const source = this.text.slice(start, this.indent === -1 ? undefined : this.offset);
+        const end = this.indent === -1 ? this.text.length : this.offset;
         const nodes = nodesLeft - this.nodesLeft;
-        outline.add({ source, key, value, nextIndent: this.indent, nodes, inner: this.outlineOf(value) });
+        outline.add({ start, end, key, value, nextIndent: this.indent, nodes, inner: this.outlineOf(value) });
       }
       this.put(dict, key, value);
       this.onKey?.(dict, key, start);
     } while (this.indent === column);
     if (this.indent > column) throw NOT_SIMPLE;
-    if (outline !== undefined) this.lastOutline = { of: dict, outline };
+    if (outline !== undefined) this.lastOutline = outline;
     return dict;
   }
 
   private outlineOf(value: Value): Outline | undefined {
-    return this.lastOutline?.of === value ? this.lastOutline?.outline : undefined;
+    return this.lastOutline?.dict === value ? this.lastOutline : undefined;
   }
 
-  /** Moves over an entry if its text is here, and what follows ends it as it did before. */
-  private skipIfSame({ source, nextIndent, nodes }: OutlineEntry, column: number): boolean {
+  /** Whether its text is here, and what follows ends it as it did before. */
+  private isAt({ source, nextIndent }: Stretch, column: number): boolean {
     const { text, offset: start } = this;
     const end = start + source.length;
-    if (text.slice(start, end) !== source || (nextIndent === -1) !== (end === text.length)) return false;
+    if ((nextIndent === -1) !== (end === text.length) || text.slice(start, end) !== source) return false;
     this.offset = end;
     const continues = this.code() === SPACE || this.atLineEnd() || (nextIndent === column && this.atItem());
-    if (continues || (nextIndent === 0 && this.atMarker(end))) {
-      this.offset = start;
-      return false;
-    }
+    this.offset = start;
+    return !continues && !(nextIndent === 0 && this.atMarker(end));
+  }
+
+  private skip({ source, nextIndent }: Stretch): void {
+    this.lookOver(this.offset);
+    this.offset += source.length;
+    this.usualTo = Math.max(this.usualTo, this.offset);
     this.indent = nextIndent;
-    this.nodesLeft -= nodes;
-    return true;
   }
 
   private mappingValue(column: number, depth: number, model: Outline | undefined): Value {
@@ -372,9 +396,9 @@ class SimpleReader {
 }
 
 function plainValue(text: string): Value {
+  if (text.charCodeAt(0) <= NINE && SHORT_DECIMAL.test(text)) return Number(text);
   const tag = implicitTag(text);
   if (tag === "!!str") return text;
-  if (SHORT_DECIMAL.test(text)) return Number(text);
   const value = CONVERTERS.get(tag)?.(text);
   if (value === undefined) throw NOT_SIMPLE;
   return value;

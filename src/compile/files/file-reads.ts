@@ -1,6 +1,8 @@
-import type { FileLog } from "./file-space.js";
-
 type Group = readonly string[];
+
+export interface FileLog {
+  noteFileReads(reads: Group): void;
+}
 
 /** A render that read only what the memo can compare, and so suits every minion with the same values. */
 export interface SharedRender {
@@ -49,18 +51,21 @@ export class FileReads {
   selecting<T>(work: () => T, into: Group[]): T {
     const [lookedUp, renders, others] = [this.lookedUp.length, this.renders.length, this.others.length];
     const result = work();
-    const contents = [...this.renders.splice(renders).map(({ files }) => files), ...this.others.splice(others)];
+    const contents = [
+      ...this.renders.splice(renders).map(({ files }) => files),
+      ...this.others.splice(others),
+    ];
     for (const group of contents) this.ofSelection.push(group);
     for (const group of [...this.lookedUp.slice(lookedUp), ...contents]) into.push(group);
     return result;
   }
 
-  all(): Set<string> {
+  [Symbol.iterator](): Iterator<string> {
     const rendered = this.renders.map(({ files }) => files);
-    return distinct([...this.lookedUp, ...this.ofSelection, ...rendered, ...this.others]);
+    return distinct([...this.lookedUp, ...this.ofSelection, ...rendered, ...this.others]).values();
   }
 
-  /** Has each of `all`. */
+  /** Has each read. */
   uses(): Map<string, FileUse> {
     const uses = new Map<string, FileUse>();
     for (const render of this.renders) {
@@ -71,7 +76,8 @@ export class FileReads {
     }
     for (const read of distinct(this.ofSelection)) uses.set(read, uses.has(read) ? undefined : "selection");
     for (const group of this.others) for (const read of group) uses.set(read, undefined);
-    for (const group of this.lookedUp) for (const read of group) if (!uses.has(read)) uses.set(read, undefined);
+    for (const group of this.lookedUp)
+      for (const read of group) if (!uses.has(read)) uses.set(read, undefined);
     return uses;
   }
 

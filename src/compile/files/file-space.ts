@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import type { FolderEntry, PathKind } from "../../salt/context.js";
 import { globMatcher, hasWildcard, literalPrefix } from "../../values/fnmatch.js";
 import { meter } from "../../values/meter.js";
+import type { FileLog } from "./file-reads.js";
 import { fileRead, listingRead, nameRead } from "./reads.js";
 import { TreeFile } from "./tree-file.js";
 import {
@@ -12,10 +13,6 @@ import {
   type TreeRequest,
   type Worktree,
 } from "./worktree.js";
-
-export interface FileLog {
-  noteFileReads(reads: readonly string[]): void;
-}
 
 export interface Root {
   readonly request: TreeRequest;
@@ -35,6 +32,16 @@ export function rootOf(snapshot: Snapshot, request: TreeRequest, mountpoint = ""
 export interface Answer<T> {
   readonly value: T;
   readonly reads: readonly string[];
+}
+
+/** `log` hears of each read as it is made, even if `work` then throws. */
+export function answerOf<T>(work: (log: FileLog) => T, log?: FileLog): Answer<T> {
+  const reads: string[] = [];
+  const noteFileReads = (more: readonly string[]): void => {
+    for (const read of more) reads.push(read);
+    log?.noteFileReads(more);
+  };
+  return { value: work({ noteFileReads }), reads };
 }
 
 /** Past this, absent files are not kept. A top file may name one for each minion, and looking again costs less. */

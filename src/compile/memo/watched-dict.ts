@@ -23,9 +23,9 @@ export class WatchedDict extends Dict {
   private quiet = false;
   private changedSinceSettled = false;
   private everChanged = false;
-  private readonly fingerprints = new Map<Key, Fingerprint>();
+  private fingerprints: Map<Key, Fingerprint> | undefined = undefined;
   /** Lists and dicts that a template holds, and could change without this dict hearing of it. */
-  private readonly lent = new Set<Key>();
+  private lent: Set<Key> | undefined = undefined;
 
   /** @param holderOf A dict that agrees with the loaded one about a key, where loading would cost more. */
   constructor(
@@ -37,10 +37,10 @@ export class WatchedDict extends Dict {
   }
 
   fingerprint(key: Key): Fingerprint {
-    const known = this.fingerprints.get(key);
+    const known = this.fingerprints?.get(key);
     if (known !== undefined) return known;
     const fresh = this.measure(key);
-    this.fingerprints.set(key, fresh);
+    (this.fingerprints ??= new Map()).set(key, fresh);
     return fresh;
   }
 
@@ -52,11 +52,11 @@ export class WatchedDict extends Dict {
   /** Call after each render. Says whether the render changed anything in here. */
   settle(): boolean {
     const changed = this.isChangedByThisRender();
-    this.lent.clear();
+    this.lent = undefined;
     this.changedSinceSettled = false;
     if (changed) {
       this.everChanged = true;
-      this.fingerprints.clear();
+      this.fingerprints = undefined;
     }
     return changed;
   }
@@ -98,7 +98,8 @@ export class WatchedDict extends Dict {
 
   private isChangedByThisRender(): boolean {
     let changed = this.changedSinceSettled;
-    for (const key of this.lent) changed ||= this.measure(key) !== this.fingerprints.get(key);
+    if (this.lent === undefined) return changed;
+    for (const key of this.lent) changed ||= this.measure(key) !== this.fingerprints?.get(key);
     return changed;
   }
 
@@ -117,7 +118,7 @@ export class WatchedDict extends Dict {
 
   private lend(key: Key): void {
     this.fingerprint(key);
-    this.lent.add(key);
+    (this.lent ??= new Set()).add(key);
   }
 
   private measure(key: Key): Fingerprint {

@@ -1,6 +1,8 @@
 import { posix } from "node:path";
 import { RenderError } from "../../values/errors.js";
 import type { CompileConfig } from "../config.js";
+import type { FileReads } from "../files/file-reads.js";
+import type { Answer } from "../files/file-space.js";
 import { folderRequest, type TreeRequest } from "../files/worktree.js";
 import type { PythonHost, RecordedFiles } from "./host.js";
 
@@ -23,6 +25,7 @@ export interface CodeFile {
   readonly path: string;
 }
 
+const MOST_NAMES = 1000;
 const foldersOfConfig = new WeakMap<CompileConfig, Map<CodeKind, readonly CodeFolder[]>>();
 
 /** The folders outside the pillar trees that may hold Python code. */
@@ -53,6 +56,29 @@ function configuredFolders(config: CompileConfig, kind: CodeKind): readonly Code
     foldersOfConfig.set(config, known.set(kind, folders));
   }
   return folders;
+}
+
+/** Every `salt[…]` asks whether a custom module replaces the function, so the answers are kept with their reads. */
+export class ModuleFinder {
+  private readonly known = new Map<string, Answer<CodeFile | undefined>>();
+
+  constructor(
+    private readonly config: CompileConfig,
+    private readonly host: PythonHost,
+    private readonly kind: CodeKind,
+  ) {}
+
+  find(name: string, files: FileReads): CodeFile | undefined {
+    const known = this.known.get(name);
+    if (known !== undefined) {
+      files.note(known.reads);
+      return known.value;
+    }
+    const { count } = files;
+    const value = findModuleFile(this.host, codeFolders(this.config, this.host, this.kind), name);
+    if (this.known.size < MOST_NAMES) this.known.set(name, { value, reads: files.since(count) });
+    return value;
+  }
 }
 
 /** The module or package called `name` in the first of the folders that has one. */

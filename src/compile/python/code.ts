@@ -22,6 +22,7 @@ import {
   type CodeKind,
   codeFolders,
   findModuleFile,
+  ModuleFinder,
   moduleFileNames,
   readCode,
   shownPath,
@@ -38,6 +39,9 @@ type Provider = CodeFile | PyFunction | "outside";
 /** What a module gave when it loaded: its functions' full names, or why `__virtual__` declined. */
 type Exports = string[] | string;
 
+/** Kept for as long as the host is. */
+export type ModuleFinders = Partial<Record<CodeKind, ModuleFinder>>;
+
 /**
  * The functions behind `salt[…]`, `#!py` files and custom ext_pillars, for one minion.
  * Python starts only when the answer is in a custom module or an installed Salt.
@@ -47,6 +51,7 @@ export class PythonCode {
     private readonly config: CompileConfig,
     private readonly conversation: PythonConversation,
     private readonly host: PythonHost,
+    private readonly finders: ModuleFinders = {},
   ) {}
 
   has(name: string): boolean {
@@ -176,19 +181,28 @@ export class PythonCode {
   private definingFile(kind: CodeKind, name: string, isBuiltIn: boolean): CodeFile | undefined {
     const [module, member] = splitName(name);
     if (member === "") return undefined;
-    for (const file of this.candidates(kind, module, !isBuiltIn)) {
+    const named = isBuiltIn ? this.namedFile(kind, module) : undefined;
+    if (isBuiltIn && named === undefined) return undefined;
+    for (const file of named ? [named] : this.candidates(kind, module)) {
       const exports = this.load(file);
       if (typeof exports !== "string" && exports.includes(name)) return file;
     }
     return undefined;
   }
 
+  private namedFile(kind: CodeKind, module: string): CodeFile | undefined {
+    if (module.startsWith("_")) return undefined;
+    return (this.finders[kind] ??= new ModuleFinder(this.config, this.host, kind)).find(
+      module,
+      this.conversation.reads.files,
+    );
+  }
+
   /** The files that may define a module, in the order that Salt tries them. Each is read only when reached. */
-  private *candidates(kind: CodeKind, module: string, orVirtual = true): Generator<CodeFile> {
-    const folders = codeFolders(this.config, this.host, kind);
-    const named = module.startsWith("_") ? undefined : findModuleFile(this.host, folders, module);
+  private *candidates(kind: CodeKind, module: string): Generator<CodeFile> {
+    const named = this.namedFile(kind, module);
     if (named !== undefined) yield named;
-    if (!orVirtual) return;
+    const folders = codeFolders(this.config, this.host, kind);
     const others = moduleFileNames(this.host, folders).filter((name) => name !== module);
     others.sort((a, b) => Number(b.includes(module)) - Number(a.includes(module)));
     for (const name of others) {

@@ -5,11 +5,12 @@ import { hasStandInLine, unknownAnswer } from "../../values/stand-in.js";
 import type { Value } from "../../values/value.js";
 import { TextSeries } from "../../yaml/outline.js";
 import { Exhausted, isOutOfAllowance } from "../allowance.js";
+import type { Compilation } from "../compilation.js";
 import { asRenderError, diagnose } from "../diagnostics.js";
 import type { TreeFile } from "../files/tree-file.js";
 import { digestOfData } from "../memo/data-digest.js";
 import { Admission, RenderMemo } from "../memo/render-memo.js";
-import type { ReadLog, SharedReads } from "../read-log.js";
+import type { SharedReads } from "../read-log.js";
 import type { Diagnostic } from "../result.js";
 import type { RenderContext } from "../render-context.js";
 import type { Document, Interpreter } from "./document.js";
@@ -90,7 +91,7 @@ export class Documents {
     if (variants === undefined) this.byFile.set(file, (variants = new Map()));
     let unit = variants.get(variant);
     if (unit === undefined) {
-      const name = JSON.stringify([env, space.name, file.path, file.request.key, variant]);
+      const name = [env, space.name, file.path, file.request.key, variant].join("\0\0");
       unit = this.units.get(name) ?? this.newUnit(name, file);
       if (this.memoise) variants.set(variant, unit);
     }
@@ -143,8 +144,14 @@ export class Documents {
     try {
       context.compilation.reads.noteFileReads(file.reads);
       draft = render();
-      const { content, data } = this.parse(unit, draft, interpret, context.compilation.reads);
-      return { content, data, locate: draft.locate, source: draft.source, textLength: draft.text?.length ?? 0 };
+      const { content, data } = this.parse(unit, draft, interpret, context.compilation);
+      return {
+        content,
+        data,
+        locate: draft.locate,
+        source: draft.source,
+        textLength: draft.text?.length ?? 0,
+      };
     } catch (thrown) {
       const error = asRenderError(thrown);
       error.span ??= spanOf(error, draft) ?? file.start;
@@ -160,9 +167,15 @@ export class Documents {
     }
   }
 
-  private parse<T>(unit: Unit<T>, draft: Draft, interpret: Interpreter<T>, reads: ReadLog): Parsed<T> {
-    // Looking a text up means hashing it, which is wasted on a file that never repeats itself.
-    const text = unit.textAdmission.isWorthTrying() ? draft.text : undefined;
+  private parse<T>(
+    unit: Unit<T>,
+    draft: Draft,
+    interpret: Interpreter<T>,
+    { minion, reads }: Compilation,
+  ): Parsed<T> {
+    // Looking a text up means hashing it, which is wasted on a file that never repeats itself, or prints the id.
+    const text =
+      unit.textAdmission.isWorthTrying() && !draft.text?.includes(minion.id) ? draft.text : undefined;
     const known = text === undefined ? undefined : unit.byText.get(text);
     if (known !== undefined && reads.replay(known.reads)) {
       unit.textAdmission.noteHit();

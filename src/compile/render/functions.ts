@@ -15,7 +15,7 @@ import { type Folders, leavesTree, outsideTree, type Place } from "../files/fold
 import { inlineFile, type TreeFile } from "../files/tree-file.js";
 import { statePaths } from "../files/state-tree.js";
 import type { Snapshot, TreeRequest } from "../files/worktree.js";
-import { PythonCode } from "../python/code.js";
+import { type ModuleFinders, PythonCode } from "../python/code.js";
 import type { PythonHost, RecordedFiles } from "../python/host.js";
 import type { Selection } from "../selection.js";
 import type { RenderContext } from "../render-context.js";
@@ -33,6 +33,7 @@ export class Functions implements SaltContext, PythonHost {
   private context!: RenderContext;
   private depth = 0;
   private readonly bound = new Map<string, PyFunction>();
+  private readonly finders: ModuleFinders = {};
   private readonly codeSpaces = new Map<string, FileSpace>();
 
   constructor(
@@ -48,7 +49,7 @@ export class Functions implements SaltContext, PythonHost {
   /** Makes `context` the one that functions see, and gives the look-up behind `salt[…]`. */
   pythonAt(context: RenderContext): PythonCode {
     this.context = context;
-    return new PythonCode(this.selection.config, context.python, this);
+    return new PythonCode(this.selection.config, context.python, this, this.finders);
   }
 
   get grains(): Dict {

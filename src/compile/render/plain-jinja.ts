@@ -37,12 +37,12 @@ export class PlainJinja {
     variables: Variables = {},
   ): MappedText {
     const { compilation, views, space } = context;
-    const common = {
-      __opts__: views.view("opts"),
-      __grains__: views.view("grains"),
-      __salt__: new SaltObject(this.functions.pythonAt(context), false),
-      minion_id: compilation.minion.id,
-    };
+    const common = new Map<string, Value>()
+      .set("__opts__", views.view("opts"))
+      .set("__grains__", views.view("grains"))
+      .set("__salt__", new SaltObject(this.functions.pythonAt(context), false))
+      .set("minion_id", compilation.minion.id);
+    for (const name in globals) common.set(name, globals[name] as Value);
     const templateOf = (source: TreeFile): Template => {
       // These are plain strings, so nothing can see them being read.
       if (source.text().includes("minion_id")) views.minionId();
@@ -51,7 +51,7 @@ export class PlainJinja {
     };
     return templateOf(file).render({
       variables: new Map(Object.entries(variables)),
-      globals: new Map(Object.entries({ ...common, ...globals })),
+      globals: common,
       load: (name) => {
         const found = name.split("/").includes("..")
           ? undefined

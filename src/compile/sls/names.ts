@@ -1,6 +1,7 @@
 import { ambient } from "../../values/ambient.js";
 import { globMatcher, hasWildcard, literalPrefix } from "../../values/fnmatch.js";
-import type { Answer, FileSpace, FileLog } from "../files/file-space.js";
+import type { FileLog } from "../files/file-reads.js";
+import { type Answer, answerOf, type FileSpace } from "../files/file-space.js";
 import type { TreeFile } from "../files/tree-file.js";
 import type { PathTest } from "./ignored-folders.js";
 
@@ -112,11 +113,6 @@ export class SlsNames {
 
 function nameOf(path: string): string {
   return path.replace(ENDING, "").replaceAll("/", ".");
-}
-
-function answerOf<T>(work: (log: FileLog) => T): Answer<T> {
-  const reads: string[] = [];
-  return { value: work({ noteFileReads: (more) => void reads.push(...more) }), reads };
 }
 
 function remember<T>(answers: Map<string, Answer<T>>, key: string, work: (log: FileLog) => T): Answer<T> {

@@ -115,7 +115,7 @@ export class SlsRoots {
         const selected = this.selectIn(env, entries, minion);
         if (selected.size === 0) continue;
         const optional = optionalNames(tops, env);
-        compilation.selection.noteSelected(env, selected.keys(), optional);
+        compilation.selection.noteSelected(env, selected, optional);
         selections.push({ env, selected, optional });
       }
       return this.inEnvOrder(selections);
@@ -132,13 +132,7 @@ export class SlsRoots {
         this.reportRootless(env, selected.values().next().value as Origin, compilation);
         continue;
       }
-      const walk = new IncludeWalk(
-        this.reader,
-        this.merging,
-        this.contextOf(env, minion),
-        names,
-        optional,
-      );
+      const walk = new IncludeWalk(this.reader, this.merging, this.contextOf(env, minion), names, optional);
       for (const [pattern, origin] of selected) {
         const matches = hasWildcard(pattern) ? names.matching(pattern, compilation.reads.files.lookUps) : [];
         for (const name of matches.length > 0 ? matches : [pattern]) {

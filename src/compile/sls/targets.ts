@@ -60,7 +60,8 @@ function addNames(placed: PlacedEntry, selected: Map<string, Origin>, { compilat
   const { entry, top } = placed;
   if (entry.items === "") return;
   if (!Array.isArray(entry.items)) throw notAList(entry);
-  for (const [index, item] of entry.items.entries()) {
+  for (let index = 0; index < entry.items.length; index++) {
+    const item = entry.items[index] as Value;
     if (item instanceof Dict || item === null || selected.has(item as string)) continue;
     const origin = top.originOf([entry.section, entry.target, index]);
     compilation.tracer?.selected(origin, placed);

@@ -28,7 +28,7 @@ export function readersOf(
     const result = compiler.compile(minion);
     onResult(result);
     const { ok, reads } = result;
-    if (wanted.some((read) => reads.files.has(read))) readers.minions.push(minion.id);
+    if ([...reads.files].some((read) => wanted.includes(read))) readers.minions.push(minion.id);
     else if (!ok) readers.undecided.push(minion.id);
   }
   return readers;

@@ -77,7 +77,8 @@ export async function changesIn(
   const changedIn = (snapshot: StoredSnapshot) =>
     Object.entries(snapshot).filter(([tree]) => !haveSameTrees(older[tree], newer[tree]));
   if (Object.keys({ ...older, ...newer }).some((tree) => tree in older !== tree in newer)) return "all";
-  const download = (snapshot: StoredSnapshot) => downloadManifests(store, Object.fromEntries(changedIn(snapshot)));
+  const download = (snapshot: StoredSnapshot) =>
+    downloadManifests(store, Object.fromEntries(changedIn(snapshot)));
   return changesInTrees(...(await Promise.all([download(older), download(newer)])));
 }
 

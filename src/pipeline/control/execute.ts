@@ -13,14 +13,7 @@ import { reasonFor } from "../../store/redis/errors.js";
 import { lostReason, type RunSummary, recordRun } from "../../store/reporting/history.js";
 import { keepHeldReports } from "../../store/reporting/reports.js";
 import { beginRollout, markOutdated, orderRollouts } from "../../store/rollouts.js";
-import {
-  claimRun,
-  discardRun,
-  isRunLive,
-  RUN_LEASE_MS,
-  type Run,
-  renewRun,
-} from "../../store/runs.js";
+import { claimRun, discardRun, isRunLive, RUN_LEASE_MS, type Run, renewRun } from "../../store/runs.js";
 import { readClock } from "../../store/signals.js";
 import { setHolds, setLabel } from "../../store/state.js";
 import { beginSwitch, completeSwitch } from "../../store/switch.js";

@@ -72,7 +72,10 @@ export async function renderAffected(context: Context, work: Work, dispatch: Dis
   const [same, changed]: [string[][], string[][]] = [[], []];
   for (const [renders, group] of waiting)
     (hasRenders(entries.get(group.first) ?? "", renders) ? same : changed).push(group.others);
-  return render([...makeBatches(run, changed.flat(), size, "others-"), ...selecting(same.flat(), "other-tops-")]);
+  return render([
+    ...makeBatches(run, changed.flat(), size, "others-"),
+    ...selecting(same.flat(), "other-tops-"),
+  ]);
 }
 
 function groupReaders({ readers }: Affected): { groups: Map<string, Group>; withoutRenders: string[] } {

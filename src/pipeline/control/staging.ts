@@ -58,5 +58,7 @@ export async function prepareStep(
       if (routed?.lacks || (outdated.has(minion) && !isReached(minion))) movers.add(minion);
   }
   const minions = await takeKept(store, run, rollout, [...movers], to > rollout.stage && to < EVERYONE);
-  return minions && { minions, readers: new Map(), isEveryone: false, pending: new Set(), asOf: 0, leaving: [] };
+  return (
+    minions && { minions, readers: new Map(), isEveryone: false, pending: new Set(), asOf: 0, leaving: [] }
+  );
 }

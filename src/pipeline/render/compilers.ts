@@ -73,7 +73,8 @@ export class Compilers {
   private handOn(earlier: Kept, later: Kept): void {
     const changes = changesInTrees(earlier.manifests, later.manifests);
     if (changes === "all") return;
-    for (const [name, { compiler }] of earlier.byName) this.compilerFor(later, name).compiler.inherit(compiler, changes);
+    for (const [name, { compiler }] of earlier.byName)
+      this.compilerFor(later, name).compiler.inherit(compiler, changes);
   }
 
   private compilerFor({ byName, checks, lease: { snapshot } }: Kept, name: string): CheckedCompiler {

@@ -13,6 +13,7 @@ import { FaultAtPath, notAMapping, plainYaml, textDraft } from "../../render/dra
 import type { PlainJinja } from "../../render/plain-jinja.js";
 import type { RenderContext } from "../../render-context.js";
 import type { DocumentReader } from "../../render/reader.js";
+import type { Classes } from "./classes.js";
 import type { Definition, Member } from "./member.js";
 import { mergeClasses } from "./merge.js";
 
@@ -26,6 +27,7 @@ export class Hierarchy {
   constructor(
     private readonly reader: DocumentReader,
     private readonly jinja: PlainJinja,
+    private readonly classes: Classes,
     private readonly context: RenderContext,
     pillar: Dict,
   ) {
@@ -60,7 +62,9 @@ export class Hierarchy {
     if (document === undefined) return;
 
     const rank = found.push(document.content.pillars);
-    for (const [index, pattern] of document.content.classes.entries()) {
+    const patterns = document.content.classes;
+    for (let index = 0; index < patterns.length; index++) {
+      const pattern = patterns[index] as string;
       const entry = { span: () => document.locate(["classes", index]), space, parent: origin };
       if (depth >= meter.limits.include_depth) {
         compilation.fail(diagnoseEntry(new LimitError("include_depth", "the chain of classes"), entry));
@@ -71,15 +75,10 @@ export class Hierarchy {
 
   private addMatches(pattern: string, entry: Origin, depth: number): void {
     if (this.seen.has(pattern)) return;
-    const { space, compilation } = this.context;
-    const matches = pathsOf(pattern).flatMap((path) => space.glob(path, compilation.reads.files.lookUps));
-    for (const name of matches.map(nameOf)) {
+    const matches = this.classes.matching(pattern, this.context.compilation.reads.files.lookUps);
+    for (const { name, file } of matches) {
       if (this.seen.has(name)) continue;
       this.seen.add(name);
-      const file = pathsOf(name).reduce<TreeFile | undefined>(
-        (first, path) => first ?? space.find(path, compilation.reads.files.lookUps),
-        undefined,
-      );
       if (file !== undefined) this.add(name, file, entry, depth);
       else this.reportMissing(name, entry);
     }
@@ -87,28 +86,15 @@ export class Hierarchy {
   }
 
   private reportMissing(name: string, entry: Origin): void {
-    const { space, compilation } = this.context;
+    const { compilation } = this.context;
     if (hasWildcard(name)) {
       return compilation.warn(
         diagnoseEntry(new RenderError("class-not-found", `no class matches '${name}'`), entry),
       );
     }
-    const known = space.paths().flatMap((path) => (path.startsWith("classes/") ? [nameOf(path)] : []));
     const error = new RenderError("class-not-found", `the class '${name}' has no file under classes/`);
-    compilation.failUnlessTolerated(diagnoseEntry(withSuggestion(error, name, known), entry));
+    compilation.failUnlessTolerated(diagnoseEntry(withSuggestion(error, name, this.classes.all()), entry));
   }
-}
-
-function pathsOf(name: string): string[] {
-  const nested = name.replaceAll(".", "/");
-  return [`classes/${name}.yml`, `classes/${nested}.yml`, `classes/${nested}/init.yml`];
-}
-
-function nameOf(path: string): string {
-  return path
-    .slice("classes/".length, -".yml".length)
-    .replaceAll("/", ".")
-    .replace(/\.init$/, "");
 }
 
 function interpretNode(data: Value): Definition {

@@ -14,33 +14,31 @@ const REPLACE = "^";
 export function mergeClasses(layers: readonly Ranked<Dict>[]): Dict {
   const only = layers.length === 1 ? (layers[0] as Ranked<Dict>).value : undefined;
   if (only !== undefined && !holdsReplace(only)) return only;
+  // For each key, its values since the last of another kind, which replaced all before it.
+  const runs: Ranked[][] = [];
   const merged = new Dict();
   for (const { value } of layers.toSorted((a, b) => a.rank - b.rank))
-    value.forEach((_item, key) => merged.set(key, null));
+    value.forEach((_item, key) => merged.has(key) || merged.set(key, runs.push([]) - 1));
   meter.stepItems(merged.size * layers.length);
-  for (const { value } of layers) value.forEach((item, key) => merged.set(key, item));
-  merged.forEach((last, key) => {
-    if (last instanceof Dict)
-      merged.set(key, mergeClasses(finalRun(layers, key, (item) => item instanceof Dict)));
-    else if (Array.isArray(last)) merged.set(key, joinLists(finalRun(layers, key, Array.isArray)));
-  });
+  for (const { value, rank } of layers) {
+    value.forEach((item, key) => {
+      const run = runs[merged.get(key) as number] as Ranked[];
+      if (run.length > 0 && !areMerged((run[0] as Ranked).value, item)) run.length = 0;
+      run.push({ value: item, rank });
+    });
+  }
+  merged.forEach((place, key) => merged.set(key, mergeRun(runs[place as number] as Ranked[])));
   return merged;
 }
 
-/** The values of a key since the last one of another kind, which replaced all before it. */
-function finalRun<T extends Value>(
-  layers: readonly Ranked<Dict>[],
-  key: Value,
-  isOfKind: (item: Value) => item is T,
-): Ranked<T>[] {
-  let compilation: Ranked<T>[] = [];
-  for (const { value, rank } of layers) {
-    const item = value.get(key);
-    if (item === undefined) continue;
-    if (isOfKind(item)) compilation.push({ value: item, rank });
-    else compilation = [];
-  }
-  return compilation;
+function areMerged(one: Value, other: Value): boolean {
+  return one instanceof Dict ? other instanceof Dict : Array.isArray(one) && Array.isArray(other);
+}
+
+function mergeRun(run: readonly Ranked[]): Value {
+  const { value } = run[0] as Ranked;
+  if (value instanceof Dict) return mergeClasses(run as Ranked<Dict>[]);
+  return Array.isArray(value) ? joinLists(run as Ranked<Value[]>[]) : value;
 }
 
 function joinLists(lists: readonly Ranked<Value[]>[]): Value[] {

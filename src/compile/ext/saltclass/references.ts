@@ -1,3 +1,4 @@
+import { cached } from "../../../values/cache.js";
 import { freeze } from "../../../values/copy.js";
 import { Dict } from "../../../values/dict.js";
 import { typeName } from "../../../values/inspect.js";
@@ -8,6 +9,18 @@ import { FaultAtPath } from "../../render/draft.js";
 
 const REFERENCE = /(\\?)\$\{([^\n}]{0,4096})\}/g;
 const WHOLE_REFERENCE = /^\$\{([^\n}]*)\}$/;
+
+/** An escaped reference has no name. */
+const parse = cached((text) => {
+  let end = 0;
+  const references = Array.from(text.matchAll(REFERENCE), ({ 0: written, 1: escape, 2: name, index }) => {
+    const before = text.slice(end, index);
+    end = index + written.length;
+    return { before, written, name: escape ? undefined : name };
+  });
+  return { whole: WHOLE_REFERENCE.exec(text)?.[1], references, rest: text.slice(end) };
+});
+const keysOf = cached((name) => name.split(":"));
 
 /** Most of a class's data has no references, and every minion shares it. */
 const withoutReferences = new WeakSet<Dict>();
@@ -32,8 +45,14 @@ export class References {
     if (typeof value === "string") return value.includes("${") ? this.expandText(value, path) : value;
     if (value instanceof Dict) return withoutReferences.has(value) ? value : this.expandDict(value, path);
     if (!Array.isArray(value)) return value;
-    const items = value.map((item, index) => this.expandChild(item, index, path));
-    return items.some((item, index) => item !== value[index]) ? items : value;
+    let items = value;
+    for (let index = 0; index < value.length; index++) {
+      const expanded = this.expandChild(value[index] as Value, index, path);
+      if (expanded === value[index]) continue;
+      if (items === value) items = value.slice();
+      items[index] = expanded;
+    }
+    return items;
   }
 
   private expandChild(value: Value, key: Value, path: Value[]): Value {
@@ -58,26 +77,22 @@ export class References {
 
   private expandText(text: string, path: readonly Value[]): Value {
     this.textsSeen++;
-    const whole = WHOLE_REFERENCE.exec(text)?.[1];
+    const { whole, references, rest } = parse(text);
     if (whole !== undefined) {
       const target = this.resolve(whole, path);
       // It is now in two places, and a later source that merges into one must not change the other.
       return target === undefined ? text : freeze(target);
     }
-    let length = text.length;
-    return text.replace(REFERENCE, (written, escape: string, name: string) => {
-      if (escape) return written.slice(1);
-      const target = this.resolve(name, path);
-      if (typeof target === "string") {
-        meter.checkText((length += target.length));
-        return target;
-      }
-      if (target !== undefined) {
+    let expanded = "";
+    for (const { before, written, name } of references) {
+      const target = name === undefined ? written.slice(1) : this.resolve(name, path);
+      if (target !== undefined && typeof target !== "string") {
         const message = `'${written}' is a ${typeName(target)}, and only a string can be part of a longer one`;
         this.onFault(new FaultAtPath("ext-pillar-failed", message, [...path]));
       }
-      return written;
-    });
+      meter.checkText((expanded += before + (typeof target === "string" ? target : written)).length);
+    }
+    return expanded + rest;
   }
 
   private resolve(name: string, from: readonly Value[]): Value | undefined {
@@ -102,7 +117,7 @@ export class References {
     let value: Value = this.root;
     let expanded = false;
     const path: Value[] = [];
-    for (const key of name.split(":")) {
+    for (const key of keysOf(name)) {
       // The way to a key may itself lead through a reference.
       if (typeof value === "string" && !expanded) [value, expanded] = [this.expand(value, path), true];
       const child: Value | undefined = value instanceof Dict ? value.get(key) : undefined;

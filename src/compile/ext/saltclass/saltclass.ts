@@ -7,6 +7,7 @@ import { PlainJinja } from "../../render/plain-jinja.js";
 import type { RenderContext } from "../../render-context.js";
 import { badConfig } from "../config.js";
 import type { ExtPillarModule } from "../ext-pillar.js";
+import { Classes } from "./classes.js";
 import { saltclassFolder } from "./config.js";
 import { Hierarchy } from "./hierarchy.js";
 import type { Member } from "./member.js";
@@ -19,11 +20,12 @@ export const saltclass: ExtPillarModule = (config, { selection, folders, functio
   const space = folders.space(folder);
   if (space.roots[0]?.tree === undefined) throw badConfig("saltclass", `its path, ${folder}, does not exist`);
   const jinja = new PlainJinja(functions, "saltclass");
+  const classes = new Classes(space);
   return (pillar, call) => {
     const context = { ...call.context(), space };
     const { compilation } = call;
     const errorsBefore = compilation.errors.length;
-    const { members } = new Hierarchy(reader, jinja, context, call.incoming.seenWith(pillar));
+    const { members } = new Hierarchy(reader, jinja, classes, context, call.incoming.seenWith(pillar));
     // With a class missing, every reference into it would fail too, and bury the cause.
     if (compilation.errors.length > errorsBefore) return pillar;
     const merged = mergeClasses(
@@ -41,14 +43,18 @@ export const saltclass: ExtPillarModule = (config, { selection, folders, functio
 };
 
 function summary(members: readonly Member[], nodename: string): Dict {
-  const definitions = members.map(({ document }) => document.content);
-  const environment = definitions.findLast((definition) => definition.environment !== undefined)?.environment;
+  const [states, classes]: [Dict, string[]] = [new Dict(), []];
+  let environment: Value = "";
+  for (const { name, document } of members) {
+    const { content } = document;
+    for (const state of content.states) states.set(state, null);
+    if (name !== undefined) classes.push(name);
+    if (content.environment !== undefined) environment = content.environment;
+  }
   return Dict.of({
-    states: Dict.from(
-      definitions.flatMap(({ states }) => states.map((state) => [state, null] as const)),
-    ).keys(),
-    classes: members.flatMap(({ name }) => name ?? []),
-    environment: environment === undefined ? "" : environment,
+    states: states.keys(),
+    classes,
+    environment,
     nodename,
   });
 }

@@ -66,7 +66,9 @@ class StackBuilder {
   ) {}
 
   findConfig(path: string, { compilation }: RenderContext): TreeFile | undefined {
-    return this.inputs.folders.space(posix.dirname(path)).find(posix.basename(path), compilation.reads.files.lookUps);
+    return this.inputs.folders
+      .space(posix.dirname(path))
+      .find(posix.basename(path), compilation.reads.files.lookUps);
   }
 
   addConfig(configPath: string, from: RenderContext, isOptional: boolean): void {

@@ -1,32 +1,38 @@
-import { encodeExactly } from "../../values/json/codec.js";
-import type { Compilation } from "../compilation.js";
-import { distinct } from "../files/file-reads.js";
-import type { MinionViews } from "../memo/minion-views.js";
+import type { Dict } from "../values/dict.js";
+import { encodeExactly } from "../values/json/codec.js";
+import { distinct } from "./files/file-reads.js";
+import type { ReadLog } from "./read-log.js";
+import type { Diagnostic } from "./result.js";
 
 /** What a minion's top files gave it, with all that went into that. While it is the same, so is all that follows. */
 export class SelectionLog {
   private readonly files: (readonly string[])[] = [];
   private readonly grains = new Set<string | undefined>();
-  private readonly outcomes: unknown[] = [];
+  private readonly outcomes: (() => unknown)[] = [];
   private isWhole = true;
 
-  constructor(private readonly compilation: Compilation) {}
+  constructor(
+    private readonly minionGrains: Dict,
+    private readonly reads: ReadLog,
+    private readonly warnings: readonly Diagnostic[],
+  ) {}
 
   /** Runs the render of top files, or the tests of their targets. */
-  during<T>(views: MinionViews, work: () => T): T {
-    const { reads, warnings } = this.compilation;
+  during<T>(views: { readonly isChanged: boolean }, work: () => T): T {
+    const { reads, warnings } = this;
     const [mark, warned] = [reads.mark(), warnings.length];
     reads.grainsSeen = this.grains;
     const result = reads.files.selecting(work, this.files);
     reads.grainsSeen = undefined;
     if (views.isChanged || !reads.hasReadOnlyFilesAndViewsSince(mark)) this.giveUp();
     // Even with no warning, this keeps one remote's names from passing for the next one's.
-    this.outcomes.push({ warnings: warnings.slice(warned) });
+    const raised = warnings.slice(warned);
+    this.outcomes.push(() => ({ raised }));
     return result;
   }
 
-  noteSelected(env: string, names: Iterable<string>, optional: ReadonlySet<string>): void {
-    this.outcomes.push([env], ...Array.from(names, (name) => `${Number(optional.has(name))}${name}`));
+  noteSelected(env: string, selected: ReadonlyMap<string, unknown>, optional: ReadonlySet<string>): void {
+    this.outcomes.push(() => [env, Array.from(selected.keys(), (name) => [name, optional.has(name)])]);
   }
 
   /** For a compile that takes more from its top files than this log holds. */
@@ -37,9 +43,9 @@ export class SelectionLog {
   describe(): string | undefined {
     if (!this.isWhole || this.grains.has(undefined)) return undefined;
     const grains = [...(this.grains as Set<string>)].sort().map((name) => {
-      const value = this.compilation.minion.grains.get(name);
+      const value = this.minionGrains.get(name);
       return [name, value === undefined ? null : encodeExactly(value)];
     });
-    return JSON.stringify([[...distinct(this.files)], grains, this.outcomes]);
+    return JSON.stringify([[...distinct(this.files)], grains, this.outcomes.map((outcome) => outcome())]);
   }
 }
