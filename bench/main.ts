@@ -8,7 +8,9 @@ import { withChecks } from "./checks.js";
 import { oneCore, oneMinion, realTrees, scaling, twoCores } from "./compile.js";
 import { SCRATCH, type Settings } from "./setup.js";
 import { endless } from "./endless.js";
+import { secrets } from "./secrets.js";
 import { pipeline } from "./service.js";
+import { storm } from "./storm.js";
 import { vaultReads } from "./vault.js";
 
 const PARTS = new Map<string, (settings: Settings) => Promise<void> | void>([
@@ -22,6 +24,8 @@ const PARTS = new Map<string, (settings: Settings) => Promise<void> | void>([
   ["blocks", redisBlocks],
   ["rollout", rolloutBlocks],
   ["vault", vaultReads],
+  ["storm", storm],
+  ["secrets", secrets],
   ["scale", scaling],
   ["start", oneMinion],
   ["trees", realTrees],

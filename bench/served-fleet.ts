@@ -152,9 +152,12 @@ export class Service {
   }
 
   peakMegabytes(): number {
+    return Math.max(...[this.child?.pid as number, ...this.renderProcesses()].map(peakMegabytes));
+  }
+
+  renderProcesses(): number[] {
     const pid = this.child?.pid as number;
-    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
-    return Math.max(...[pid, ...children.map(Number)].map(peakMegabytes));
+    return readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean).map(Number);
   }
 
   async stop(): Promise<void> {
@@ -197,16 +200,26 @@ export class Service {
   }
 }
 
-export async function withService<T>(
+export function withService<T>(
   minions: number,
   seed: number,
+  work: (service: Service) => Promise<T>,
+  allowed: readonly string[] = [],
+): Promise<T> {
+  return withServiceOn(fleet("roles", minions, seed), minions, work, allowed);
+}
+
+/** `source` has the tree in `pillar`, and the inventory in `minions.json`. */
+export async function withServiceOn<T>(
+  source: string,
+  minions: number,
   work: (service: Service) => Promise<T>,
   allowed: readonly string[] = [],
 ): Promise<T> {
   const redis = await startPrivateRedis({ dataDir: emptyFolder("redis") });
   let service: Service | undefined;
   try {
-    service = new Service(fleet("roles", minions, seed), minions, redis.url, allowed);
+    service = new Service(source, minions, redis.url, allowed);
     return await work(service);
   } finally {
     await service?.stop();
