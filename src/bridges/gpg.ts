@@ -3,6 +3,7 @@ import type { Decryption } from "../compile/bridges.js";
 import type { Limits } from "../values/meter.js";
 import { childEnvironment } from "./environment.js";
 import { type GpgHome, keyringDigest, openGpgHome } from "./keyring.js";
+import type { SharedPlaintexts } from "./plaintexts.js";
 
 const CACHE_BYTES = 64 * 1024 * 1024;
 /** Spares a fleet one run of gpg for each minion, yet soon notices an agent that was unlocked. */
@@ -17,13 +18,14 @@ export class Gpg {
   private readonly cache = new Map<string, { result: Decryption; expires: number }>();
   private cachedBytes = 0;
   private home: GpgHome | undefined;
-  private digest: string | undefined;
+  private digest = "";
   private nextKeyringCheck = 0;
 
   constructor(
     private readonly keydir: string,
     private readonly limits: Limits,
     private readonly onAlive: () => void,
+    private readonly shared?: SharedPlaintexts,
   ) {}
 
   keyringId(): string {
@@ -40,9 +42,17 @@ export class Gpg {
     const cached = this.cache.get(key);
     if (cached !== undefined && performance.now() < cached.expires) return cached.result;
     this.onAlive();
-    const result = this.run(block, key);
+    const result = this.recall(block, key) ?? this.run(block, key);
     this.onAlive();
     return result;
+  }
+
+  private recall(block: Uint8Array, key: string): Decryption | undefined {
+    const plaintext = this.shared?.recall(this.digest, block);
+    // It may have been kept under a config with a higher limit.
+    if (!plaintext || plaintext.length > this.limits.text_bytes) return undefined;
+    this.remember(key, { plaintext });
+    return { plaintext };
   }
 
   private run(block: Uint8Array, key: string): Decryption {
@@ -73,6 +83,7 @@ export class Gpg {
     const result =
       code === undefined || code === "EPIPE" ? outcomeOf(run) : { problem: this.whyNotRun(code) };
     this.remember(key, result);
+    if ("plaintext" in result) this.shared?.keep(this.digest, block, result.plaintext);
     return result;
   }
 

@@ -3,8 +3,16 @@ import type { Bridges } from "../compile/bridges.js";
 import type { CompileConfig } from "../compile/config.js";
 import { meter } from "../values/meter.js";
 import { Gpg } from "./gpg.js";
+import { SharedPlaintexts } from "./plaintexts.js";
 import { saltOfPython } from "./probe.js";
 import { PythonBridge } from "./python.js";
+
+let shared: SharedPlaintexts | undefined;
+
+/** Has every bridge of this process share what gpg decrypts with the `PlaintextKeeper` behind this socket. */
+export function sharePlaintexts(descriptor: number): void {
+  shared = new SharedPlaintexts(descriptor);
+}
 
 /**
  * Keep one for the life of a process: it holds the Python child and what gpg has decrypted.
@@ -14,7 +22,7 @@ export function createBridges(
   config: Pick<CompileConfig, "folder" | "gpgKeydir" | "limits">,
   onAlive: () => void = () => {},
 ): Bridges {
-  const gpg = new Gpg(config.gpgKeydir, config.limits, onAlive);
+  const gpg = new Gpg(config.gpgKeydir, config.limits, onAlive, shared);
   const python = new PythonBridge(config.folder, onAlive);
   let hasSalt: boolean | undefined;
   return {

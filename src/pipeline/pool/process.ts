@@ -1,9 +1,13 @@
 import { type ChildProcess, fork } from "node:child_process";
+import type { Duplex } from "node:stream";
 
 /** On top of a minion's own time limit. A process that is silent for longer is taken to be frozen. */
 const SILENCE_ALLOWANCE_MS = 15_000;
 /** For the try after that, in case the cause was a machine under load or a large tree. */
 const PATIENT_ALLOWANCE_MS = 120_000;
+
+/** Where a child finds the socket of `Program.serveSocket`. */
+export const SOCKET_DESCRIPTOR = 4;
 
 /** What a pool's processes run. The program calls `serveParent`. */
 export interface Program {
@@ -12,6 +16,8 @@ export interface Program {
   readonly start: object;
   /** The longest that one step of a task may take. */
   readonly stepSeconds: number;
+  /** Takes the parent's end of a socket to each child, for questions that cannot wait for its event loop. */
+  readonly serveSocket?: (socket: Duplex) => void;
 }
 
 export type ChildMessage =
@@ -72,11 +78,15 @@ export class PooledProcess {
   }
 
   private async launch(): Promise<ChildProcess> {
-    const child = fork(this.program.entry, {
+    const { entry, serveSocket } = this.program;
+    const child = fork(entry, {
       execArgv: [],
       serialization: "advanced",
-      stdio: ["ignore", "ignore", "inherit", "ipc"],
+      stdio: ["ignore", "ignore", "inherit", "ipc", serveSocket ? "pipe" : "ignore"],
     });
+    // A child that could not be started may have none.
+    const socket = child.stdio?.[SOCKET_DESCRIPTOR];
+    if (socket) serveSocket?.(socket as Duplex);
     this.child = child;
     const forget = () => {
       if (this.child === child) this.child = this.started = undefined;

@@ -1,11 +1,14 @@
+import { PlaintextKeeper } from "../../bridges/plaintexts.js";
 import { ProcessPool } from "../pool/pool.js";
-import { Crash } from "../pool/process.js";
+import { Crash, type Program } from "../pool/process.js";
 import type { Context } from "../setup.js";
 import type { BatchTask, SingleTask, Start, Task, TaskResult } from "./task.js";
 
 const ENTRY = new URL("../../../workers/render-process.js", import.meta.url);
 /** With two, one slow minion or one long diff does not hold the others up. */
-const LIMITS = { single: 2, question: 2, survey: 2 };
+export const LIMITS = { single: 2, question: 2, survey: 2 };
+/** Not a pool's own, since a config edit replaces the pool and compiles everyone. */
+const plaintexts = new PlaintextKeeper();
 
 /** The one pool of a service's process: for runs, for minions that are waiting, and for operators' questions. */
 export class RenderPool {
@@ -13,7 +16,12 @@ export class RenderPool {
 
   constructor({ configPath, config, configDigest, redisUrl }: Context, batches: number) {
     const start: Start = { configPath, configSources: config.sources, configDigest, redisUrl };
-    const program = { entry: ENTRY, start, stepSeconds: config.limits.seconds };
+    const program: Program = {
+      entry: ENTRY,
+      start,
+      stepSeconds: config.limits.seconds,
+      serveSocket: (socket) => plaintexts.serve(socket),
+    };
     this.processes = new ProcessPool(program, { ...LIMITS, batch: batches });
   }
 
