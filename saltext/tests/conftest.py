@@ -83,12 +83,20 @@ def service():
             (server.reports if self.path.endswith("/served") else server.requests).append(
                 {"path": self.path, "authorization": self.headers["Authorization"], **body}
             )
+            if server.refusals:
+                self.send_response(429)
+                self.send_header("Retry-After", server.refusals.pop(0))
+                self.end_headers()
+                self.wfile.write(b'{"error": "too many are waiting"}')
+                return
             self.send_response(server.status)
             self.end_headers()
             self.wfile.write(json.dumps(server.answer).encode())
 
     server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
     server.requests, server.reports, server.status = [], [], 200
+    # The Retry-After of each request that it is to refuse first.
+    server.refusals = []
     server.answer = {
         "record": {"format": "2", "status": "ok", "pillar": '{"fresh": true}', "grains": "{}"},
         "environment": {"format": "2", "checked_at": str(int(time.time() * 1000))},

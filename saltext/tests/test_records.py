@@ -171,6 +171,20 @@ def test_the_wrong_grains_are_not_served_when_the_service_cannot_help(redis, ser
         ask(redis.url, **service.options)
 
 
+def test_a_busy_service_is_asked_again_within_compile_timeout(redis, service):
+    service.refusals = ["1"]
+    assert ask(redis.url, **service.options) == {"fresh": True}
+    assert len(service.requests) == 2
+
+    service.refusals = ["30"]
+    with pytest.raises(Exception, match="429: too many are waiting"):
+        ask(redis.url, **service.options)
+    service.status, service.answer = 429, {"error": "too many environments"}
+    with pytest.raises(Exception, match="429: too many environments"):
+        ask(redis.url, **service.options)
+    assert len(service.requests) == 4
+
+
 def test_old_data_is_labelled_and_past_max_age_refused(redis):
     redis.store(state={"checked_at": 1767225600000, "stale": "the remote is down"})
     label = {"stale": "the remote is down", "as_of": "2026-01-01T00:00:00+00:00", "commits": ["abc"]}

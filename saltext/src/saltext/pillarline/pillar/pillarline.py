@@ -24,6 +24,7 @@ import json
 import logging
 import math
 import os
+import random
 import re
 import socket
 import ssl
@@ -674,7 +675,14 @@ def check_record(stored: Published, request: Request, outside: Outside) -> Doubt
     return None
 
 
-def post(settings: Settings, route: str, body: Mapping[str, Any], patience: float) -> tuple[int, bytes]:
+class Response(NamedTuple):
+    status: int
+    text: bytes
+    # Set if the service was too busy to take the request: the seconds after which to send it again.
+    retry_after: int | None
+
+
+def post(settings: Settings, route: str, body: Mapping[str, Any], patience: float) -> Response:
     url = urlsplit(settings.api_url)
     if url.scheme not in ("http", "https") or "@" in url.netloc:
         raise NoCompile("api_url is not set to an http:// or https:// URL with no password")
@@ -697,16 +705,34 @@ def post(settings: Settings, route: str, body: Mapping[str, Any], patience: floa
             connection.request("POST", f"{url.path.rstrip('/')}/api/v1/{route}", text, headers)
             connection.sock.settimeout(patience)
             response = connection.getresponse()
-            return response.status, response.read()
+            wait = response.getheader("Retry-After", "")
+            is_busy = response.status == 429 and wait.isdecimal()
+            return Response(response.status, response.read(), int(wait) if is_busy else None)
         finally:
             connection.close()
     except (OSError, http.client.HTTPException) as error:
         raise NoCompile(f"the service at {url.netloc} did not answer: {error}") from None
 
 
+def post_until_taken(settings: Settings, body: Mapping[str, Any]) -> Response:
+    """Asks a busy service again, for as long as `compile_timeout` allows."""
+    deadline = time.monotonic() + settings.compile_timeout
+    patience = settings.compile_timeout
+    while True:
+        response = post(settings, "compile", body, patience)
+        if response.retry_after is None:
+            return response
+        # Those that were refused together must not come back together.
+        pause = max(response.retry_after, 1) + random.random()
+        patience = deadline - time.monotonic() - pause
+        if patience <= 0:
+            return response
+        time.sleep(pause)
+
+
 def ask_service(settings: Settings, body: Mapping[str, Any]) -> Published | tuple[str, Any]:
     """The result, or else the call that the compile needs and what to resume it with."""
-    status, text = post(settings, "compile", body, settings.compile_timeout)
+    status, text, _ = post_until_taken(settings, body)
     try:
         answer = json.loads(text)
         if status == 200 and "needs" in answer:
@@ -739,7 +765,7 @@ def compile_now(settings: Settings, request: Request, outside: Outside, reason: 
 
 
 def send_report(settings: Settings, route: str, body: Mapping[str, Any], patience: float) -> dict[str, Any]:
-    status, text = post(settings, route, body, patience)
+    status, text, _ = post(settings, route, body, patience)
     try:
         answer = dict(json.loads(text))
     except (ValueError, TypeError):
