@@ -28,6 +28,7 @@ export const serviceSettings = {
   worker_wait_seconds: seconds.default(10),
   idle_environment_seconds: seconds.default(86_400),
   on_demand_environments: count.default(100),
+  on_demand_requests: count.default(4096),
   run_history: count.default(200),
   notify_timeout_seconds: seconds.default(10),
   failure_history: count.default(200),

@@ -7,3 +7,13 @@ export class HttpError extends Error {
     super(message);
   }
 }
+
+/** Its answer has `Retry-After`. */
+export class TooManyRequests extends HttpError {
+  constructor(
+    readonly seconds: number,
+    message: string,
+  ) {
+    super(429, message);
+  }
+}

@@ -2,7 +2,7 @@ import rateLimit from "@fastify/rate-limit";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import type { ServiceSettings } from "../config/service-settings.js";
 import type { Auth } from "./auth.js";
-import { HttpError } from "./http-error.js";
+import { TooManyRequests } from "./http-error.js";
 
 type Rates = ServiceSettings["requests_per_minute"];
 type Limiter = ReturnType<FastifyInstance["createRateLimit"]>;
@@ -11,15 +11,6 @@ type Limiter = ReturnType<FastifyInstance["createRateLimit"]>;
 const UNLIMITED = new Set(["/healthz", "/api/v1/status", "/webhook"]);
 /** A master asks for a whole fleet with one token, and a refusal there would fail a minion. */
 const OF_MASTERS = new Set(["/api/v1/compile", "/api/v1/served"]);
-
-export class TooManyRequests extends HttpError {
-  constructor(
-    readonly seconds: number,
-    setting: keyof Rates,
-  ) {
-    super(429, `too many requests: try again in ${seconds} s (pillarline.requests_per_minute.${setting})`);
-  }
-}
 
 /**
  * Limits each token, and each address that has none. Gives the check for a request that is being refused with
@@ -38,9 +29,10 @@ export async function limitRates(
     });
     return async (request: FastifyRequest) => {
       const verdict = await limiter(request);
-      return !verdict.isAllowed && verdict.isExceeded
-        ? new TooManyRequests(verdict.ttlInSeconds, setting)
-        : undefined;
+      if (verdict.isAllowed || !verdict.isExceeded) return undefined;
+      const seconds = verdict.ttlInSeconds;
+      const message = `too many requests: try again in ${seconds} s (pillarline.requests_per_minute.${setting})`;
+      return new TooManyRequests(seconds, message);
     };
   };
   const byToken = (request: FastifyRequest) => auth.callerOf(request).actor;

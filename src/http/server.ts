@@ -8,12 +8,12 @@ import { Router } from "./api/router.js";
 import { Auth, type FixedTokens } from "./auth.js";
 import { addCompileRoute } from "./compile.js";
 import { addFleetRoutes } from "./fleet.js";
-import { HttpError } from "./http-error.js";
+import { HttpError, TooManyRequests } from "./http-error.js";
 import { addInspectionRoutes } from "./inspection.js";
 import { addMetricsRoute } from "./metrics.js";
 import { addOrderRoutes } from "./orders.js";
 import { addPageRoutes } from "./page-route.js";
-import { limitRates, TooManyRequests } from "./rate-limits.js";
+import { limitRates } from "./rate-limits.js";
 import type { Certificate } from "./tls.js";
 import { addWebhookRoute } from "./webhook.js";
 

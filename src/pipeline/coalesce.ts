@@ -2,13 +2,13 @@
  * Runs one piece of work for each key at a time. Calls that arrive meanwhile share one further run, so
  * every caller is answered by work that began after it asked.
  */
-export class Coalescer<Key = string> {
-  private readonly running = new Map<Key, Promise<void>>();
-  private readonly next = new Map<Key, Promise<void>>();
+export class Coalescer<Key = string, Result = void> {
+  private readonly running = new Map<Key, Promise<Result>>();
+  private readonly next = new Map<Key, Promise<Result>>();
 
-  constructor(private readonly work: (key: Key) => Promise<void>) {}
+  constructor(private readonly work: (key: Key) => Promise<Result>) {}
 
-  run(key: Key): Promise<void> {
+  run(key: Key): Promise<Result> {
     const queued = this.next.get(key);
     if (queued) return queued;
     const current = this.running.get(key);
@@ -32,7 +32,7 @@ export class Coalescer<Key = string> {
     }
   }
 
-  private begin(key: Key): Promise<void> {
+  private begin(key: Key): Promise<Result> {
     const work = this.work(key).finally(() => this.running.delete(key));
     this.running.set(key, work);
     return work;

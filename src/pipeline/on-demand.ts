@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { decodeCall } from "../compile/outside/outside.js";
+import type { Asks } from "../release/asks.js";
 import { suspicionOf } from "../release/gate.js";
 import { isWary, planRelease } from "../release/plan.js";
 import type { Inputs, Rollout, Routed } from "../release/release.js";
@@ -18,15 +19,18 @@ import { noteFetched } from "../store/state-runs.js";
 import { type EnvironmentView, viewEnvironment } from "../store/view.js";
 import type { Dict } from "../values/dict.js";
 import { decodeValue } from "../values/json/codec.js";
+import { Coalescer } from "./coalesce.js";
 import { aliasOf, situationOf } from "./control/situation.js";
 import { sourcesOf } from "./fetch/sources.js";
 import { environmentFor, withAsk } from "./fleet/asking.js";
 import { lease } from "./fleet/reports.js";
 import { learn } from "./learning.js";
-import type { Needs, RequestInputs, Resume } from "./render/asked.js";
-import type { RenderPool } from "./render/pool.js";
-import type { SingleTask } from "./render/task.js";
+import type { Answered, Needs, RequestInputs, Resume } from "./render/asked.js";
+import { LIMITS, type RenderPool } from "./render/pool.js";
 import type { Context } from "./setup.js";
+import { SharedWork } from "./shared-work.js";
+import { SnapshotChanges } from "./snapshot-changes.js";
+import { WaitingLine } from "./waiting-line.js";
 
 export interface CompileRequest extends Environment {
   readonly minion: StoredMinion;
@@ -42,6 +46,8 @@ export type CompileAnswer =
   | { readonly needs: string; readonly resume: Resume };
 
 export class TooManyEnvironments extends Error {}
+/** Nothing was done for the request, which may well be taken in a moment. */
+export class Busy extends Error {}
 /** No release can answer. The message is fit for the minion that asked. */
 export class Unavailable extends Error {}
 /** The request must fail, even where a stored record could stand in. */
@@ -66,37 +72,71 @@ function inputsOf({ configDigest, snapshot }: Rollout, routed: Routed, inForce: 
     : { configDigest, snapshot };
 }
 
+/** The release that one minion reads. */
+interface Reading {
+  readonly view: EnvironmentView;
+  readonly routed: Routed;
+  /** It is that of a rollout. */
+  readonly isAhead: boolean;
+}
+
+interface Rendering extends Reading {
+  readonly asks: Asks | undefined;
+  readonly resume: Resume;
+  readonly rendered: Answered | Needs;
+}
+
 /** Compiles one minion for a reader who is waiting: always from the routed release, and never behind a run. */
 export class OnDemand {
   /** Compiles so far. Equal requests that overlap count once. */
   compiles = 0;
-  private readonly running = new Map<string, Promise<CompileAnswer | undefined>>();
+  private requests = 0;
+  private readonly attempts = new SharedWork<CompileAnswer | undefined>();
+  /** Twice the render processes, so that each has its next minion ready. */
+  private readonly line = new WaitingLine(2 * LIMITS.single);
+  private readonly views: Coalescer<string, EnvironmentView>;
+  private readonly changes: SnapshotChanges;
 
   constructor(
     private readonly context: Context,
     private readonly pool: RenderPool,
     private readonly requestFetches: (sources: readonly string[]) => Promise<void>,
-  ) {}
+  ) {
+    this.views = new Coalescer((env) => viewEnvironment(context.store, env));
+    this.changes = new SnapshotChanges(context);
+  }
 
-  async compile(request: CompileRequest): Promise<CompileAnswer> {
-    const { store, config, configDigest, ahead } = this.context;
+  /** `signal` tells that the caller has gone. A compile that has begun is finished and kept even so. */
+  async compile(
+    request: CompileRequest,
+    signal: AbortSignal = new AbortController().signal,
+  ): Promise<CompileAnswer> {
+    const limit = this.context.config.settings.on_demand_requests;
+    if (this.requests >= limit)
+      throw new Busy(`${limit} requests are already waiting for a compile (pillarline.on_demand_requests)`);
+    this.requests++;
+    try {
+      return await this.awaitRelease(request, signal);
+    } finally {
+      this.requests--;
+    }
+  }
+
+  private async awaitRelease(request: CompileRequest, signal: AbortSignal): Promise<CompileAnswer> {
+    const { config, configDigest, ahead } = this.context;
     const env = await environmentFor(this.context, environmentName(request));
     const started = performance.now();
     let isLeased = ahead.includes(env);
     for (let waited = 0; waited < WAIT_MS; waited = performance.now() - started) {
-      const view = await viewEnvironment(store, env);
-      const { configInForce, routed, rollout, leader } = view;
+      signal.throwIfAborted();
+      const view = await this.views.run(env);
+      const { configInForce, leader } = view;
       // None is in force for a moment after Redis has been emptied, which is when every minion asks.
       if (configInForce !== null) {
         if (configInForce !== configDigest) throw new Unavailable("this server's config is not in force");
         if (isLeased && view.kind !== undefined) {
-          const isAhead = (await findReached(store, rollout, [request.minion.id])).size > 0;
-          const own =
-            routed && rollout && isAhead ? { ...routed, ...inputsOf(rollout, routed, configDigest) } : routed;
-          const isReady = own?.configDigest === configDigest && own.lacks !== "files";
-          const answer = isReady
-            ? await this.shared([request, own.run], () => this.attempt(request, view, own, isAhead))
-            : this.checkIsComing(view);
+          const reading = await this.readingOf(view, request.minion);
+          const answer = reading ? await this.shared(request, reading, signal) : this.checkIsComing(view);
           if (answer) return answer;
         } else if (leader?.routed && leader.routed.configDigest !== configDigest) this.checkIsComing(leader);
         else {
@@ -112,15 +152,34 @@ export class OnDemand {
     );
   }
 
+  /** Undefined if this process cannot compile it. */
+  private async readingOf(view: EnvironmentView, { id }: StoredMinion): Promise<Reading | undefined> {
+    const { store, configDigest } = this.context;
+    const { configInForce, kind, routed, rollout } = view;
+    if (configInForce !== configDigest || kind === undefined || !routed) return undefined;
+    const isAhead = (await findReached(store, rollout, [id])).size > 0;
+    const own = rollout && isAhead ? { ...routed, ...inputsOf(rollout, routed, configDigest) } : routed;
+    return own.configDigest === configDigest && own.lacks !== "files"
+      ? { view, routed: own, isAhead }
+      : undefined;
+  }
+
   /** Equal requests share a compile, but only of one release: the later may be the refresh that follows an abort. */
   private shared(
-    subject: unknown,
-    attempt: () => Promise<CompileAnswer | undefined>,
+    request: CompileRequest,
+    reading: Reading,
+    signal: AbortSignal,
   ): Promise<CompileAnswer | undefined> {
-    const key = JSON.stringify(subject);
-    const answer = this.running.get(key) ?? attempt().finally(() => this.running.delete(key));
-    this.running.set(key, answer);
-    return answer;
+    return this.attempts.run(JSON.stringify([request, reading.routed.run]), signal, async (unwanted) => {
+      const rendering = await this.line.run(unwanted, async (hasWaited) => {
+        // The release is the one of its turn, so a publish during the wait costs no second compile.
+        const current = hasWaited
+          ? await this.readingOf(await this.views.run(reading.view.env), request.minion)
+          : reading;
+        return current && this.render(request, current);
+      });
+      return rendering && this.answer(request, rendering);
+    });
   }
 
   private async lease(env: string): Promise<string> {
@@ -149,28 +208,10 @@ export class OnDemand {
     return undefined;
   }
 
-  /** Gives undefined if a release came between. */
-  private async attempt(
-    request: CompileRequest,
-    view: EnvironmentView,
-    routed: Routed,
-    isAhead: boolean,
-  ): Promise<CompileAnswer | undefined> {
+  private async answer(request: CompileRequest, rendering: Rendering): Promise<CompileAnswer> {
     const { minion, inputs = {} } = request;
+    const { view, routed, isAhead, asks, resume, rendered } = rendering;
     const { now } = view;
-    const name = environmentName(request);
-    const resume = inputs.resume ?? {
-      run: routed.run,
-      chance: { now: Date.now(), seed: randomBytes(32).toString("hex") },
-      own: [],
-    };
-    const rendered = await this.render(view, routed, {
-      minion,
-      name,
-      isAhead,
-      inputs: { ...inputs, resume },
-    });
-    if (!rendered) return undefined;
     if (rendered.needs !== undefined) {
       if (inputs.resume?.run === routed.run) checkIsRepeatable(inputs, rendered);
       return { needs: rendered.needs, resume: { ...resume, run: routed.run, own: rendered.own } };
@@ -179,10 +220,12 @@ export class OnDemand {
     const wary = isWary(situationOf(this.context, view));
     await this.checkResult(view, routed, minion, result, wary);
     if (request.learn)
-      await learn(this.context, view, {
+      await learn(this.context, this.changes, view, {
         ...rendered,
         minion,
-        name,
+        name: environmentName(request),
+        asks,
+        snapshot: routed.snapshot,
         master: request.master,
         isOneOff: inputs.override === true,
         isWary: wary,
@@ -234,19 +277,35 @@ export class OnDemand {
     );
   }
 
-  private async render(
-    { env, now }: EnvironmentView,
-    { run, snapshot }: Routed,
-    request: Pick<SingleTask, "minion" | "name" | "isAhead" | "inputs">,
-  ) {
-    const { minion, name } = request;
-    const asks = withAsk((await readAsks(this.context.store, [minion.id])).get(minion.id), name, now);
+  /** Gives undefined if a release came between. */
+  private async render(request: CompileRequest, reading: Reading): Promise<Rendering | undefined> {
+    const { store } = this.context;
+    const { minion, inputs = {} } = request;
+    const { view, routed, isAhead } = reading;
+    const { env, now } = view;
+    const name = environmentName(request);
+    const resume = inputs.resume ?? {
+      run: routed.run,
+      chance: { now: Date.now(), seed: randomBytes(32).toString("hex") },
+      own: [],
+    };
+    const asks = (await readAsks(store, [minion.id])).get(minion.id);
     this.compiles++;
     try {
-      return await this.pool.runAlone({ kind: "single", env, snapshot, asks, ...request });
+      const rendered = await this.pool.runAlone({
+        kind: "single",
+        env,
+        snapshot: routed.snapshot,
+        isAhead,
+        minion,
+        name,
+        asks: withAsk(asks, name, now),
+        inputs: { ...inputs, resume },
+      });
+      return { ...reading, asks, resume, rendered };
     } catch (error) {
       // The files of a snapshot are collected once another has been routed in its place.
-      if ((await viewEnvironment(this.context.store, env)).routed?.run === run) throw error;
+      if ((await viewEnvironment(store, env)).routed?.run === routed.run) throw error;
       return undefined;
     }
   }

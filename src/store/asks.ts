@@ -3,7 +3,7 @@ import type { Asks } from "../release/asks.js";
 import { keys } from "./keys.js";
 import { chunks } from "./redis/commands.js";
 import { readFields, scanHash } from "./scan.js";
-import { counted, fieldIs, type Guard, runScript } from "./script.js";
+import { counted, fieldIs, type Guard, runScript, type Step } from "./script.js";
 import type { Store } from "./store.js";
 
 const MINIONS_AT_ONCE = 250;
@@ -48,17 +48,25 @@ export async function writeAsks(
   const overtaken: string[] = [];
   const steps = Math.max(1, ...chunks(changes, MINIONS_AT_ONCE).map(mostSteps));
   for (const slice of chunks(changes, Math.ceil(MINIONS_AT_ONCE / steps))) {
-    const args = slice.flatMap(({ minion, before, after, isNews, pendingIn, joins }) => [
-      minion,
-      before ? JSON.stringify(before) : "",
-      JSON.stringify(after),
-      Number(isNews),
-      ...counted(pendingIn),
-      ...counted(joins),
-    ]);
-    overtaken.push(...(await runScript<string[]>(store, "put-asks", [Number(areComing), ...args])));
+    const { script, args } = putAsksStep(slice, { areComing });
+    overtaken.push(...(await runScript<string[]>(store, script, args)));
   }
   return overtaken;
+}
+
+export function putAsksStep(
+  changes: readonly AskChange[],
+  { areComing }: { readonly areComing: boolean },
+): Step {
+  const args = changes.flatMap(({ minion, before, after, isNews, pendingIn, joins }) => [
+    minion,
+    before ? JSON.stringify(before) : "",
+    JSON.stringify(after),
+    Number(isNews),
+    ...counted(pendingIn),
+    ...counted(joins),
+  ]);
+  return { script: "put-asks", args: [Number(areComing), ...args] };
 }
 
 function mostSteps(changes: readonly AskChange[]): number {

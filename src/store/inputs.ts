@@ -3,7 +3,7 @@ import type { Answer } from "../compile/outside/outside.js";
 import type { SaltVersion } from "../values/salt-version.js";
 import { DEFAULT_ENVIRONMENT, keys } from "./keys.js";
 import { chunks } from "./redis/commands.js";
-import { compareAndSet, runScript } from "./script.js";
+import { type Command, compareAndSet, runScript } from "./script.js";
 import type { Store } from "./store.js";
 
 /** It holds secrets, so it is sealed, and has no backup. */
@@ -50,15 +50,23 @@ export async function rememberInputs(
   minion: string,
   inputs: KnownInputs,
 ): Promise<void> {
-  const sealed = store.cipher.seal(placeOfInputs(env, minion), JSON.stringify(inputs));
   await compareAndSet(
     store,
     [
       ["HEXISTS", keys.inventory, minion, "1"],
       ["HEXISTS", keys.environments, env, "1"],
     ],
-    [["HSET", keys.of(env, "inputs"), minion, sealed]],
+    [setInputs(store, env, minion, inputs)],
   );
+}
+
+export function setInputs({ cipher }: Store, env: string, minion: string, inputs: KnownInputs): Command {
+  return [
+    "HSET",
+    keys.of(env, "inputs"),
+    minion,
+    cipher.seal(placeOfInputs(env, minion), JSON.stringify(inputs)),
+  ];
 }
 
 /** Notes that the outside gives, as of now, what each `id` of a record's inputs stands for. */

@@ -9,7 +9,7 @@ import { listEnvironments } from "./environments.js";
 import { keys } from "./keys.js";
 import { chunks, execute } from "./redis/commands.js";
 import { scanFields, scanSet } from "./scan.js";
-import { runScript } from "./script.js";
+import { runScript, type Step } from "./script.js";
 import { wakeFetchers } from "./signals.js";
 import type { Store } from "./store.js";
 
@@ -72,24 +72,40 @@ export async function putMinions(store: Store, minions: readonly StoredMinion[])
   return changed;
 }
 
-/** `joins` is an on-demand environment that is to have them from now on. */
+type SeededMinion = StoredMinion & { readonly seed?: string };
+
+interface WriteTerms {
+  readonly isEdit: boolean;
+  /** An on-demand environment that is to have them from now on. */
+  readonly joins?: string | undefined;
+}
+
 export async function writeMinions(
   store: Store,
-  minions: readonly (StoredMinion & { readonly seed?: string })[],
-  { isEdit, joins = "" }: { readonly isEdit: boolean; readonly joins?: string | undefined },
+  minions: readonly SeededMinion[],
+  terms: WriteTerms,
 ): Promise<number> {
   const invalid = minions.find(({ id }) => !isValidName(id));
   if (invalid) throw new UsageError(`${JSON.stringify(invalid.id.slice(0, 80))} cannot be a minion id`);
   let changed = 0;
   for (const slice of await slicesOf(store, minions)) {
-    const args = slice.flatMap(({ seed, ...minion }) => {
-      const { id, grains, extra = "" } = sealMinion(store, minion);
-      return [id, grains, extra, seed === undefined ? "" : store.cipher.seal(`seed ${id}`, seed)];
-    });
+    const { script, args } = putMinionsStep(store, slice, terms);
     await requireKeyInForce(store);
-    changed += await runScript<number>(store, "put-minions", [Number(isEdit), joins, ...args]);
+    changed += await runScript<number>(store, script, args);
   }
   return changed;
+}
+
+export function putMinionsStep(
+  store: Store,
+  minions: readonly SeededMinion[],
+  { isEdit, joins = "" }: WriteTerms,
+): Step {
+  const args = minions.flatMap(({ seed, ...minion }) => {
+    const { id, grains, extra = "" } = sealMinion(store, minion);
+    return [id, grains, extra, seed === undefined ? "" : store.cipher.seal(`seed ${id}`, seed)];
+  });
+  return { script: "put-minions", args: [Number(isEdit), joins, ...args] };
 }
 
 /** Removes minions with their records, tokens and Redis users. Returns the ids that were in the inventory. */

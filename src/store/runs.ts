@@ -4,7 +4,7 @@ import type { Evidence } from "../release/gate.js";
 import type { StoredSnapshot } from "../release/snapshot.js";
 import { keys } from "./keys.js";
 import { readLineage } from "./redis/server.js";
-import { type Command, compareAndSet, fieldIs, type Guard, runScript } from "./script.js";
+import { type Command, compareAndSet, fieldIs, type Guard, runScript, setFields } from "./script.js";
 import { configIs, isRegistered, NOTE_NEW_ROOT, stateIs } from "./state.js";
 import type { Store } from "./store.js";
 import type { EnvironmentView } from "./view.js";
@@ -53,6 +53,9 @@ export async function claimRun(
     [...guards, ...stateIs(env, state, "claimed"), fieldIs(keys.of(env, "state"), "switch", null)],
     [
       ["HSET", keys.of(env, "state"), "claimed", number, "latest", id],
+      ...setFields(keys.of(env, "state"), {
+        open_snapshot: state.latest ? null : JSON.stringify(terms.snapshot),
+      }),
       ["HSET", keys.run(id), "started_at", now],
       ["PEXPIRE", keys.run(id), RUN_LEASE_MS],
       ["HSET", keys.runs, id, JSON.stringify(terms.snapshot)],

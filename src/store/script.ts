@@ -10,8 +10,28 @@ export type Command = readonly Argument[];
 /** A command that reads, and then the reply that it must give. */
 export type Guard = readonly string[];
 
-function source(name: string): string {
-  return readFileSync(new URL(`lua/${name}.lua`, import.meta.url), "utf8");
+/** A call of lua/<script>.lua. */
+export interface Step {
+  readonly script: string;
+  readonly args: readonly Argument[];
+}
+
+/** Redis looks for flags only on the first line. */
+function source(name: string): { flags: string; body: string } {
+  const text = readFileSync(new URL(`lua/${name}.lua`, import.meta.url), "utf8");
+  const [, flags = "", body = ""] = /^(#![^\n]*\n)?(.*)$/s.exec(text) ?? [];
+  return { flags, body };
+}
+
+function prelude(): string {
+  return `local FORMAT = ${FORMAT}\n${source("prelude").body}`;
+}
+
+function evaluate({ redis }: Store, { script, args }: Step, guards: readonly Guard[], lua: () => string) {
+  const command = `pillarline:${script}`;
+  const defined = redis as unknown as Defined;
+  if (!defined[command]) redis.defineCommand(command, { lua: lua(), numberOfKeys: 0 });
+  return defined[command]?.([...args, JSON.stringify(guards)]);
 }
 
 /**
@@ -19,20 +39,30 @@ function source(name: string): string {
  * Gives null, with nothing done, if a guard does not hold.
  */
 export function runScript<Reply>(
-  { redis }: Store,
+  store: Store,
   name: string,
   args: readonly Argument[],
   guards: readonly Guard[] = [],
 ): Promise<Reply> {
-  const command = `pillarline:${name}`;
-  const defined = redis as unknown as Defined;
-  if (!defined[command]) {
-    // Redis looks for flags only on the first line.
-    const [, flags = "", body] = /^(#![^\n]*\n)?(.*)$/s.exec(source(name)) ?? [];
-    const lua = `${flags}local FORMAT = ${FORMAT}\n${source("prelude")}\n${body}`;
-    redis.defineCommand(command, { lua, numberOfKeys: 0 });
-  }
-  return defined[command]?.([...args, JSON.stringify(guards)]) as Promise<Reply>;
+  return evaluate(store, { script: name, args }, guards, () => {
+    const { flags, body } = source(name);
+    return `${flags}${prelude()}\n${body}`;
+  }) as Promise<Reply>;
+}
+
+/** Runs several scripts in one step if every guard holds, each with an ARGV of its own. Returns whether it did. */
+export async function runTogether(
+  store: Store,
+  steps: readonly Step[],
+  guards: readonly Guard[],
+): Promise<boolean> {
+  const scripts = steps.map(({ script }) => script);
+  const whole = { script: scripts.join("+"), args: steps.flatMap(({ args }) => counted(args)) };
+  const lua = () => {
+    const bodies = scripts.map((script) => `function()\n${source(script).body}\nend`);
+    return `local ARGV = ARGV\n${prelude()}\nlocal STEPS = { ${bodies.join(", ")} }\n${source("together").body}`;
+  };
+  return (await evaluate(store, whole, guards, lua)) === 1;
 }
 
 /** Runs `writes` in one step if every guard holds, even when Redis is full. Returns whether it did. */

@@ -5,6 +5,7 @@
 //   rollout, rollout_id                              the release that goes out in stages
 //   hold, more_holds, held_run                       the holds, and the one whose failures are stored
 //   claimed, latest                                  the last run's number and, until one settles, its id
+//   open_snapshot                                    that run's files, unless another was open too or a minion has left
 //   generation                                       a run or a switch goes on only while this stays the same
 //   switch, switch_plan                              the run that is being switched to
 import { randomUUID } from "node:crypto";

@@ -35,6 +35,8 @@ export interface Serving {
   readonly stop: () => Promise<void>;
 }
 
+/** Beyond it a new connection is tried again only after seconds, when an adapter has given up. The kernel may cap it. */
+const LISTEN_BACKLOG = 65_535;
 const REQUEST_DRAIN_MS = 3000;
 const LOOPBACK = /^(?:127\.|::1$|localhost$)/;
 
@@ -80,7 +82,7 @@ export async function serve(options: ServeOptions): Promise<Serving> {
       stops.push(async () => stopFollowing());
     }
     stops.push(() => within(REQUEST_DRAIN_MS, app.close()));
-    const url = await app.listen(address).catch((error: Error) => {
+    const url = await app.listen({ ...address, backlog: LISTEN_BACKLOG }).catch((error: Error) => {
       throw new UsageError(`cannot listen on ${listen}: ${error.message}`);
     });
     log.info({ url, webhooks: Boolean(env.PILLARLINE_WEBHOOK_SECRET) }, "listening");

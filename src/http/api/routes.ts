@@ -102,7 +102,7 @@ export const ROUTES = {
   compile: {
     summary: "Compile one minion now. docs/record-format.md has the details",
     description:
-      "The answer is 503 if this server's config is not in force. It is also if the environment has no release with this config: its first run, a config edit or an upgrade is held, lost or still under way after 25 s. And it is if the minion's templates call something outside, and its pillar would lose most keys, or would change while a refresh is held.",
+      "The answer is 429 with Retry-After if too many requests are waiting. It is 503 if this server's config is not in force. It is also if the environment has no release with this config: its first run, a config edit or an upgrade is held, lost or still under way after 25 s. And it is if the minion's templates call something outside, and its pillar would lose most keys, or would change while a refresh is held.",
     roles: ["adapter", "minion"],
     body: requests.compileBody,
     // Grains, the incoming pillar and answers are each JSON inside JSON.

@@ -24,6 +24,8 @@ export interface AskTerms {
   readonly joins?: string | undefined;
   /** They are about to be added to the inventory, and whoever does so wakes the fetchers. */
   readonly areComing?: boolean;
+  /** What the caller has just read of them. It is read again only for those of whom it no longer holds. */
+  readonly seen?: ReadonlyMap<string, Asks>;
 }
 
 /** `change` gives undefined to leave a minion as it is. */
@@ -31,12 +33,12 @@ export async function changeAsks(
   context: Context,
   minions: readonly string[],
   change: (asks: Asks | undefined, minion: string) => Asks | undefined,
-  { joins, areComing = false }: AskTerms = {},
+  { joins, areComing = false, seen }: AskTerms = {},
 ): Promise<void> {
   const { store } = context;
   const touched = new Set<string>();
   for (let left = minions; left.length > 0; ) {
-    const known = await readAsks(store, left);
+    const known = left === minions && seen ? seen : await readAsks(store, left);
     const changes: AskChange[] = [];
     for (const minion of left) {
       const before = known.get(minion);

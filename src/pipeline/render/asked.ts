@@ -40,6 +40,8 @@ export interface Answered {
   /** Otherwise only a run can store it, beside the results for the environment's other names. */
   readonly isForEveryName: boolean;
   readonly inputs: KnownInputs;
+  /** What it read of the trees. */
+  readonly files: readonly string[];
   readonly reads: Pick<CompileResult["reads"], "opaque" | "outsideFault" | "answered">;
 }
 

@@ -230,6 +230,7 @@ export class Renderer {
       stored: toStoredResult(store.cipher, [variant], this.placingOf(env, { minion, entryBefore, asks })),
       isForEveryName: agreeing.length === wanted.length,
       inputs: inputsToRemember(result, decoded, inputs),
+      files: outcome.files,
       reads: { opaque, outsideFault, answered },
     };
   }

@@ -1,6 +1,8 @@
 -- Removes minions from the inventory, with their records. ARGV: their ids. Returns those that were there.
 local environments, masters, removed = call('HKEYS', ENVIRONMENTS), call('HKEYS', 'pillarline:masters'), {}
 call('HSET', META, 'fleet-at', tick())
+-- An open run may have staged one of them, so one that comes back is no newcomer to it.
+for _, env in ipairs(environments) do call('HDEL', key('state', env), 'open_snapshot') end
 for _, minion in ipairs(ARGV) do
   if call('HDEL', INVENTORY, minion) == 1 then removed[#removed + 1] = minion end
   call('HDEL', 'pillarline:extras', minion)
