@@ -8,6 +8,7 @@ import { withChecks } from "./checks.js";
 import { oneCore, oneMinion, realTrees, scaling, twoCores } from "./compile.js";
 import { SCRATCH, type Settings } from "./setup.js";
 import { endless } from "./endless.js";
+import { fetching } from "./fetch.js";
 import { pipeline } from "./service.js";
 import { vaultReads } from "./vault.js";
 
@@ -17,6 +18,7 @@ const PARTS = new Map<string, (settings: Settings) => Promise<void> | void>([
   ["saltclass", (settings) => oneCore("saltclass", settings)],
   ["cores", twoCores],
   ["service", pipeline],
+  ["fetch", fetching],
   ["checks", withChecks],
   ["endless", endless],
   ["blocks", redisBlocks],

@@ -6,6 +6,7 @@ import { PROJECT } from "./setup.js";
 
 export interface Timing {
   readonly seconds: number;
+  readonly cpuSeconds: number;
   readonly megabytes: number;
   readonly stderr: string;
 }
@@ -59,4 +60,12 @@ async function digestOfStart(path: string, bytes: number): Promise<string> {
 
 export function peakMegabytes(pid: number): number {
   return Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
+}
+
+/** With that of the children that have ended. Linux counts it in hundredths of a second. */
+export function cpuSeconds(pid: number): number {
+  const fields = readFileSync(`/proc/${pid}/stat`, "utf8")
+    .replace(/^.*\) /s, "")
+    .split(" ");
+  return fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0) / 100;
 }

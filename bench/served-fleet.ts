@@ -9,7 +9,7 @@ import { promisify } from "node:util";
 import { freePort } from "../src/pipeline/private-redis/free-port.js";
 import { startPrivateRedis } from "../src/pipeline/private-redis/server.js";
 import { isHoldReason } from "../src/release/route.js";
-import { median, peakMegabytes } from "./measure.js";
+import { cpuSeconds, median, peakMegabytes } from "./measure.js";
 import { emptyFolder, fleet, PILLARLINE, TWO_CORES, writeFile } from "./setup.js";
 
 const SECRET = "bench";
@@ -152,9 +152,17 @@ export class Service {
   }
 
   peakMegabytes(): number {
+    return Math.max(...this.processes().map(peakMegabytes));
+  }
+
+  cpuSeconds(): number {
+    return this.processes().reduce((sum, pid) => sum + cpuSeconds(pid), 0);
+  }
+
+  private processes(): number[] {
     const pid = this.child?.pid as number;
     const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
-    return Math.max(...[pid, ...children.map(Number)].map(peakMegabytes));
+    return [pid, ...children.map(Number)];
   }
 
   async stop(): Promise<void> {

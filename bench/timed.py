@@ -1,4 +1,4 @@
-"""Run a command, then print its wall time and peak memory as a last line of JSON on stderr."""
+"""Run a command, then print its wall time, CPU time and peak memory as a last line of JSON on stderr."""
 
 import json
 import resource
@@ -9,6 +9,7 @@ import time
 started = time.perf_counter()
 status = subprocess.call(sys.argv[1:])
 seconds = time.perf_counter() - started
-kilobytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-print(json.dumps({"seconds": seconds, "megabytes": kilobytes / 1024}), file=sys.stderr)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+cost = {"seconds": seconds, "cpuSeconds": usage.ru_utime + usage.ru_stime, "megabytes": usage.ru_maxrss / 1024}
+print(json.dumps(cost), file=sys.stderr)
 sys.exit(status)
