@@ -9,6 +9,9 @@ import { SourceFetcher } from "./fetch/source-fetcher.js";
 import { Background, type Role, repeat } from "./lifecycle.js";
 import type { Context } from "./setup.js";
 
+/** A run is published with no commit to blame for its failures, sooner than wait longer for git's history. */
+const HISTORY_WAIT_MS = 3000;
+
 const UPKEEP_MS = 1000;
 
 export type FetchWorkerOptions = UpkeepOptions;
@@ -29,7 +32,7 @@ export async function startFetchWorker(context: Context, options: FetchWorkerOpt
     await watch.checkIn();
     poller.fetchAll();
   });
-  const fetcher = new SourceFetcher(context, options.dataDir, background.signal);
+  const fetcher = new SourceFetcher(context, options.dataDir, background.signal, HISTORY_WAIT_MS);
   const controller = new Controller(context, background, upkeep, fetcher);
   const poller: Poller = new Poller(context, background, fetcher, () => controller.lookAt());
 

@@ -17,6 +17,13 @@ export interface SourceLine {
   readonly line: number | null;
 }
 
+export interface FetcherOptions {
+  /** Hears of upkeep that failed and left every result right. */
+  readonly warn?: (message: string) => void;
+  /** How long `withHistory` waits for history to be fetched, before it throws. The fetch goes on. */
+  readonly historyWaitMs?: number | undefined;
+}
+
 /**
  * Turns requests into manifests and blobs, for git remotes and folders alike. Keep one for the life of
  * the process, since it remembers what it has read. Several processes may share a data folder. A method
@@ -30,11 +37,10 @@ export class Fetcher {
   private readonly remotes = new Map<string, GitSource>();
   private readonly folders = new Map<string, FolderSource>();
 
-  /** @param warn Hears of upkeep that failed and left every result right. */
   constructor(
     private readonly config: Config,
     private readonly dataDir: string,
-    private readonly warn: (message: string) => void = console.error,
+    private readonly options: FetcherOptions = {},
   ) {}
 
   /** Brings the clone up to date, and gives its refs by full name. Remotes with one `id` need one fetch. */
@@ -44,7 +50,7 @@ export class Fetcher {
 
   /**
    * By request key. A remote is read as this fetcher last fetched it, or else as it is on disk; only one
-   * with no sound clone is fetched. A folder is scanned now, and has no entry if it is absent.
+   * with no sound clone is fetched, or its history if a commit is not there. A folder is scanned now, and has no entry if it is absent.
    */
   async resolve(
     requests: readonly TreeRequest[],
@@ -82,7 +88,7 @@ export class Fetcher {
     return (await this.gitSource(remote)).describe(remote, revision, options);
   }
 
-  /** Gives undefined if the clone lacks one of the commits. */
+  /** Gives undefined if one of the commits cannot be had. `work` starts again if it turns out to need earlier ones. */
   async withHistory<T>(
     remote: GitRemote,
     commits: readonly (string | undefined)[],
@@ -91,6 +97,7 @@ export class Fetcher {
     return (await this.gitSource(remote)).withHistory(
       commits.flatMap((commit) => commit ?? []),
       work,
+      { historyWaitMs: this.options.historyWaitMs },
     );
   }
 
@@ -131,7 +138,8 @@ export class Fetcher {
   private async gitSource(remote: GitRemote): Promise<GitSource> {
     const loaded = await import("./git/source.js");
     const source =
-      this.remotes.get(remote.id) ?? new loaded.GitSource(remote, this.config, this.dataDir, this.warn);
+      this.remotes.get(remote.id) ??
+      new loaded.GitSource(remote, this.config, this.dataDir, this.options.warn ?? console.error);
     this.remotes.set(remote.id, source);
     return source;
   }

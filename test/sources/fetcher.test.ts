@@ -1,8 +1,11 @@
+import { execFileSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import {
   existsSync,
   mkdirSync,
   readdirSync,
   readFileSync,
+  renameSync,
   rmSync,
   statSync,
   truncateSync,
@@ -16,6 +19,7 @@ import { Fetcher } from "../../src/sources/fetcher.js";
 import { blobsOf, changesBetween } from "../../src/sources/manifest.js";
 import { fetchGitTrees } from "../../src/sources/snapshot.js";
 import { GitRepo } from "../support/git.js";
+import { waitFor } from "../support/wait.js";
 import { fetchContents, oneRemote, scratch } from "./scratch.js";
 
 function setUp(ref = "master", options = {}, settings = {}) {
@@ -266,7 +270,7 @@ describe("the clone", () => {
   test("one from a newer release is refused", async () => {
     const { clone, pull } = setUp();
     await pull();
-    writeFileSync(join(clone, "state.json"), '{"format": 2}');
+    writeFileSync(join(clone, "state.json"), '{"format": 3}');
     await expect(pull()).rejects.toThrow("written by a newer pillarline");
   });
 
@@ -282,30 +286,75 @@ describe("the clone", () => {
     expect([existsSync(old), existsSync(recent)]).toEqual([false, true]);
   });
 
-  test("a clone that cannot be compacted is still served, and the cause is told", async () => {
-    const { repo, config, dataDir, remote, pull } = setUp();
-    const first = repo.commit({ old: "only a whole clone needs this" });
-    for (let push = 0; push <= 33; push++) {
-      repo.commit({ a: `${push}` });
+  async function pushMany({ repo, pull }, files = (push: number) => ({ a: `${push}` })) {
+    for (let push = 0; push < 32; push++) {
+      repo.commit(files(push));
       await pull();
     }
-    const blob = repo.git("rev-parse", `${first}:old`);
-    rmSync(join(repo.path, ".git/objects", blob.slice(0, 2), blob.slice(2)));
+    repo.commit(files(32));
+  }
+
+  test("a clone that cannot be compacted is still served, and the cause is told", async () => {
+    const site = setUp();
+    await pushMany(site);
+    const unreadable = site.packFiles().find((path) => path.endsWith(".pack"));
+    rmSync(unreadable);
+    mkdirSync(unreadable);
     const warnings = [];
-    const refs = await new Fetcher(config, dataDir, (message) => warnings.push(message)).fetch(remote);
-    expect(refs.get("refs/heads/master")).toBe(repo.git("rev-parse", "HEAD"));
+    const fetcher = new Fetcher(site.config, site.dataDir, { warn: (message) => warnings.push(message) });
+    expect((await site.pull("master", fetcher)).commit).toBe(site.repo.git("rev-parse", "HEAD"));
+    await waitFor("a warning", () => warnings.length);
     expect(warnings).toEqual([expect.stringMatching(/^cannot compact the clone of file:\S+: \S/)]);
   });
 
-  test("packs do not pile up", async () => {
-    const { repo, config, dataDir, fetcher, remote, pull, packFiles } = setUp();
-    for (let push = 0; push <= 33; push++) {
-      repo.commit({ a: `${push}` });
-      await pull();
-    }
+  test("a damaged pack that nothing reads does not keep the others from being compacted", async () => {
+    const site = setUp();
+    await pushMany(site);
+    truncateSync(
+      site.packFiles().find((path) => path.endsWith(".pack")),
+      40,
+    );
+    await site.pull();
+    await waitFor("one pack", () => site.packFiles().length === 2);
+    expect((await site.fetcher.describeCommit(site.remote, "master~32")).parents).toEqual([]);
+  });
+
+  test("packs are merged with no word to the remote, and keep each version as a delta", async () => {
+    const site = setUp();
+    const { repo, config, dataDir, fetcher, remote, request, packFiles } = site;
+    const noise = randomBytes(20_000).toString("hex");
+    await pushMany(site, (push) => ({ a: `${noise}${push}` }));
     await new Fetcher(config, dataDir).fetch(remote);
-    expect(packFiles()).toHaveLength(2);
-    expect((await fetcher.describeCommit(remote, "master~33")).parents).toEqual([]);
+    rmSync(repo.path, { recursive: true });
+    await waitFor("one pack", () => packFiles().length === 2);
+    const pack = packFiles().find((path) => path.endsWith(".pack"));
+    expect(statSync(pack).size).toBeLessThan(noise.length);
+    execFileSync("git", ["verify-pack", pack], { cwd: dataDir });
+    // This one still has the names of the packs that are gone.
+    for (const back of [0, 15, 31]) {
+      const revisions = new Map([[request.key, `master~${back}`]]);
+      const manifest = (await fetcher.resolve([request], { revisions })).get(request.key);
+      const blobs = await fetcher.readBlobs(request, manifest, manifest.ids);
+      expect(String([...blobs.values()])).toBe(`${noise}${31 - back}`);
+    }
+  });
+
+  test("a full clone in format 1 opens with its history while the remote is down, and takes a push", async () => {
+    const { repo, clone, fetcher, remote, request, pull } = setUp();
+    const first = repo.commit({ a: "1\n" });
+    const commit = repo.commit({ a: "1\n2\n" });
+    mkdirSync(join(clone, "objects/pack"), { recursive: true });
+    const pack = `pack-${repo.git("pack-objects", "--all", "--quiet", join(clone, "objects/pack/pack"))}`;
+    const state = { format: 1, refs: [["refs/heads/master", commit]], packs: [pack] };
+    writeFileSync(join(clone, "state.json"), JSON.stringify(state));
+    renameSync(repo.path, `${repo.path}.away`);
+    expect((await fetcher.resolve([request])).get(request.key).commit).toBe(commit);
+    const line = { treeId: request.key, commit, file: "a", line: 1 };
+    expect((await fetcher.authorOf([request], line)).id).toBe(first);
+    renameSync(`${repo.path}.away`, repo.path);
+    expect(repo.commit({ b: "3" })).toBe((await pull()).commit);
+    rmSync(repo.path, { recursive: true });
+    expect((await fetcher.describeCommit(remote, "master~2")).id).toBe(first);
   });
 
   test("fetchers that share a data folder each get the head", async () => {

@@ -31,7 +31,7 @@ async function whileLocked<T>(files, locked: string, work: (folder: string) => T
 const load = (folder: string) => loadConfig(join(folder, "master"));
 
 test.each([
-  ["a clone", {}, "clone", (folder) => new Clone(join(folder, "clone")).load()],
+  ["a clone", {}, "clone", (folder) => new Clone(join(folder, "clone"), 1000).load()],
   ["the folder of clones", { master: "{}" }, "git", (folder) => pruneClones(load(folder), folder)],
   ["the data folder", {}, "data", (folder) => checkDataDir(join(folder, "data"))],
   ["the private Redis's address", {}, "redis", findPrivateRedis],

@@ -187,7 +187,13 @@ describe("http", () => {
       onPack((response, body) => response.write(body.subarray(0, 100), () => response.destroy())),
       "cannot fetch",
     ],
-    ["a changed byte in the pack", onPack((response, body) => response.end(body.fill(7, 60, 61))), "damaged"],
+    [
+      "a changed byte in the pack",
+      onPack((response, body) =>
+        response.end(body.fill(7, body.indexOf("PACK") + 47, body.indexOf("PACK") + 48)),
+      ),
+      "damaged",
+    ],
     [
       "a list of refs that ends early",
       (_request, response, body) => response.end(body.subarray(0, -4)),

@@ -19,6 +19,8 @@ export interface HttpOptions {
   login?: string;
   /** Sees each request with the body that git would answer. It returns true if it has answered instead. */
   intercept?: (request: IncomingMessage, response: ServerResponse, body: Buffer) => unknown;
+  /** Hears what each request for a pack says, before `intercept` sees it. */
+  onAsked?: (text: string) => void;
 }
 
 /** `git http-backend` on loopback, for the repos in `root`. The options may be changed while it runs. */
@@ -31,7 +33,9 @@ export async function serveHttp(root: string, options: HttpOptions = {}) {
       response.writeHead(401, { "www-authenticate": "Basic" }).end();
       return;
     }
-    const output = await runBackend(root, request);
+    const asked = await buffer(request).catch(() => Buffer.alloc(0));
+    const output = await runBackend(root, request, asked);
+    if (asked.length > 0) options.onAsked?.(asked.toString());
     const split = output.indexOf("\r\n\r\n");
     for (const line of output.toString("latin1", 0, split).split("\r\n")) {
       const [name, value] = line.split(": ");
@@ -50,7 +54,7 @@ export async function serveHttp(root: string, options: HttpOptions = {}) {
   };
 }
 
-function runBackend(root: string, request: IncomingMessage): Promise<Buffer> {
+function runBackend(root: string, request: IncomingMessage, asked: Buffer): Promise<Buffer> {
   const [path, query = ""] = request.url!.split("?");
   const cgi = {
     PATH_INFO: path,
@@ -60,7 +64,7 @@ function runBackend(root: string, request: IncomingMessage): Promise<Buffer> {
   };
   const env = { ...GIT_ENV, ...cgi, GIT_PROJECT_ROOT: root, GIT_HTTP_EXPORT_ALL: "1" };
   const backend = spawn("git", ["http-backend"], { env, stdio: ["pipe", "pipe", "ignore"] });
-  request.pipe(backend.stdin).on("error", () => {});
+  backend.stdin.on("error", () => {}).end(asked);
   return buffer(backend.stdout);
 }
 

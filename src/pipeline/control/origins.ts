@@ -81,17 +81,16 @@ async function findCulprit(
   const entry = await readStagedEntry(store, run, change.minion);
   const suspects = new Map<string, GitRequest>();
   const inspect = async (request: GitRequest, from: string | undefined, to: string, history: GitHistory) => {
-    const commits = from === undefined ? undefined : await history.between(from, to);
+    const commits = (from === undefined ? undefined : await history.between(from, to)) ?? [];
+    const authorOf = (file: string, line: number) =>
+      history.authorOf(to, pathInRepository(request.remote, file), line, commits);
     const isHere =
       error.file !== null && error.line !== null && treeCommitsOf(run.snapshot)[error.tree ?? -1] === to;
     const author =
-      isHere && (await history.authorOf(to, pathInRepository(request.remote, error.file), error.line));
-    if (author && commits?.includes(author)) return author;
-    const ofCheck =
-      error.check &&
-      (await history.authorOf(to, pathInRepository(request.remote, error.check.file), error.check.line));
-    if (ofCheck && commits?.includes(ofCheck)) return ofCheck;
-    for (const commit of change.hasNewGrains ? [] : (commits ?? [])) {
+      (isHere && (await authorOf(error.file, error.line))) ||
+      (error.check && (await authorOf(error.check.file, error.check.line)));
+    if (author) return author;
+    for (const commit of change.hasNewGrains ? [] : commits) {
       const paths = (await history.pathsChangedBy(commit)).map((path) =>
         posix.relative(request.remote.root, path),
       );

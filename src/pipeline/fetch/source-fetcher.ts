@@ -27,8 +27,12 @@ export class SourceFetcher {
     private readonly context: Context,
     dataDir: string,
     private readonly signal: AbortSignal,
+    historyWaitMs?: number,
   ) {
-    this.fetcher = new Fetcher(context.config, dataDir, (message) => context.log.warn(message));
+    this.fetcher = new Fetcher(context.config, dataDir, {
+      warn: (message) => context.log.warn(message),
+      historyWaitMs,
+    });
     this.bridges = createBridges(context.config);
   }
 

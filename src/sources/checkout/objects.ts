@@ -1,7 +1,7 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
 import { UsageError } from "../../values/usage-error.js";
-import { parseTree, type TreeItem } from "../git/packs.js";
+import { parseTree, type TreeItem } from "../git/tree.js";
 
 /** A hook's variables would point git at the repository that the hook runs for. */
 export function gitEnvironment(): NodeJS.ProcessEnv {
@@ -10,8 +10,6 @@ export function gitEnvironment(): NodeJS.ProcessEnv {
 
 /** Reads objects through git itself, which knows linked worktrees and partial clones. Ask for one at a time. */
 export class CheckoutObjects {
-  /** The packs that are read, of which git keeps its own list. */
-  readonly names = [];
   private readonly child: ChildProcessByStdio<Writable, Readable, null>;
   private readonly chunks: AsyncIterator<Buffer, undefined>;
   private readonly known = new Map<string, Buffer>();

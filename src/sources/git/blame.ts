@@ -1,6 +1,8 @@
 // Which commit wrote a line, and what the commits of a push have changed.
 import { diffArrays } from "diff";
 import type { Packs } from "./packs.js";
+import { undefinedIfTooLarge } from "./too-large.js";
+import { askForHistory, type View } from "./view.js";
 
 /** Past this many commits the answer is that it is not known. */
 const MOST_COMMITS = 2000;
@@ -8,16 +10,34 @@ const MOST_IN_A_PUSH = 200;
 const DIFF_MS = 200;
 const NO_CONTENT = /^\s*(?:#(?!!).*|\{#.*#\}\s*)?$/;
 
+/** Some commits, each with its parents. */
+type Parents = ReadonlyMap<string, readonly string[]>;
+
 const linesOf = (content: Buffer): string[] => content.toString("latin1").split(/\r\n?|\n/);
 
+/** It asks for the history only when the answer lies before the commits that the clone has. */
 export class GitHistory {
-  constructor(private readonly packs: Packs) {}
+  private readonly packs: Packs;
 
-  /** As `git blame`, with no search for renames. Lines count from 1. */
-  async authorOf(commit: string, path: string, line: number): Promise<string | undefined> {
+  constructor(private readonly view: View) {
+    this.packs = view.packs;
+  }
+
+  /**
+   * As `git blame`, with no search for renames. Lines count from 1.
+   * @param among Gives undefined as soon as it is none of these.
+   */
+  async authorOf(
+    commit: string,
+    path: string,
+    line: number,
+    among?: readonly string[],
+  ): Promise<string | undefined> {
     let [at, blob, index] = [commit, await this.idAt(commit, path), line - 1];
     search: for (let left = MOST_COMMITS; blob !== undefined && left > 0; left--) {
+      if (among && !among.includes(at)) return undefined;
       const parents = await this.parentsOf(at);
+      if (!parents.every((parent) => this.packs.has(parent))) return askForHistory(this.view);
       const blobs = await Promise.all(parents.map((parent) => this.idAt(parent, path)));
       if (blobs.includes(blob)) {
         at = parents[blobs.indexOf(blob)] as string;
@@ -38,9 +58,16 @@ export class GitHistory {
   /** Those that `to` has and `from` does not, newest first. Undefined if they are too many. */
   async between(from: string, to: string): Promise<string[] | undefined> {
     if (String(await this.parentsOf(to)) === from) return [to];
-    const known = await this.ancestorsOf(from, new Set(), MOST_COMMITS / 4);
+    const known = await this.ancestorsOf(from, new Map(), MOST_COMMITS / 4);
     const added = await this.ancestorsOf(to, known, MOST_IN_A_PUSH);
-    return added.size < MOST_IN_A_PUSH ? [...added] : undefined;
+    if (added.size >= MOST_IN_A_PUSH) return undefined;
+    if (this.shallowIn(added).length > 0) return askForHistory(this.view);
+    // `from` may have any commit behind a shallow one, but for those that came after it.
+    for (const shallow of this.shallowIn(known)) {
+      const later = descendantsOf(shallow, new Map([...known, ...added]));
+      if (![...added.keys()].every((id) => later.has(id))) return askForHistory(this.view);
+    }
+    return [...added.keys()];
   }
 
   /** The paths in which a commit changes more than comments. A merge has none: they are its parents' doing. */
@@ -76,10 +103,14 @@ export class GitHistory {
   }
 
   private async differOnlyInComments(blobs: readonly string[]): Promise<boolean> {
-    const contentOf = async (id: string) =>
-      linesOf(await this.packs.blob(id))
-        .filter((line) => !NO_CONTENT.test(line))
-        .join("\n");
+    const contentOf = async (id: string) => {
+      const blob = await this.packs.blob(id).catch(undefinedIfTooLarge);
+      return blob
+        ? linesOf(blob)
+            .filter((line) => !NO_CONTENT.test(line))
+            .join("\n")
+        : id;
+    };
     return new Set(await Promise.all(blobs.map(contentOf))).size === 1;
   }
 
@@ -95,13 +126,21 @@ export class GitHistory {
     return undefined;
   }
 
-  private async ancestorsOf(commit: string, except: ReadonlySet<string>, most: number): Promise<Set<string>> {
-    const found = new Set(except.has(commit) ? [] : [commit]);
-    for (const id of found) {
+  /** Those that the clone has, nearest first. */
+  private async ancestorsOf(commit: string, except: Parents, most: number): Promise<Parents> {
+    const found = new Map(except.has(commit) ? [] : [[commit, await this.parentsOf(commit)]]);
+    for (const parents of found.values()) {
       if (found.size >= most) break;
-      for (const parent of await this.parentsOf(id)) if (!except.has(parent)) found.add(parent);
+      for (const id of parents)
+        if (!except.has(id) && !found.has(id) && this.packs.has(id)) found.set(id, await this.parentsOf(id));
     }
     return found;
+  }
+
+  private shallowIn(commits: Parents): string[] {
+    return [...commits].flatMap(([id, parents]) =>
+      parents.every((parent) => this.packs.has(parent)) ? [] : id,
+    );
   }
 
   private async parentsOf(commit: string): Promise<readonly string[]> {
@@ -118,4 +157,10 @@ export class GitHistory {
     }
     return id;
   }
+}
+
+function descendantsOf(commit: string, commits: Parents): Set<string> {
+  const found = new Set([commit]);
+  for (const id of found) for (const [child, parents] of commits) if (parents.includes(id)) found.add(child);
+  return found;
 }

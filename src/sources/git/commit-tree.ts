@@ -1,7 +1,9 @@
 import { type Fault, isFault } from "../../compile/files/worktree.js";
 import { brokenLink, type Entry, listFiles } from "../listing.js";
 import { type Manifest, makeManifest, tooLarge } from "../manifest.js";
-import type { Packs, TreeItem } from "./packs.js";
+import type { Packs } from "./packs.js";
+import { undefinedIfTooLarge } from "./too-large.js";
+import type { TreeItem } from "./tree.js";
 
 const MOST_LINKS = 40;
 const MOST_REMEMBERED = 300_000;
@@ -21,14 +23,13 @@ type Destination =
   | "outside"
   | undefined;
 
-type Objects = Pick<Packs, "blob" | "tree" | "names">;
+type Objects = Pick<Packs, "blob" | "tree">;
 
 /** Makes manifests of commits. It remembers trees and checked blobs by id, so a push costs what it changed. */
 export class CommitLister {
   private readonly trees = new Map<string, readonly TreeItem[]>();
   private readonly flaws = new Map<string, Flaw>();
   private remembered = 0;
-  private firstPack: string | undefined = undefined;
 
   constructor(private readonly fileBytes: number) {}
 
@@ -39,9 +40,7 @@ export class CommitLister {
     tree: string,
     root: string,
   ): Promise<Manifest | Fault | undefined> {
-    // A fresh clone starts with another pack, which is a good moment to drop the trees of past commits.
-    if (this.remembered > MOST_REMEMBERED || packs.names[0] !== this.firstPack) this.forget();
-    this.firstPack = packs.names[0];
+    if (this.remembered > MOST_REMEMBERED) this.forget();
     const walker = new TreeWalker(
       tree,
       (id) => this.tree(packs, id),
@@ -81,9 +80,9 @@ export class CommitLister {
   }
 
   private async check(packs: Objects, id: string): Promise<Flaw> {
-    const blob = await packs.blob(id);
-    const isPointer = blob.length < LFS_POINTER_BYTES && LFS_POINTER.test(blob.toString("latin1"));
-    const flaw = blob.length > this.fileBytes ? "too-large" : isPointer ? "lfs-pointer" : "none";
+    const blob = await packs.blob(id).catch(undefinedIfTooLarge);
+    const isPointer = blob && blob.length < LFS_POINTER_BYTES && LFS_POINTER.test(blob.toString("latin1"));
+    const flaw = !blob || blob.length > this.fileBytes ? "too-large" : isPointer ? "lfs-pointer" : "none";
     this.flaws.set(id, flaw);
     return flaw;
   }

@@ -4,7 +4,7 @@ import { reasonOf } from "../../config/user-file.js";
 /** One conversation with a remote: its refs and then, at most once, a pack. */
 export interface Connection {
   readonly advertisement: Buffer;
-  request(body: Buffer): Promise<Buffer>;
+  request(body: Buffer): AsyncIterable<Uint8Array>;
 }
 
 export interface ConnectOptions {
@@ -16,22 +16,31 @@ export interface ConnectOptions {
   readonly knownHosts: string | undefined;
 }
 
-/** isomorphic-git cannot index a larger pack. */
+/** So that a server cannot fill the disk. */
 const MOST_BYTES = 2 ** 31 - 1;
 
-/** Reads until the stream ends or, if given, until `isWhole` is content. */
-export async function receive(
+/** A caller that leaves early leaves the stream open, for the next to go on with. */
+export async function* chunksOf(
   stream: AsyncIterator<Uint8Array>,
   options: ConnectOptions,
-  isWhole?: (received: Buffer) => boolean,
-): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
+): AsyncGenerator<Uint8Array> {
   let size = 0;
   for (let next = await stream.next(); !next.done; next = await stream.next()) {
     options.onData();
-    chunks.push(next.value);
     size += next.value.length;
     if (size > MOST_BYTES) throw new Error("the repository is over 2 GiB");
+    yield next.value;
+  }
+}
+
+/** Reads until the chunks end or, if given, until `isWhole` is content. */
+export async function receive(
+  arriving: AsyncIterable<Uint8Array>,
+  isWhole?: (received: Buffer) => boolean,
+): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  for await (const chunk of arriving) {
+    chunks.push(chunk);
     if (isWhole?.(Buffer.concat(chunks))) break;
   }
   return Buffer.concat(chunks);

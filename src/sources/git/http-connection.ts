@@ -4,7 +4,7 @@ import { checkServerIdentity as checkHostName, type PeerCertificate } from "node
 import { HttpsProxyAgent } from "https-proxy-agent";
 import { type GitHttpRequest, type GitHttpResponse, request } from "isomorphic-git/http/node";
 import type { GitAccess } from "../../config/git-address.js";
-import { type Connection, type ConnectOptions, readSettingFile, receive } from "./connection.js";
+import { chunksOf, type Connection, type ConnectOptions, readSettingFile, receive } from "./connection.js";
 
 const REFS_PATH = "/info/refs?service=git-upload-pack";
 const MOST_REDIRECTS = 5;
@@ -39,11 +39,11 @@ export async function connectOverHttp(
     return request({ ...message, headers, agent, signal, fetchOptions });
   };
 
-  const bodyOf = (response: GitHttpResponse, type: string): Promise<Buffer> => {
+  const bodyOf = (response: GitHttpResponse, type: string): AsyncIterable<Uint8Array> => {
     if (response.statusCode !== 200) throw new Error(describeStatus(response.statusCode, access));
     if (!response.headers?.["content-type"]?.startsWith(type) || response.body === undefined)
       throw new Error("the server does not speak git's smart HTTP at this URL");
-    return receive(response.body, options);
+    return chunksOf(response.body, options);
   };
 
   let base = url;
@@ -54,14 +54,14 @@ export async function connectOverHttp(
   }
 
   return {
-    advertisement: await bodyOf(response, "application/x-git-upload-pack-advertisement"),
-    async request(body) {
+    advertisement: await receive(bodyOf(response, "application/x-git-upload-pack-advertisement")),
+    async *request(body) {
       const accept = "application/x-git-upload-pack-result";
       const headers = { "content-type": "application/x-git-upload-pack-request", accept };
       // Given as a list, the body is sent with its length, which CGI servers need.
       const whole = [body] as unknown as GitHttpRequest["body"];
       const answer = await send({ url: `${base}/git-upload-pack`, method: "POST", headers, body: whole });
-      return bodyOf(answer, accept);
+      yield* bodyOf(answer, accept);
     },
   };
 }

@@ -1,6 +1,7 @@
 // Git's upload-pack conversation, version 0. isomorphic-git's own `fetch` is not used: it makes a path of
 // each branch name, moves refs before the pack is stored, and stores the pack unchecked.
 import { createHash } from "node:crypto";
+import { damaged } from "./pack/entries.js";
 
 export interface Advertisement {
   /** Full ref name, or `HEAD`, to object id. */
@@ -9,7 +10,9 @@ export interface Advertisement {
 }
 
 export const FLUSH = "0000";
-const WANTED_CAPABILITIES = ["multi_ack_detailed", "side-band-64k", "ofs-delta", "no-progress"];
+/** As `git fetch --unshallow` asks for it. */
+export const INFINITE_DEPTH = 2 ** 31 - 1;
+const WANTED_CAPABILITIES = ["multi_ack_detailed", "side-band-64k", "ofs-delta", "shallow", "no-progress"];
 const PACK_BAND = 1;
 const ERROR_BAND = 3;
 const CHECKSUM_BYTES = 20;
@@ -43,31 +46,50 @@ export function parseAdvertisement(bytes: Buffer): Advertisement {
   return { refs, capabilities };
 }
 
-export function packRequest(
-  wants: readonly string[],
-  haves: readonly string[],
+export interface PackRequest {
+  readonly wants: readonly string[];
+  readonly haves: readonly string[];
+  /** The commits whose parents the server must not take us to have. */
+  readonly shallow: readonly string[];
+  /** How many commits to send from each of `wants`. Without it, all down to those that we have. */
+  readonly depth: number | undefined;
+}
+
+export function printRequest(
+  { wants, haves, shallow, depth }: PackRequest,
   offered: readonly string[],
 ): Buffer {
   if (!offered.includes("side-band-64k")) throw new Error("the server lacks git's side-band-64k capability");
   const capabilities = WANTED_CAPABILITIES.filter((name) => offered.includes(name)).join(" ");
-  const wanted = wants.map((id, index) =>
-    packet(index === 0 ? `want ${id} ${capabilities}\n` : `want ${id}\n`),
+  const wanted = [
+    ...wants.map((id, index) => (index === 0 ? `want ${id} ${capabilities}` : `want ${id}`)),
+    ...shallow.map((id) => `shallow ${id}`),
+    ...(depth === undefined ? [] : [`deepen ${depth}`]),
+  ];
+  const had = [...haves.map((id) => `have ${id}`), "done"];
+  return Buffer.from(
+    [wanted, had].map((lines) => lines.map((line) => packet(`${line}\n`)).join("")).join(FLUSH),
   );
-  const had = haves.map((id) => packet(`have ${id}\n`));
-  return Buffer.from([...wanted, FLUSH, ...had, packet("done\n")].join(""));
 }
 
-/** The pack in a server's answer, checked against its own checksum. */
-export function parsePack(answer: Buffer): Buffer {
-  const parts: Buffer[] = [];
-  for (const payload of packetsIn(answer)) {
-    if (payload?.[0] === ERROR_BAND) throw new Error(`the server said: ${payload.toString("utf8", 1)}`);
-    if (payload?.[0] === PACK_BAND) parts.push(payload.subarray(1));
+/** The pack in a server's answer, as it arrives. At its end it is checked against its own checksum. */
+export async function* packIn(answer: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer> {
+  const hash = createHash("sha1");
+  let [unread, unhashed] = [Buffer.alloc(0), Buffer.alloc(0)];
+  for await (const chunk of answer) {
+    unread = Buffer.concat([unread, chunk]);
+    const parts: Buffer[] = [];
+    for (const payload of packetsIn(unread)) {
+      unread = unread.subarray(4 + (payload?.length ?? 0));
+      if (payload?.[0] === ERROR_BAND) throw new Error(`the server said: ${payload.toString("utf8", 1)}`);
+      if (payload?.[0] === PACK_BAND) parts.push(payload.subarray(1));
+    }
+    const arrived = Buffer.concat([unhashed, ...parts]);
+    hash.update(arrived.subarray(0, -CHECKSUM_BYTES));
+    if (arrived.length > unhashed.length) yield arrived.subarray(unhashed.length);
+    unhashed = arrived.subarray(-CHECKSUM_BYTES);
   }
-  const pack = Buffer.concat(parts);
-  const checksum = createHash("sha1").update(pack.subarray(0, -CHECKSUM_BYTES)).digest();
-  if (!checksum.equals(pack.subarray(-CHECKSUM_BYTES))) throw new Error("the pack was cut short or damaged");
-  return pack;
+  if (!hash.digest().equals(unhashed)) throw damaged();
 }
 
 /** Each whole packet's payload, and `null` for a flush. */

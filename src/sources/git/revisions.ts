@@ -1,14 +1,8 @@
 import type { GitRemote } from "../../compile/config.js";
 import { DYNAMIC_REF } from "../../compile/files/git-plan.js";
 import type { CommitObject } from "./commit.js";
-import type { Packs } from "./packs.js";
 import { localNames } from "../../config/refspec.js";
-
-/** A clone at one moment. */
-export interface View {
-  readonly refs: ReadonlyMap<string, string>;
-  readonly packs: Packs;
-}
+import { askForHistory, type View } from "./view.js";
 
 export interface FoundCommit {
   readonly id: string;
@@ -74,6 +68,7 @@ async function named(
 }
 
 async function byId(view: View, prefix: string): Promise<FoundCommit | undefined> {
-  const id = await view.packs.expand(prefix);
-  return id === undefined ? undefined : view.packs.commit(id);
+  const [id, ...others] = await view.packs.idsStartingWith(prefix);
+  if (id === undefined) return askForHistory(view);
+  return others.length > 0 ? undefined : view.packs.commit(id);
 }

@@ -6,12 +6,15 @@ import type { Config } from "../../config/load.js";
 import type { Manifest } from "../manifest.js";
 import { SourceError } from "../source-error.js";
 import type { GitHistory } from "./blame.js";
+import { Clone } from "./clone.js";
 import { CommitLister } from "./commit-tree.js";
 import { parseTag } from "./commit.js";
 import { clonesIn } from "./prune.js";
-import { type FetchOptions, Repository } from "./repository.js";
-import { checkoutTarget, findRevision, refsByName, type View } from "./revisions.js";
+import { type FetchOptions, type ReadOptions, Repository } from "./repository.js";
+import { checkoutTarget, findRevision, refsByName } from "./revisions.js";
 import { type SignedObject, Signatures } from "./signatures.js";
+import { undefinedIfTooLarge } from "./too-large.js";
+import { askForHistory, type View } from "./view.js";
 
 export type GitRequest = Extract<TreeRequest, { kind: "git" }>;
 
@@ -51,8 +54,8 @@ export class GitSource {
       timeoutSeconds: git.timeout_seconds,
       deadlineSeconds: git.deadline_seconds,
     };
-    const folder = join(clonesIn(resolve(dataDir)), remote.id);
-    this.repository = new Repository(remote.url, access, folder, settings, warn);
+    const clone = new Clone(join(clonesIn(resolve(dataDir)), remote.id), config.limits.file_bytes);
+    this.repository = new Repository(remote.url, access, clone, settings, warn);
     this.lister = new CommitLister(config.limits.file_bytes);
     const [allowedSigners, signingKeys] = [git.allowed_signers, git.signing_keys].map(
       (path) => path && resolve(config.folder, path),
@@ -75,9 +78,9 @@ export class GitSource {
   }
 
   readBlobs(ids: readonly string[], options: FetchOptions): Promise<Map<string, Uint8Array>> {
-    return this.repository.read(async ({ packs }) => {
+    return this.repository.read(async (view) => {
       const blobs = new Map<string, Uint8Array>();
-      for (const id of ids) blobs.set(id, await packs.blob(id));
+      for (const id of ids) blobs.set(id, (await objectOfAnyAge(view, id)).content);
       return blobs;
     }, options);
   }
@@ -104,20 +107,25 @@ export class GitSource {
   async withHistory<T>(
     commits: readonly string[],
     work: (history: GitHistory) => Promise<T>,
+    options: ReadOptions,
   ): Promise<T | undefined> {
     const { GitHistory } = await import("./blame.js");
     // Another process may have fetched them since this one looked.
     await this.repository.reload();
-    return this.repository.read(async ({ packs }) => {
-      for (const commit of commits) if (!(await packs.expand(commit))) return undefined;
-      return work(new GitHistory(packs));
-    }, {});
+    return this.repository.read(
+      async (view) =>
+        commits.every((id) => view.packs.has(id)) ? work(new GitHistory(view)) : askForHistory(view),
+      options,
+    );
   }
 
   /** A good signature on any tag of the commit will do. */
   async doubtAbout(remote: GitRemote, commit: string, options: FetchOptions): Promise<string | undefined> {
     const read = <T>(work: (view: View) => Promise<T>) => this.repository.read(work, options);
-    const doubt = await this.signatures.doubtAbout(commit, await read(({ packs }) => packs.object(commit)));
+    const doubt = await this.signatures.doubtAbout(
+      commit,
+      await read((view) => objectOfAnyAge(view, commit)),
+    );
     if (doubt === undefined) return undefined;
     const doubts = [`it ${doubt}`];
     for (const [name, id, tag] of await read((view) => tagsOf(view, commit))) {
@@ -144,13 +152,20 @@ export class GitSource {
   }
 }
 
+async function objectOfAnyAge(view: View, id: string): Promise<SignedObject> {
+  if (!view.packs.has(id)) askForHistory(view);
+  return view.packs.object(id);
+}
+
 async function tagsOf(
   { refs, packs }: View,
   commit: string,
 ): Promise<[name: string, id: string, tag: SignedObject][]> {
   const tags: [string, string, SignedObject][] = [];
   for (const [ref, id] of refs) {
-    const object = ref.startsWith("refs/tags/") ? await packs.object(id) : undefined;
+    const object = ref.startsWith("refs/tags/")
+      ? await packs.object(id).catch(undefinedIfTooLarge)
+      : undefined;
     if (object?.type === "tag" && parseTag(id, object.content.toString()) === commit)
       tags.push([ref.slice("refs/tags/".length), id, object]);
   }

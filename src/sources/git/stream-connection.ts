@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { singleQuoted } from "../../values/shell-word.js";
 import { reasonOf } from "../../config/user-file.js";
 import type { Address, GitAccess } from "../../config/git-address.js";
-import { type Connection, type ConnectOptions, readSettingFile, receive } from "./connection.js";
+import { chunksOf, type Connection, type ConnectOptions, readSettingFile, receive } from "./connection.js";
 import { endsWithFlush, FLUSH, packet } from "./protocol.js";
 
 type HostAddress = Extract<Address, { host: string }>;
@@ -130,15 +130,14 @@ async function converse(
   // A flush says that nothing is wanted, which keeps the server from logging a hang-up at each poll.
   options.signal.addEventListener("abort", () => output.writable && output.end(FLUSH));
   const stream: AsyncIterator<Buffer> = input[Symbol.asyncIterator]();
-  const advertisement = await receive(stream, options, endsWithFlush);
+  const advertisement = await receive(chunksOf(stream, options), endsWithFlush);
   if (!endsWithFlush(advertisement)) await checkExit();
   return {
     advertisement,
-    async request(body) {
+    async *request(body) {
       output.end(body);
-      const answer = await receive(stream, options);
+      yield* chunksOf(stream, options);
       await checkExit();
-      return answer;
     },
   };
 }
