@@ -55,12 +55,12 @@ async function setUp(serve, fetcherOptions = {}) {
     commits,
     fetcher,
     remote,
-    async pull(ref = "master") {
+    pull: async (ref = "master") => {
       const wanted = gitRequest(remote, ref);
       await fetcher.fetch(remote);
       return (await fetcher.resolve([wanted])).get(wanted.key).commit;
     },
-    async held(ids) {
+    held: async (ids) => {
       const { packs } = await new Clone(join(dataDir, "git", remote.id), 1000).load();
       return ids.map((id) => packs.has(id));
     },
