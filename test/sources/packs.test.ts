@@ -97,7 +97,7 @@ test.each([
     );
 
     const packs = await store(readFileSync(path), limit);
-    expect([...packs.skipped.values()].sort()).toEqual([limit + 1, 2.9e6, 3e6]);
+    expect([...packs.skipped.values()].sort((one, other) => one - other)).toEqual([limit + 1, 2.9e6, 3e6]);
     expect(packs.all.length).toBeGreaterThan(1);
     const kept = packs.all.flatMap((pack) => listed(pack.path).map(([id]) => id));
     expect([...kept, ...packs.skipped.keys()].sort()).toEqual(

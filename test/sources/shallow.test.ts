@@ -21,7 +21,9 @@ import { waitFor } from "../support/wait.js";
 import { fetchContents, oneRemote, scratch } from "./scratch.js";
 
 function stopping<T extends { stop(): unknown }>(server: T): T {
-  onTestFinished(async () => void (await server.stop()));
+  onTestFinished(async () => {
+    await server.stop();
+  });
   return server;
 }
 

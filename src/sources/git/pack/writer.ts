@@ -19,7 +19,7 @@ export function isFull(bytes: number, objects: number): boolean {
 /** Writes objects to as many packs as they fill, each with its index and each whole by itself. */
 export class PackWriter {
   readonly names: string[] = [];
-  private places = new Map<string, Place & { readonly chain: number }>();
+  private readonly places = new Map<string, Place & { readonly chain: number }>();
   private entries: Buffer[] = [];
   private size = HEADER_BYTES;
 
@@ -56,6 +56,7 @@ export class PackWriter {
       writeFile(join(this.folder, `${name}.idx`), makeIndex(this.places, checksum)),
     ]);
     this.names.push(name);
-    [this.places, this.entries, this.size] = [new Map(), [], HEADER_BYTES];
+    this.places.clear();
+    [this.entries, this.size] = [[], HEADER_BYTES];
   }
 }
