@@ -9,7 +9,7 @@ import { promisify } from "node:util";
 import { freePort } from "../src/pipeline/private-redis/free-port.js";
 import { startPrivateRedis } from "../src/pipeline/private-redis/server.js";
 import { isHoldReason } from "../src/release/route.js";
-import { median, peakMegabytes } from "./measure.js";
+import { cpuSeconds, median, peakMegabytes } from "./measure.js";
 import { emptyFolder, fleet, PILLARLINE, TWO_CORES, writeFile } from "./setup.js";
 
 const SECRET = "bench";
@@ -152,12 +152,20 @@ export class Service {
   }
 
   peakMegabytes(): number {
-    return Math.max(...[this.child?.pid as number, ...this.renderProcesses()].map(peakMegabytes));
+    return Math.max(...this.processes().map(peakMegabytes));
+  }
+
+  cpuSeconds(): number {
+    return this.processes().reduce((sum, pid) => sum + cpuSeconds(pid), 0);
   }
 
   renderProcesses(): number[] {
     const pid = this.child?.pid as number;
     return readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean).map(Number);
+  }
+
+  private processes(): number[] {
+    return [this.child?.pid as number, ...this.renderProcesses()];
   }
 
   async stop(): Promise<void> {

@@ -2,14 +2,12 @@
 import type { Asks } from "../release/asks.js";
 import type { StoredSnapshot } from "../release/snapshot.js";
 import { asksAre, putAsksStep } from "./asks.js";
-import { sealRecord } from "./encryption/sealed-record.js";
 import { type KnownInputs, setInputs } from "./inputs.js";
 import { putMinionsStep, type StoredMinion } from "./inventory.js";
 import { keys } from "./keys.js";
-import { firstSeen } from "./reporting/failures.js";
-import type { StoredResult } from "./results.js";
+import { putResultStep, type StoredResult } from "./results.js";
 import { counted, fieldIs, runTogether, type Step } from "./script.js";
-import { configIs, isRegistered, markingOf, stateIs } from "./state.js";
+import { configIs, isRegistered, stateIs } from "./state.js";
 import type { Store } from "./store.js";
 import type { EnvironmentView } from "./view.js";
 
@@ -46,7 +44,7 @@ export function writeNewcomer(store: Store, view: EnvironmentView, newcomer: New
     putAsksStep([firstAsk], { areComing: true }),
     putMinionsStep(store, [minion], { isEdit: false, joins: kind === "ahead" ? undefined : env }),
     { script: "compare-and-set", args: counted(setInputs(store, env, id, inputs)) },
-    putResult(store, view, result),
+    putResultStep(store, view, result),
   ];
   return runTogether(store, steps, [
     configIs(view.configInForce),
@@ -57,23 +55,4 @@ export function writeNewcomer(store: Store, view: EnvironmentView, newcomer: New
     fieldIs(keys.of(env, "index"), id, null),
     asksAre(id, undefined),
   ]);
-}
-
-function putResult(
-  { cipher }: Store,
-  { env, environment, now, rollout }: EnvironmentView,
-  { minion, entry, causes, listings, record }: StoredResult,
-): Step {
-  const fields = Object.entries(sealRecord(cipher, minion, env, record)) as [string, string][];
-  const args = [
-    env,
-    minion,
-    entry,
-    JSON.stringify(firstSeen(environment, now)),
-    ...counted(causes.flatMap(([id, diagnostic]) => [id, cipher.seal("cause", diagnostic)])),
-    ...counted(listings.map((listing) => cipher.seal("listing", listing))),
-    ...counted(fields.flat()),
-    ...markingOf(rollout),
-  ];
-  return { script: "write-one", args };
 }

@@ -6,7 +6,7 @@ import { execute } from "./redis/commands.js";
 import { firstSeen } from "./reporting/failures.js";
 import { isBatchOpen, isOpen, type Run } from "./runs.js";
 import { scanSet } from "./scan.js";
-import { counted, fieldIs, runScript } from "./script.js";
+import { counted, fieldIs, runScript, type Step } from "./script.js";
 import { configIs, markingOf, stateIs } from "./state.js";
 import type { Store } from "./store.js";
 import type { EnvironmentView } from "./view.js";
@@ -86,6 +86,20 @@ export async function readPillarSides(
   });
 }
 
+export function putResultStep(store: Store, view: EnvironmentView, result: StoredResult): Step {
+  const { env, environment, now, rollout } = view;
+  const args = [
+    env,
+    result.minion,
+    result.entry,
+    JSON.stringify(firstSeen(environment, now)),
+    ...sharedArguments(store, [result]),
+    ...counted(recordFields(store, env, result)),
+    ...markingOf(rollout),
+  ];
+  return { script: "write-one", args };
+}
+
 /**
  * Stores one result of the routed release by itself, if nothing has changed since the view. An open run was
  * planned without knowing what this compile read, so then the minion stays pending.
@@ -96,30 +110,17 @@ export async function writeResult(
   minion: StoredMinion,
   result: StoredResult,
 ): Promise<void> {
-  const { env, environment, now } = view;
+  const { env } = view;
   const { grains, extra = NO_EXTRA } = sealMinion(store, minion);
   const storedExtra = await store.redis.hget(keys.extras, minion.id);
   if ((storedExtra ?? NO_EXTRA) !== extra) return;
-  const since = JSON.stringify(firstSeen(environment, now));
-  await runScript(
-    store,
-    "write-one",
-    [
-      env,
-      minion.id,
-      result.entry,
-      since,
-      ...sharedArguments(store, [result]),
-      ...counted(recordFields(store, env, result)),
-      ...markingOf(view.rollout),
-    ],
-    [
-      configIs(view.configInForce),
-      ...stateIs(env, view.state, "published", "snapshot", "rollout_id"),
-      ...stateIs(env, {}, "latest", "switch", "lacks"),
-      fieldIs(keys.inventory, minion.id, grains),
-      fieldIs(keys.extras, minion.id, storedExtra),
-      fieldIs(keys.of(env, "index"), minion.id, result.entryBefore),
-    ],
-  );
+  const { script, args } = putResultStep(store, view, result);
+  await runScript(store, script, args, [
+    configIs(view.configInForce),
+    ...stateIs(env, view.state, "published", "snapshot", "rollout_id"),
+    ...stateIs(env, {}, "latest", "switch", "lacks"),
+    fieldIs(keys.inventory, minion.id, grains),
+    fieldIs(keys.extras, minion.id, storedExtra),
+    fieldIs(keys.of(env, "index"), minion.id, result.entryBefore),
+  ]);
 }
