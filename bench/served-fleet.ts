@@ -174,14 +174,15 @@ export class Service {
 
   private async until(isDone: (status: Status) => boolean): Promise<Status> {
     const headers = { authorization: `Bearer ${SECRET}` };
-    for (const end = Date.now() + PATIENCE_SECONDS * 1000; Date.now() < end; await sleep(POLL_MILLISECONDS)) {
+    const started = Date.now();
+    for (const end = started + PATIENCE_SECONDS * 1000; Date.now() < end; await sleep(POLL_MILLISECONDS)) {
       const ending = this.child?.exitCode ?? this.child?.signalCode;
       if (ending !== null) throw new Error(`serve has ended with ${ending}`);
       const response = await fetch(`${this.url}/api/v1/status`, { headers }).catch(() => undefined);
       const status = ((await response?.json()) as { environments?: Status[] } | undefined)?.environments?.[0];
       if (status && isDone(status)) return status;
       // Asking often would take a noticeable share of the cores from a long run.
-      if (!status?.commits.length) await sleep(POLL_MILLISECONDS * 5);
+      await sleep(Math.min(Date.now() - started, 5000) / 50);
     }
     throw new Error(`serve published nothing in ${PATIENCE_SECONDS} s`);
   }

@@ -10,28 +10,47 @@ export interface Shape {
   readonly digest: string;
 }
 
+/** Two 32-bit FNV-like hashes, since this runs over the keys of every pillar. */
+interface KeyHash {
+  readonly keys: number;
+  readonly low: number;
+  readonly high: number;
+}
+
+/** Most of a pillar is dicts that many minions share. */
+const hashes = new WeakMap<Dict, KeyHash>();
+
 export function shapeOf(pillar: Dict): Shape {
-  let keys = 0;
-  // Two 32-bit FNV-like hashes, since this runs over every key of every pillar.
-  let [low, high] = [0x811c9dc5 | 0, 0x1b873593];
-  const visit = (value: Value, key: Value): void => {
-    keys++;
+  const { keys, low, high } = hashKeys(pillar);
+  return { keys, digest: `${(low >>> 0).toString(36)}.${(high >>> 0).toString(36)}` };
+}
+
+function hashKeys(dict: Dict): KeyHash {
+  const hash = { keys: 0, low: 0x811c9dc5 | 0, high: 0x1b873593 };
+  dict.forEach((value, key) => {
     const text = typeof key === "string" ? key : `\0${toRepr(key)}`;
-    let a = low;
-    let b = high;
+    let { low, high } = hash;
     for (let at = 0; at < text.length; at++) {
       const code = text.charCodeAt(at);
-      a = Math.imul(a ^ code, 0x01000193);
-      b = Math.imul(b + code, 0x5bd1e995) ^ (b >>> 15);
+      low = Math.imul(low ^ code, 0x01000193);
+      high = Math.imul(high + code, 0x5bd1e995) ^ (high >>> 15);
     }
-    low = Math.imul(a ^ 0x10000, 0x01000193);
-    high = (b + 1) | 0;
-    if (value instanceof Dict) value.forEach(visit);
-    low = Math.imul(low ^ 0x20000, 0x01000193);
-    high = Math.imul(high, 0x85ebca6b) ^ (high >>> 13);
-  };
-  pillar.forEach(visit);
-  return { keys, digest: `${(low >>> 0).toString(36)}.${(high >>> 0).toString(36)}` };
+    const inner = value instanceof Dict ? innerHash(value) : NO_KEYS;
+    low = Math.imul(Math.imul(low ^ 0x10000, 0x01000193) ^ inner.low, 0x01000193);
+    hash.keys += 1 + inner.keys;
+    hash.low = low ^ (low >>> 16);
+    hash.high = Math.imul((high + inner.high) | 0, 0x85ebca6b) ^ (high >>> 13);
+  });
+  return hash;
+}
+
+const NO_KEYS = hashKeys(new Dict());
+
+function innerHash(dict: Dict): KeyHash {
+  if (!dict.frozen) return hashKeys(dict);
+  let hash = hashes.get(dict);
+  if (hash === undefined) hashes.set(dict, (hash = hashKeys(dict)));
+  return hash;
 }
 
 export interface KeyLoss {

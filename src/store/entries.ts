@@ -63,7 +63,7 @@ function tagUses(cipher: Cipher, { files, selection }: Uses): string {
   let tags = "";
   files.forEach((use, read) => {
     tags += cipher.tag(read);
-    if (use !== undefined) tags += use === "selection" ? selected : `=${cipher.tag(use.renders)}`;
+    if (use !== undefined) tags += use === "selection" ? selected : `=${cipher.tag(use.digest())}`;
   });
   return tags;
 }

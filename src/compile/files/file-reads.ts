@@ -13,7 +13,7 @@ export interface SharedRender {
 }
 
 /** All that a compile took from a file's content. Undefined is anything at all. */
-export type FileUse = { readonly renders: string } | "selection" | undefined;
+export type FileUse = Pick<SharedRender, "digest"> | "selection" | undefined;
 
 /** The reads that one compile made in trees, by what it did with each. */
 export class FileReads {
@@ -51,12 +51,11 @@ export class FileReads {
   selecting<T>(work: () => T, into: Group[]): T {
     const [lookedUp, renders, others] = [this.lookedUp.length, this.renders.length, this.others.length];
     const result = work();
-    const contents = [
-      ...this.renders.splice(renders).map(({ files }) => files),
-      ...this.others.splice(others),
-    ];
-    for (const group of contents) this.ofSelection.push(group);
-    for (const group of [...this.lookedUp.slice(lookedUp), ...contents]) into.push(group);
+    const selected = this.ofSelection.length;
+    for (const { files } of this.renders.splice(renders)) this.ofSelection.push(files);
+    for (const group of this.others.splice(others)) this.ofSelection.push(group);
+    for (const group of this.lookedUp.slice(lookedUp)) into.push(group);
+    for (const group of this.ofSelection.slice(selected)) into.push(group);
     return result;
   }
 
@@ -70,8 +69,8 @@ export class FileReads {
     const uses = new Map<string, FileUse>();
     for (const render of this.renders) {
       for (const read of render.files) {
-        const earlier = uses.get(read) as { renders: string } | undefined;
-        uses.set(read, { renders: earlier ? earlier.renders + render.digest() : render.digest() });
+        const earlier = uses.get(read) as SharedRender | undefined;
+        uses.set(read, earlier ? { digest: () => earlier.digest() + render.digest() } : render);
       }
     }
     for (const read of distinct(this.ofSelection)) uses.set(read, uses.has(read) ? undefined : "selection");

@@ -36,12 +36,12 @@ export interface Answer<T> {
 
 /** `log` hears of each read as it is made, even if `work` then throws. */
 export function answerOf<T>(work: (log: FileLog) => T, log?: FileLog): Answer<T> {
-  const reads: string[] = [];
+  const reads = new Set<string>();
   const noteFileReads = (more: readonly string[]): void => {
-    for (const read of more) reads.push(read);
+    for (const read of more) reads.add(read);
     log?.noteFileReads(more);
   };
-  return { value: work({ noteFileReads }), reads };
+  return { value: work({ noteFileReads }), reads: [...reads] };
 }
 
 /** Past this, absent files are not kept. A top file may name one for each minion, and looking again costs less. */

@@ -14,9 +14,11 @@ import type { Dict } from "../../values/dict.js";
 import { decodeValue } from "../../values/json/codec.js";
 
 /** Any call with no remembered answer gets a stand-in. */
-export function withKnownInputs(minion: Minion, known: KnownInputs | undefined): Minion {
+export function withKnownInputs({ id, grains, extraMinionData }: Minion, known: KnownInputs | undefined): Minion {
   return {
-    ...minion,
+    id,
+    grains,
+    extraMinionData,
     incomingPillar: known?.incoming && (decodeValue(known.incoming.values) as Dict),
     saltVersion: known?.saltVersion,
     outside: { answerTo: answersInOrder(known?.answers ?? []), otherwise: "stand-in" },
