@@ -1,61 +1,67 @@
 // Memoised, unmemoised and incrementally published results are always equal, and each kind of read is needed for that.
 import { createHmac } from "node:crypto";
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { pino } from "pino";
 import { afterEach, expect, test, vi } from "vitest";
+import { Compiler } from "../../src/compile/compiler.js";
+import { FileReads } from "../../src/compile/files/file-reads.js";
 import { FileSpace } from "../../src/compile/files/file-space.js";
 import { MinionViews } from "../../src/compile/memo/minion-views.js";
+import { Leaf } from "../../src/compile/memo/shared-render.js";
 import { CallLog } from "../../src/compile/outside/call-log.js";
 import { decodeCall } from "../../src/compile/outside/outside.js";
 import { ReadLog } from "../../src/compile/read-log.js";
+import { Documents } from "../../src/compile/render/documents.js";
+import { SelectionLog } from "../../src/compile/selection-log.js";
 import { OnDemand } from "../../src/pipeline/on-demand.js";
-import { RenderPool } from "../../src/pipeline/render/pool.js";
-import { loadSetup } from "../../src/pipeline/setup.js";
-import { syncOnce } from "../../src/pipeline/sync.js";
-import { readRecords } from "../../src/store/read-records.js";
 import { matchesIncoming, parseInputs } from "../../src/store/record-inputs.js";
-import { matchesGrains } from "../../src/store/record.js";
+import { grainsReadBy, matchesGrains, parseList } from "../../src/store/record.js";
+import { readHistory } from "../../src/store/reporting/history.js";
 import { encodeValue } from "../../src/values/json/codec.js";
 import { asDict, compileFolder } from "../support/compile.js";
 import { writeFiles } from "../support/git.js";
 import { useRedis } from "../support/redis.js";
+import { closeRenderers, RenderPool } from "./in-process.js";
+import { contextOf, publish } from "./publish.js";
 import { RandomSite } from "./random-site.js";
 
-// The real renderer, in this process: hundreds of runs stay quick, and a read can be taken out of it.
-vi.mock("../../src/pipeline/render/pool.js", async (original) => {
-  const { Renderer } = await import("../../src/pipeline/render/renderer.js");
-  class RenderPool {
-    renderer;
-    constructor(context) {
-      this.renderer = new Renderer(context.store, context, () => {});
-    }
-    warmUp() {}
-    run(task) {
-      return this.renderer.handle(task);
-    }
-    runAlone(task) {
-      return this.run(task);
-    }
-    close() {
-      this.renderer.close();
-    }
-  }
-  return { ...(await original()), RenderPool };
-});
+vi.mock("../../src/pipeline/render/pool.js", () => import("./in-process.js"));
 
 const SEEDS = Number(process.env.PILLARLINE_TEST_SEEDS ?? 10);
-const CHANGES = 12;
+const CHANGES = 20;
 
 const redis = useRedis();
 afterEach(() => vi.restoreAllMocks());
 
-const causes = (errors) => errors.map(({ code, file, line }) => `${code} ${file}:${line}`).join();
-const summary = (result) => (result.ok ? encodeValue(result.pillar) : causes(result.errors));
+const causes = (all) =>
+  all
+    .map((one) => [
+      one.code,
+      ...[one, ...(one.includedFrom ?? [])].map(({ file, line }) => `${file}:${line}`),
+    ])
+    .join();
+const summary = (result) =>
+  (result.ok ? encodeValue(result.pillar) : causes(result.errors)) + causes(result.warnings);
+const summaryOfRecord = ({ pillar, errors, warnings }) =>
+  (pillar ?? causes(JSON.parse(errors))) + causes(parseList(warnings));
+const sorted = (grains) =>
+  String(grains === "all" ? grains : grains.filter((name) => name !== "id").toSorted());
 
 /** Makes one random change, and gives the files to write. */
-function change(site, minions, masters) {
+function change(site, folder, minions, masters) {
+  if (site.below(5) < 2) {
+    const paths = [
+      site.fixed[0],
+      site.pick(site.fixed),
+      site.pick(site.fixed.slice(1, 4)),
+      site.pick(site.optional),
+    ];
+    const present = site.some(paths).filter((path) => existsSync(join(folder, path)));
+    return Object.fromEntries(
+      present.map((path) => [path, site.retouch(path, readFileSync(join(folder, path), "utf8"))]),
+    );
+  }
   if (masters && site.below(3) === 0) {
     for (const id of site.some(site.ids)) masters[id] = site.master();
     return {};
@@ -69,14 +75,6 @@ function change(site, minions, masters) {
   const path = site.pick(kind <= 5 ? site.fixed : site.optional);
   return { [path]: kind === 9 ? null : site.content(path) };
 }
-
-const contextOf = (folder) => ({
-  ...loadSetup(join(folder, "master.yml"), redis.store.cipher),
-  store: redis.store,
-  redisUrl: redis.url,
-  log: pino({ enabled: false }),
-  mayStoreSecrets: true,
-});
 
 const answerOf = ({ secrets }, call) => JSON.stringify(secrets[decodeCall(call)[1][0]]);
 
@@ -112,21 +110,10 @@ async function served(context, record, id, grains, master) {
   }
 }
 
-async function publish(folder, minions) {
-  const context = contextOf(folder);
-  const inventory = Object.entries(minions).map(([id, grains]) => ({ id, grains: JSON.stringify(grains) }));
-  await syncOnce(context, {
-    dataDir: join(folder, "data"),
-    isScratch: true,
-    minions: inventory,
-    processes: 1,
-    signal: new AbortController().signal,
-  });
-  return (await readRecords(redis.store, ":", Object.keys(minions))).records;
-}
+const newTally = () => ({ ok: 0, failed: 0, stored: 0, spared: 0 });
 
 /** Plays one seed, and describes the first time that two ways of compiling disagree. */
-async function disagreement(seed, hasInputs, tally = { ok: 0, failed: 0, stored: 0 }) {
+async function disagreement(seed, hasInputs, tally = newTally()) {
   const site = new RandomSite(seed, hasInputs);
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "pillarline-random-")));
   const minions = Object.fromEntries(site.ids.map((id) => [id, site.grains()]));
@@ -143,9 +130,12 @@ async function disagreement(seed, hasInputs, tally = { ok: 0, failed: 0, stored:
   };
   let earlier = [];
   try {
-    for (let step = 0; step <= CHANGES; step++, files = change(site, minions, masters)) {
+    for (let step = 0; step <= CHANGES; step++, files = change(site, folder, minions, masters)) {
       writeFiles(folder, files);
-      const records = await publish(folder, minions);
+      const records = await publish(redis, folder, minions);
+      const [{ recompiled }] = await readHistory(redis.store, ":");
+      // Every minion reads these two.
+      if (site.fixed.slice(0, 2).some((path) => path in files)) tally.spared += site.ids.length - recompiled;
       const memoised = await compileFolder(folder, { minions, inputsOf });
       for (const [n, plain] of (
         await compileFolder(folder, { minions, inputsOf, memoise: false })
@@ -156,21 +146,21 @@ async function disagreement(seed, hasInputs, tally = { ok: 0, failed: 0, stored:
         const isServed =
           !masters && Object.keys(files).length === 0 && matchesGrains(earlier[n], asDict(minions[id]));
         const record = masters
-          ? await served(contextOf(folder), records[n], id, minions[id], masters[id])
+          ? await served(contextOf(redis, folder), records[n], id, minions[id], masters[id])
           : records[n];
         if (record === records[n] && parseInputs(record)?.calls) tally.stored++;
         const stored = [record, ...(isServed ? [earlier[n]] : [])];
-        const got = [
-          summary(memoised[n]),
-          ...stored.map(({ pillar, errors }) => pillar ?? causes(JSON.parse(errors))),
-        ];
+        const got = [summary(memoised[n]), ...stored.map(summaryOfRecord)];
         if (got.some((other) => other !== summary(plain)))
           return { seed, step, minion: plain.minion, want: summary(plain), got };
+        if (!masters && sorted(grainsReadBy(record)) !== sorted(plain.reads.grains))
+          return { seed, step, minion: plain.minion, want: plain.reads.grains, got: record.grains };
       }
       earlier = records;
     }
     return undefined;
   } finally {
+    closeRenderers();
     rmSync(folder, { recursive: true });
     await redis.client.flushall();
   }
@@ -179,11 +169,12 @@ async function disagreement(seed, hasInputs, tally = { ok: 0, failed: 0, stored:
 test.each([false, true])(
   "memoised, unmemoised and incrementally published results are equal (inputs: %s)",
   async (hasInputs) => {
-    const tally = { ok: 0, failed: 0, stored: 0 };
+    const tally = newTally();
     for (let seed = 1; seed <= (hasInputs ? SEEDS / 2 : SEEDS); seed++)
       expect(await disagreement(seed, hasInputs, tally)).toBeUndefined();
     expect(tally.ok).toBeGreaterThan(tally.failed * 4);
     expect(tally.failed).toBeGreaterThan(0);
+    expect(tally.spared).toBeGreaterThan(SEEDS);
     // Otherwise a service that always compiled on demand would pass.
     expect(tally.stored > tally.ok / 10).toBe(hasInputs);
   },
@@ -200,11 +191,14 @@ function wrap(owner, method, around) {
 
 const NOWHERE = { noteFileReads() {} };
 const dropReads = (kind) =>
-  wrap(ReadLog, "noteFileReads", (note, reads) => note(reads.filter((read) => !read.startsWith(kind))));
-const dropFinds = (present) =>
-  wrap(FileSpace, "find", (find, path, log) =>
-    find(path, Boolean(find(path, NOWHERE)) === present ? NOWHERE : log),
+  wrap(FileReads, "add", (add, groups, reads) =>
+    add(
+      groups,
+      reads.filter((read) => !read.startsWith(kind)),
+    ),
   );
+const dropAbsences = () =>
+  wrap(FileSpace, "find", (find, path, log) => find(path, find(path, NOWHERE) ? log : NOWHERE));
 const dropProbes = (name) =>
   wrap(MinionViews, "noteRead", (note, view, key) => view === name || note(view, key));
 const dropFromRecord = (fields, applies = () => true) =>
@@ -220,8 +214,8 @@ function dropAnswerProbes() {
 }
 
 test.each([
-  ["a file's content", () => dropFinds(true)],
-  ["a file's absence", () => dropFinds(false)],
+  ["a file's content", () => dropReads("file")],
+  ["a file's absence", dropAbsences],
   ["a listing", () => dropReads("listing")],
   ["a search by name", () => dropReads("name")],
   ["the grains in a record", () => wrap(ReadLog, "noteGrainRead", () => {})],
@@ -250,6 +244,53 @@ test.each([
     leaveOut();
     let found;
     for (let seed = 1; seed <= 25 && !found; seed++) found = await disagreement(seed, hasInputs);
+    expect(found).toBeDefined();
+  },
+  600_000,
+);
+
+/** Has a method see its object with these fields. */
+function override(owner, method, fieldsOf) {
+  const original = owner.prototype[method];
+  vi.spyOn(owner.prototype, method).mockImplementation(function (...args) {
+    return original.apply(Object.assign(Object.create(this), fieldsOf(this)), args);
+  });
+}
+
+test.each([
+  [
+    "a render's digest lacks its data",
+    () => override(Leaf, "describe", () => ({ describer: { digestOf: () => "" } })),
+  ],
+  [
+    "a render's digest lacks the values that it read",
+    () => override(Leaf, "describe", () => ({ probes: [] })),
+  ],
+  [
+    "a render for one minion counts as shared",
+    () =>
+      wrap(
+        FileReads,
+        "uses",
+        (uses) => new Map([...uses()].map(([read, use]) => [read, use ?? { digest: () => "" }])),
+      ),
+  ],
+  ["a selection lacks its names", () => wrap(SelectionLog, "noteSelected", () => {})],
+  ["a selection lacks its grains", () => override(SelectionLog, "describe", () => ({ grains: new Set() }))],
+  [
+    "a selection counts with ext_pillar_first",
+    () => wrap(Compiler, "selectionOf", (_own, { selection }) => selection.describe()),
+  ],
+  [
+    "the memo keeps what a push has touched",
+    () => wrap(Documents, "inherit", (inherit, earlier) => inherit(earlier, () => false, 0)),
+  ],
+])(
+  "they differ when %s",
+  async (_fault, makeUnsound) => {
+    makeUnsound();
+    let found;
+    for (let seed = 1; seed <= 25 && !found; seed++) found = await disagreement(seed, false);
     expect(found).toBeDefined();
   },
   600_000,

@@ -114,12 +114,30 @@ export class RandomSite {
     return `text${n}`;
   }
 
+  /** An edit that changes no data, or only that of some minions. */
+  retouch(path: string, text: string): string {
+    const isTop = path.endsWith("top.sls");
+    const last = text.match(/^ {2}'L@/gm)?.length ?? 0;
+    if (isTop && this.below(3) > 0) {
+      const target = this.pick([
+        this.pick(this.ids),
+        `${this.pick(this.ids)} and G@n:1`,
+        "none or I@tier:D*",
+      ]);
+      return `${text}  'L@x${last},${target}': [${this.pick(["b", "c"])}]\n`;
+    }
+    const forSome = text.replace(/(?<=== ')\w*(?=' }})/, this.pick(["Debian", "Rocky", "web2", "db3"]));
+    if (forSome !== text && this.below(2) === 0) return forSome;
+    return /\.(sls|ya?ml)$/.test(path) ? this.pick(["# c\n", "\n\n"]) + text : `{# c #}${text}`;
+  }
+
   private top(): string {
     const targets = this.some([
       "'G@os:Debian': [b]",
       "'web*': [c]",
       "'G@roles:db and not mq*': ['apps.*']",
       "'I@tier:R*': [c]",
+      "'mq2': [7]",
     ]);
     const own = "'{{ grains.id }}': [{ignore_missing: true}, hosts.{{ grains.id }}]";
     return `base:\n${["'*': [a]", ...targets, own].map((line) => `  ${line}\n`).join("")}`;
@@ -157,7 +175,13 @@ export class RandomSite {
       ? this.some(["b", "'apps.*'", `{c: {key: k, defaults: {port: ${this.below(3)}}}}`])
       : [];
     const keys = this.some(["p", "q", "r"]).map((key) => `  ${key}: ${this.pick(values)}\n`);
+    const forSome = this.pick([
+      "",
+      `  is_${path.slice(-5, -4)}: {{ grains.get('os') == '' }}\n`,
+      `  is_${path.slice(-5, -4)}: {{ grains.get('os') == '' }}\n`,
+      "  me: {{ grains.id == '' }}\n",
+    ]);
     const alias = this.below(5) === 0;
-    return `include: [${includes.join(", ")}]\napp:${alias ? " &app" : ""}\n  by: {{ sls }}\n${keys.join("")}${alias ? "twin: *app\n" : ""}`;
+    return `include: [${includes.join(", ")}]\napp:${alias ? " &app" : ""}\n  by: {{ sls }}\n${keys.join("")}${forSome}${alias ? "twin: *app\n" : ""}`;
   }
 }

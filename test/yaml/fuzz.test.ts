@@ -71,7 +71,18 @@ test("a text reads the same after any earlier text of its series", () => {
     if (series.outline === undefined) continue;
     const lines = model.split(/^/m);
     for (let edit = 0; edit < 12; edit++) {
-      const line = documents.pick([...lines, "- x\n", "  - x\n", " k: 1\n", "# c\n", "\n", "--- a: 1\n", ""]);
+      const line = documents.pick([
+        ...lines,
+        "- x\n",
+        "  - x\n",
+        " k: 1\n",
+        "# c\n",
+        "\n",
+        "--- a: 1\n",
+        "t: a\tb\x01\n",
+        "# \u2028x\n",
+        "",
+      ]);
       const place = documents.pick([...lines.keys(), lines.length]);
       const text = edit % 3 === 0 ? documents.damage(model) : lines.toSpliced(place, edit % 2, line).join("");
       let value;

@@ -50,6 +50,7 @@ const MOST_ANSWERS = 2000;
 /** Roots laid over each other: the first that has a file supplies it. Every look-up is logged as a read. */
 export class FileSpace {
   private readonly found = new Map<string, Answer<TreeFile | undefined>>();
+  private readonly foundByRead = new Map<string, TreeFile>();
   private readonly globbed = new Map<string, Answer<readonly string[]>>();
   private readonly listed = new Map<string, readonly FolderEntry[]>();
   private allPaths: readonly string[] | undefined;
@@ -69,6 +70,7 @@ export class FileSpace {
     if (answer === undefined) {
       answer = this.search(path);
       if (answer.value !== undefined || this.found.size < MOST_ANSWERS) this.found.set(path, answer);
+      if (answer.value !== undefined) this.foundByRead.set(answer.reads.at(-1) as string, answer.value);
     }
     log.noteFileReads(answer.reads);
     return answer.value;
@@ -77,6 +79,11 @@ export class FileSpace {
   /** A file that was already looked up, to quote from. */
   known(path: string): TreeFile | undefined {
     return this.found.get(path)?.value;
+  }
+
+  /** The file that a read found here, if any did. */
+  foundBy(read: string): TreeFile | undefined {
+    return this.foundByRead.get(read);
   }
 
   kindOf(path: string, log: FileLog): PathKind | undefined {

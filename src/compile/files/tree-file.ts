@@ -56,6 +56,10 @@ export class TreeFile {
     return text;
   }
 
+  get isReadAsText(): boolean {
+    return this.decoded !== undefined;
+  }
+
   /** Only a file that was read as text has lines. */
   line(number: number): string | undefined {
     return this.decoded?.split(/\r\n?|\n/, number)[number - 1];

@@ -31,6 +31,8 @@ interface Unit<T> {
   readonly series: TextSeries;
   /** All that its results read in trees. */
   readonly files: Set<string>;
+  /** The paths of those that they read as text, from which a report may quote. */
+  readonly texts: Set<string>;
   /** A result has an error or a warning, which may name a commit, or suggest a file that was not read. */
   hasDiagnostics: boolean;
   held: number;
@@ -40,6 +42,7 @@ interface Unit<T> {
 const MOST_TEXT = 10_000_000;
 const ENTRY_OVERHEAD = 200;
 const LISTED_FILE = 20;
+const UNLOGGED = { noteFileReads() {} };
 
 /** Renders files, and reuses a result for every minion that would get the same. */
 export class Documents {
@@ -93,6 +96,8 @@ export class Documents {
     if (unit === undefined) {
       const name = [env, space.name, file.path, file.request.key, variant].join("\0\0");
       unit = this.units.get(name) ?? this.newUnit(name, file);
+      // A result of an earlier snapshot opens no file in this one.
+      for (const path of unit.texts) space.find(path, UNLOGGED)?.text();
       if (this.memoise) variants.set(variant, unit);
     }
     return unit as Unit<T>;
@@ -105,6 +110,7 @@ export class Documents {
       textAdmission: new Admission(),
       series: new TextSeries(),
       files: new Set(file.reads),
+      texts: new Set(),
       hasDiagnostics: false,
       held: 0,
     };
@@ -126,7 +132,11 @@ export class Documents {
       context,
       () => this.produce(unit, file, context, render, interpret),
       ({ result, files, warnings }) => {
-        for (const read of files) unit.files.add(read);
+        for (const read of files) {
+          unit.files.add(read);
+          const found = context.space.foundBy(read);
+          if (found?.isReadAsText) unit.texts.add(found.path);
+        }
         unit.hasDiagnostics ||= result.error !== undefined || warnings.length > 0;
         this.hold(unit, result.error || unit.byText.size > textsKept ? 0 : result.textLength);
       },

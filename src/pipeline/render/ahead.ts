@@ -14,7 +14,10 @@ import type { Dict } from "../../values/dict.js";
 import { decodeValue } from "../../values/json/codec.js";
 
 /** Any call with no remembered answer gets a stand-in. */
-export function withKnownInputs({ id, grains, extraMinionData }: Minion, known: KnownInputs | undefined): Minion {
+export function withKnownInputs(
+  { id, grains, extraMinionData }: Minion,
+  known: KnownInputs | undefined,
+): Minion {
   return {
     id,
     grains,
