@@ -10,6 +10,7 @@ started = time.perf_counter()
 status = subprocess.call(sys.argv[1:])
 seconds = time.perf_counter() - started
 usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-cost = {"seconds": seconds, "cpuSeconds": usage.ru_utime + usage.ru_stime, "megabytes": usage.ru_maxrss / 1024}
+cpu_seconds = usage.ru_utime + usage.ru_stime
+cost = {"seconds": seconds, "cpuSeconds": cpu_seconds, "megabytes": usage.ru_maxrss / 1024}
 print(json.dumps(cost), file=sys.stderr)
 sys.exit(status)

@@ -30,9 +30,9 @@ interface Unit<T> {
   readonly textAdmission: Admission;
   readonly series: TextSeries;
   /** All that its results read in trees. */
-  readonly files: Set<string>;
+  readonly files: (readonly string[])[];
   /** The paths of those that they read as text, from which a report may quote. */
-  readonly texts: Set<string>;
+  readonly texts: string[];
   /** A result has an error or a warning, which may name a commit, or suggest a file that was not read. */
   hasDiagnostics: boolean;
   held: number;
@@ -60,7 +60,7 @@ export class Documents {
     this.units = earlier.units;
     earlier.clear();
     for (const [name, { files, hasDiagnostics, held }] of this.units) {
-      if (!hasDiagnostics && ![...files].some(isTouched)) continue;
+      if (!hasDiagnostics && !files.some((reads) => reads.some(isTouched))) continue;
       this.units.delete(name);
       this.textHeld -= held;
     }
@@ -109,8 +109,8 @@ export class Documents {
       byText: new Map(),
       textAdmission: new Admission(),
       series: new TextSeries(),
-      files: new Set(file.reads),
-      texts: new Set(),
+      files: [file.reads],
+      texts: [],
       hasDiagnostics: false,
       held: 0,
     };
@@ -132,10 +132,10 @@ export class Documents {
       context,
       () => this.produce(unit, file, context, render, interpret),
       ({ result, files, warnings }) => {
+        unit.files.push(files);
         for (const read of files) {
-          unit.files.add(read);
           const found = context.space.foundBy(read);
-          if (found?.isReadAsText) unit.texts.add(found.path);
+          if (found?.isReadAsText && !unit.texts.includes(found.path)) unit.texts.push(found.path);
         }
         unit.hasDiagnostics ||= result.error !== undefined || warnings.length > 0;
         this.hold(unit, result.error || unit.byText.size > textsKept ? 0 : result.textLength);
