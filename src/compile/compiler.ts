@@ -45,7 +45,7 @@ export interface CompilerInputs extends EnvironmentRequest {
 
 /** A failure can be quicker than the CPU clock can tell. */
 const LEAST_LOST_SECONDS = 1e-6;
-/** A minion that is passed over takes its old steps, another's new ones, and those of its new top files, at most. */
+/** While a minion is passed over, its renders' steps can double unnoticed, and its top files take others. */
 const SHARES_OF_STEPS = 3;
 
 /** Compiles minions against fixed files. Keep one for many minions: what they share is rendered once. */
@@ -160,7 +160,8 @@ export class Compiler {
 
   /** Not with a warning that has a line, which any edit may move. */
   private mayBePassedOver({ errors, warnings, reads }: Compilation, steps: number): boolean {
-    if (errors.length > 0 || warnings.some(hasPlace) || reads.hasReadARequestName) return false;
+    if (errors.length > 0 || warnings.some(hasPlace)) return false;
+    if (reads.hasReadARequestName || reads.hasCarriedPython) return false;
     return steps * SHARES_OF_STEPS <= this.selection.config.limits.steps;
   }
 

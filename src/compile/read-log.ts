@@ -58,6 +58,8 @@ const MOST_PROBES = 200;
 export class ReadLog extends AmbientLog implements FileLog {
   /** Set while a render is under way. */
   probes: Probes | undefined;
+  /** Python went on with what a render had loaded, so those files count for more than that render. */
+  hasCarriedPython = false;
   readonly calls: CallLog;
   readonly files = new FileReads((reads) => {
     // An answer names the file, and that there is none of this name says nothing.

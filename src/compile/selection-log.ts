@@ -9,6 +9,8 @@ export class SelectionLog {
   private readonly files: (readonly string[])[] = [];
   private readonly grains = new Set<string | undefined>();
   private readonly outcomes: (() => unknown)[] = [];
+  /** By environment, the names that are being compiled. */
+  private readonly latest = new Map<string, ReadonlyMap<string, unknown>>();
   private isWhole = true;
 
   constructor(
@@ -24,7 +26,7 @@ export class SelectionLog {
     reads.grainsSeen = this.grains;
     const result = reads.files.selecting(work, this.files);
     reads.grainsSeen = undefined;
-    if (views.isChanged || !reads.hasReadOnlyFilesAndViewsSince(mark)) this.giveUp();
+    if (views.isChanged || !reads.hasReadOnlyFilesAndViewsSince(mark)) this.isWhole = false;
     // Even with no warning, this keeps one remote's names from passing for the next one's.
     const raised = warnings.slice(warned);
     this.outcomes.push(() => ({ raised }));
@@ -32,12 +34,13 @@ export class SelectionLog {
   }
 
   noteSelected(env: string, selected: ReadonlyMap<string, unknown>, optional: ReadonlySet<string>): void {
+    this.latest.set(env, selected);
     this.outcomes.push(() => [env, Array.from(selected.keys(), (name) => [name, optional.has(name)])]);
   }
 
-  /** For a compile that takes more from its top files than this log holds. */
-  giveUp(): void {
-    this.isWhole = false;
+  /** For a missing name that is optional. This log has that only for one that was itself selected. */
+  noteSkipped(env: string, name: string): void {
+    if (!this.latest.get(env)?.has(name)) this.isWhole = false;
   }
 
   describe(): string | undefined {

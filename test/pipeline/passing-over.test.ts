@@ -7,6 +7,7 @@ import { keys } from "../../src/store/keys.js";
 import { readHistory } from "../../src/store/reporting/history.js";
 import { scratch } from "../sources/scratch.js";
 import { GitRepo, writeFiles } from "../support/git.js";
+import { lacks } from "../support/programs.js";
 import { useRedis } from "../support/redis.js";
 import { closeRenderers } from "./in-process.js";
 import { publish } from "./publish.js";
@@ -62,6 +63,7 @@ async function recompiledBy(folder, edit) {
 }
 
 const IMPORTS = "{% from 'lib.jinja' import v %}a: {{ v }}\n";
+const ALIASES = `s: &s {{ 'x' * 1000000 }}\nl: [${Array(600).fill("*s")}]\n`;
 const MANY = Object.fromEntries(Array.from({ length: 12 }, (_, n) => [`many/f${n}.sls`, `f${n}: 1\n`]));
 const commented = (files) =>
   Object.fromEntries(Object.entries(files).map(([path, text]) => [path, `# c\n${text}`]));
@@ -166,6 +168,22 @@ test.each([
     6,
   ],
   [
+    "a name from a glob that is no longer optional",
+    {
+      "top.sls": "base: {'*': [a, 'x.*'], none: [{ignore_missing: true}, x.v1.2]}",
+      "a.sls": "a: 1\n",
+      "x/v1.2.sls": "x: 1\n",
+    },
+    { "top.sls": "base: {'*': [a, 'x.*']}" },
+    6,
+  ],
+  [
+    "a comment beside a long text with many aliases",
+    { "top.sls": "base: {'*': [a, c]}", "a.sls": ALIASES, "c.sls": "l: 1\ns: 1\n" },
+    { "a.sls": `# c\n${ALIASES}` },
+    1,
+  ],
+  [
     "a top file that changes the grains",
     { "top.sls": `{% do grains.update({'n': 1}) %}${TOP}`, "a.sls": "a: {{ grains.n }}\n" },
     { "top.sls": `{% do grains.update({'n': 2}) %}${TOP}` },
@@ -216,12 +234,42 @@ test("with ext_pillar_first, a new target sees what the ext_pillars gave", async
   expect(await recompiledBy(folder, { "top.sls": `${TOP}  'I@tier:gold': [b]\n` })).toBe(6);
 });
 
+const loop = (count) => `{% for n in range(${count}) %}{% endfor %}`;
+
 test("a minion near the limit of steps is not passed over", async () => {
-  const loop = (count) => `{% for n in range(${count}) %}{% endfor %}`;
-  const files = { "top.sls": `${TOP}  db3: [slow]\n`, "a.sls": "a: 1\n", "slow.sls": `${loop(7500)}s: 1\n` };
+  const files = {
+    "top.sls": `${TOP}  db3: [slow]\n`,
+    "a.sls": `${loop(1100)}a: 1\n`,
+    "slow.sls": `${loop(8300)}s: 1\n`,
+  };
   const folder = siteOf(files, { pillarline: { limits: { steps: 10_000 } } });
-  expect(await recompiledBy(folder, { "a.sls": `${loop(3000)}a: 1\n` })).toBe(2);
+  expect((await publish(redis, folder, MINIONS)).at(-1).status).toBe("ok");
+  expect(await recompiledBy(folder, { "a.sls": `${loop(1900)}a: 1\n` })).toBe(2);
   expect((await publish(redis, folder, MINIONS)).at(-1).status).toBe("failed");
+});
+
+test("a render that takes far more steps counts as changed, so that they cannot add up unseen", async () => {
+  const folder = siteOf({ "a.sls": "a: 1\n" });
+  expect(await recompiledBy(folder, { "a.sls": `${loop(5000)}a: 1\n` })).toBe(6);
+});
+
+test.skipIf(lacks("python3")).each([
+  ["the top file", { "top.sls": `{% set n = salt['m.f']() %}${OWN_TOP}` }],
+  ["another SLS", { "top.sls": "base: {'*': [c, a]}", "c.sls": "c: {{ salt['m.f']() }}\n" }],
+])("a Python helper that %s has loaded counts for later files too", async (_first, files) => {
+  const module = "import h\n\ndef f():\n    return 1\n\ndef g():\n    return h.X\n";
+  const code = { "_modules/m.py": module, "_utils/h.py": "X = 'old'\n", "a.sls": "a: {{ salt['m.g']() }}\n" };
+  const folder = siteOf({ ...code, ...files }, { pillarline: { pure_functions: ["m.*"] } });
+  // Each is the first of its process, and so renders every file itself.
+  const two = { web1: {}, web2: {} };
+  await publish(redis, folder, { web1: {} });
+  closeRenderers();
+  await publish(redis, folder, two);
+  writeFiles(join(folder, "p"), { "_utils/h.py": "X = 'new'\n" });
+  expect((await publish(redis, folder, two)).map(({ pillar }) => JSON.parse(pillar).a)).toEqual([
+    "new",
+    "new",
+  ]);
 });
 
 test("a link that comes to lead to a guarded file is checked for everyone", async () => {

@@ -1,8 +1,12 @@
 import { hash } from "node:crypto";
+import { meter } from "../../values/meter.js";
 import type { SharedRender } from "../files/file-reads.js";
 import type { Probe, SharedReads } from "../read-log.js";
 import type { Diagnostic } from "../result.js";
 import type { Fingerprint, Key } from "./watched-dict.js";
+
+/** Of the limit. */
+const FEW_STEPS = 1e-4;
 
 /** What the memo can say of its results. */
 export interface Describer<T> {
@@ -15,6 +19,8 @@ export interface Describer<T> {
 export class Leaf<T> implements SharedRender {
   readonly view = undefined;
   readonly files: readonly string[];
+  /** Equal for renders whose steps are few, or within a factor of two. */
+  private readonly cost: number;
   private known: string | undefined = undefined;
 
   constructor(
@@ -26,6 +32,7 @@ export class Leaf<T> implements SharedRender {
     private readonly describer: Describer<T>,
   ) {
     this.files = reads.files;
+    this.cost = Math.clz32(steps / (meter.limits.steps * FEW_STEPS));
   }
 
   digest(): string {
@@ -35,7 +42,7 @@ export class Leaf<T> implements SharedRender {
   private describe(): string {
     const { files, decrypted, saltVersion, answers } = this.reads;
     const probes = this.probes.map(({ view, key, fingerprint }) => [view, typed(key), typed(fingerprint)]);
-    const outcome = [this.describer.digestOf(this.result), this.warnings];
+    const outcome = [this.describer.digestOf(this.result), this.warnings, this.cost];
     return JSON.stringify([this.describer.name, probes, files, decrypted, saltVersion, answers, outcome]);
   }
 }

@@ -39,6 +39,7 @@ export class MissingKey extends PyError {
   }
 }
 
+const NO_RENDER = {};
 let lastConversationId = 0;
 /** The channels in the middle of a request. A compile that was cut off by force leaves its entry here. */
 const busy = new WeakSet<PythonChannel>();
@@ -87,8 +88,11 @@ export class PythonConversation {
       throw new RenderError("not-answered", `${what} waits for the master's answer to an earlier call`);
     }
     // Python keeps what it has loaded, so only the first render that uses it logs all that it depends on.
-    this.firstRender ??= reads.probes ?? {};
-    if (this.firstRender !== reads.probes) reads.notePersonalRead();
+    this.firstRender ??= reads.probes ?? NO_RENDER;
+    if (this.firstRender !== reads.probes) {
+      reads.notePersonalRead();
+      if (this.firstRender !== NO_RENDER) reads.hasCarriedPython = true;
+    }
     try {
       return this.converse(what, request, answer);
     } catch (error) {

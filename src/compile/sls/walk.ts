@@ -163,8 +163,7 @@ export class IncludeWalk {
 
   private reportMissing(name: string, origin: Origin): undefined {
     if (this.optional.has(name)) {
-      // Its log has only which of the selected names are optional.
-      if (origin instanceof IncludeEntry) this.context.compilation.selection.giveUp();
+      this.context.compilation.selection.noteSkipped(this.context.env, name);
       return;
     }
     const stem = name.replaceAll(".", "/");
