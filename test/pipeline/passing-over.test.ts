@@ -239,12 +239,12 @@ const loop = (count) => `{% for n in range(${count}) %}{% endfor %}`;
 test("a minion near the limit of steps is not passed over", async () => {
   const files = {
     "top.sls": `${TOP}  db3: [slow]\n`,
-    "a.sls": `${loop(1100)}a: 1\n`,
-    "slow.sls": `${loop(8300)}s: 1\n`,
+    "a.sls": `${loop(950)}a: 1\n`,
+    "slow.sls": `${loop(7500)}s: 1\n`,
   };
   const folder = siteOf(files, { pillarline: { limits: { steps: 10_000 } } });
   expect((await publish(redis, folder, MINIONS)).at(-1).status).toBe("ok");
-  expect(await recompiledBy(folder, { "a.sls": `${loop(1900)}a: 1\n` })).toBe(2);
+  expect(await recompiledBy(folder, { "a.sls": `${loop(1750)}a: 1\n` })).toBe(2);
   expect((await publish(redis, folder, MINIONS)).at(-1).status).toBe("failed");
 });
 

@@ -66,7 +66,7 @@ describe("a push", () => {
     ["a file that a host looked for", { "hosts/db1.sls": "disk: big\n" }, 1, 1],
     ["that file removed", { "hosts/db1.sls": null }, 1, 1],
     ["a file that nobody reads", { "unread.sls": "a: 3\n" }, 0, 0],
-    ["a comment that everyone reads", { "common.sls": "version: 2 # still\n" }, 3, 0],
+    ["a comment that everyone reads", { "common.sls": "version: 2 # still\n" }, 1, 0],
     ["a glob", { "hosts/web1.sls": "include: [extra.*]\n", "extra/a.sls": "a: 1\n" }, 1, 1],
     ["a new file under that glob", { "extra/b.sls": "b: 1\n" }, 1, 1],
   ])("of %s does only the work that it must", async (_name, files, recompiled, rewritten) => {

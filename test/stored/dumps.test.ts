@@ -105,6 +105,8 @@ describe.each(FORMATS.flatMap((format) => Object.keys(STORE_KEYS).map((kind) => 
       expect(statusOf(site, null)).toMatchObject({ recompiled: 4, stale: null });
       expect(statusOf(site, "pinned").pin).toMatchObject({ actor: "ada@salt", reason: "wrong port" });
       expect(statusOf(site, "held").stale).toContain("brake");
+      const history = site.read("history web1 port --config master.yml --data-dir data --format jsonl");
+      expect(history.map(({ change }) => change)).toContain("unknown");
     });
   },
 );

@@ -49,10 +49,7 @@ export function history(minion: string, key: string, flags: HistoryFlags): Promi
 function formatChange(line: DescribedChange, reveal: boolean): string {
   const { run, cause, startedAt, change, values, newGrains, inexact, file, writtenIn, commitDetails } = line;
   const shown = values.map(({ text }) => (reveal ? text : text.replace(/"(<\w+>)"/g, "$1"))).join(" → ");
-  const what =
-    change === "unknown"
-      ? "changed the pillar, and whether this key cannot be told"
-      : `${change} it: ${shown}`;
+  const what = change === "unknown" ? "may have changed it, which cannot be told" : `${change} it: ${shown}`;
   return [
     startedAt === null
       ? `a request after run ${run}, with new grains or outside answers, ${what}`

@@ -37,9 +37,9 @@ export async function renderAffected(context: Context, work: Work, dispatch: Dis
   const size = config.settings.batch_size;
   const batches: Batch[] = [];
   const countMinions = () => batches.reduce((sum, { minions }) => sum + minions.length, 0);
-  const render = async (round: readonly Batch[]): Promise<Rendered> => {
+  const render = async (round: readonly Batch[], atMost?: number): Promise<Rendered> => {
     for (const batch of round) batches.push(batch);
-    await noteTotal(store, run.id, countMinions());
+    await noteTotal(store, run.id, atMost ?? countMinions());
     if (round.length > 0) await dispatch(run, round);
     const progress = await readProgress(store, run.id);
     return {
@@ -57,10 +57,13 @@ export async function renderAffected(context: Context, work: Work, dispatch: Dis
   const { groups, withoutRenders } = groupReaders(affected);
   const certain = affected.minions.filter((minion) => !affected.readers.has(minion));
   const minions = [...certain, ...Array.from(groups.values(), ({ first }) => first)];
-  const first = await render([
-    ...(await batchesFor(context, view, candidate, run, { ...affected, minions })),
-    ...selecting(withoutRenders, "tops-"),
-  ]);
+  const first = await render(
+    [
+      ...(await batchesFor(context, view, candidate, run, { ...affected, minions })),
+      ...selecting(withoutRenders, "tops-"),
+    ],
+    affected.minions.length,
+  );
   const waiting = [...groups].filter(([, { others }]) => others.length > 0);
   if (!first.isWhole || waiting.length === 0) return first;
 

@@ -63,13 +63,15 @@ export async function planRunDiff(
   run: number,
 ): Promise<DiffPlan<Extract<Question, { topic: "recount" }>>> {
   const env = await resolveName(store, name);
-  const summary = (await readHistory(store, env)).find((found) => found.run === run);
+  const history = await readHistory(store, env);
+  const summary = history.find((found) => found.run === run);
   if (!summary || summary.outcome === "lost")
     throw new Refusal(
       "missing",
       `${describeEnvironment(environmentNamed(env))} has no run ${run} that was published, staged or held`,
     );
   const recorded = await readChanges(store, env, run);
+  const earlier = history.find((other) => other.run < run && other.outcome === "published");
   const all = recorded?.changes ?? [];
   const changed = all
     .filter(([, before, after]) => before !== null && after !== null)
@@ -107,7 +109,7 @@ export async function planRunDiff(
   ];
   return {
     question: { topic: "recount", env, name, ...sides, changes, reveal },
-    from: commitsOf(recorded?.from ?? {}),
+    from: recorded ? commitsOf(recorded.from ?? {}) : (earlier?.commits ?? []),
     to: summary.commits,
     files: from && to ? await changesIn(store, from, to) : "all",
     fleet: Math.max((await listPublished(store, env)).length, changed.length),

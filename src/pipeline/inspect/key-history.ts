@@ -15,6 +15,9 @@ import { noSuchMinion, viewRouted } from "../refusal.js";
 import { sidesOf } from "./diff-plan.js";
 import type { KeyChange, PastSide, Questions } from "./questions.js";
 
+/** A digest that no pillar has, for a run of an earlier version or store key. It shows as `unknown`. */
+const UNRECORDED = "?";
+
 export async function planKeyHistory(
   store: Store,
   name: string,
@@ -30,7 +33,7 @@ export async function planKeyHistory(
   /** A request stores its result with no run, which shows as a pillar that the last run did not leave. */
   const noteRequest = (digest: string | null, side: PastSide) => {
     const last = steps.at(-1);
-    if (!last || digest === null || digest === last.change[2]) return;
+    if (!last || digest === null || last.change[2] === UNRECORDED || digest === last.change[2]) return;
     const facts = {
       run: last.run,
       cause: "request",
@@ -40,9 +43,23 @@ export async function planKeyHistory(
     steps.push({ ...facts, change: [minion, last.change[2], digest, 0], from: last.to, to: side });
   };
 
-  for (const { run, outcome, cause, startedAt, commits } of (await readHistory(store, env)).reverse()) {
+  for (const { run, outcome, cause, startedAt, commits, changed } of (
+    await readHistory(store, env)
+  ).reverse()) {
     const recorded = outcome === "published" ? await readChanges(store, env, run, minion) : undefined;
     const [change] = recorded?.changes ?? [];
+    if (outcome === "published" && !recorded && changed !== 0) {
+      const side = { snapshots: [], configDigest: null };
+      steps.push({
+        run,
+        cause,
+        startedAt,
+        commits,
+        change: [minion, UNRECORDED, UNRECORDED, 0],
+        from: side,
+        to: side,
+      });
+    }
     if (!recorded || !change) continue;
     const sides = await sidesOf(archive, recorded);
     noteRequest(change[1], sides.from);

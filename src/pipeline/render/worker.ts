@@ -12,6 +12,8 @@ import { RenderPool } from "./pool.js";
 
 export const ATTEMPTS = 3;
 const HEARTBEAT_MS = 1000;
+/** After an upgrade or a config edit, a fetcher needs a moment to put this config in force. */
+const BEATS_TO_TAKE_OVER = 3;
 const DRAIN_MS = 4000;
 
 /** Takes render jobs, and compiles them in `processes` children. Stopping it closes the pool. */
@@ -33,10 +35,14 @@ export function startRenderWorker(
   });
   const name = randomUUID();
   const alarm = new Alarm(context);
+  let idleBeats = 0;
   const stopHeartbeat = repeat(log, "heartbeat", HEARTBEAT_MS, async () => {
     await noteRenderer(store, configDigest, name);
     const isIdle = ![configDigest, null].includes(await configInForce(store));
-    await alarm.set(isIdle ? `${NOT_IN_FORCE}, so this render worker gets no jobs` : undefined);
+    idleBeats = isIdle ? idleBeats + 1 : 0;
+    await alarm.set(
+      idleBeats > BEATS_TO_TAKE_OVER ? `${NOT_IN_FORCE}, so this render worker gets no jobs` : undefined,
+    );
   });
   return {
     async stop() {

@@ -67,7 +67,7 @@ export function HistoryView({ query }: Route) {
                       </span>
                     </div>
                     {change === "unknown" && (
-                      <p>It changed the pillar. What this key was cannot be had again.</p>
+                      <p>It may have changed this key, whose value then cannot be had again.</p>
                     )}
                     {inexact && (
                       <p>
