@@ -64,6 +64,7 @@ export async function oneCore(shape: Shape, { minions, seed, repeats }: Settings
     const peer = time(
       [...ONE_CORE, python("salt-3007"), join(PROJECT, "tools/python-peer.py"), ...flagsFor(folder)],
       THEIRS,
+      { repeats },
     );
     await requireEqual("the Python peer's", OURS, THEIRS);
     const ratio = peer.seconds / ours.seconds;
