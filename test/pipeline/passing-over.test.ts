@@ -63,9 +63,9 @@ async function recompiledBy(folder, edit) {
 }
 
 const IMPORTS = "{% from 'lib.jinja' import v %}a: {{ v }}\n";
-const ALIASES = `s: &s {{ 'x' * 1000000 }}\nl: [${Array(600).fill("*s")}]\n`;
+const ALIASES = `s: &s {{ 'x' * 1000000 }}\nl: [${Array(600).fill("*s").join()}]\n`;
 const MANY = Object.fromEntries(Array.from({ length: 12 }, (_, n) => [`many/f${n}.sls`, `f${n}: 1\n`]));
-const commented = (files) =>
+const commented = (files: Record<string, string>) =>
   Object.fromEntries(Object.entries(files).map(([path, text]) => [path, `# c\n${text}`]));
 
 test.each([
