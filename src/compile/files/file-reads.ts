@@ -22,6 +22,8 @@ export class FileReads {
   private readonly renders: SharedRender[] = [];
   private readonly ofSelection: Group[] = [];
   private readonly others: Group[] = [];
+  /** Each check on files goes through them. */
+  private all: Set<string> | undefined;
 
   /** For finding a file that is then read as a document, which logs its own content. */
   readonly lookUps: FileLog = { noteFileReads: (reads) => this.add(this.lookedUp, reads) };
@@ -44,6 +46,7 @@ export class FileReads {
   noteRender(render: SharedRender, count = this.count): void {
     if (count < this.others.length) this.others.length = count;
     this.renders.push(render);
+    this.all = undefined;
     this.onRead(render.files);
   }
 
@@ -60,8 +63,13 @@ export class FileReads {
   }
 
   [Symbol.iterator](): Iterator<string> {
-    const rendered = this.renders.map(({ files }) => files);
-    return distinct([...this.lookedUp, ...this.ofSelection, ...rendered, ...this.others]).values();
+    this.all ??= distinct([
+      ...this.lookedUp,
+      ...this.ofSelection,
+      ...this.renders.map(({ files }) => files),
+      ...this.others,
+    ]);
+    return this.all.values();
   }
 
   /** Has each read. */
@@ -82,6 +90,7 @@ export class FileReads {
 
   private add(groups: Group[], reads: Group): void {
     if (reads.length > 0) groups.push(reads);
+    this.all = undefined;
     this.onRead(reads);
   }
 }
