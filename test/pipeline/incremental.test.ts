@@ -275,7 +275,7 @@ test.each([
         (uses) => new Map([...uses()].map(([read, use]) => [read, use ?? { digest: () => "" }])),
       ),
   ],
-  ["a selection lacks its names", () => wrap(SelectionLog, "noteSelected", () => {})],
+  ["a selection lacks its names", () => override(SelectionLog, "noteSelected", () => ({ outcomes: [] }))],
   ["a selection lacks its grains", () => override(SelectionLog, "describe", () => ({ grains: new Set() }))],
   [
     "a selection counts with ext_pillar_first",

@@ -106,7 +106,8 @@ describe.each(FORMATS.flatMap((format) => Object.keys(STORE_KEYS).map((kind) => 
       expect(statusOf(site, "pinned").pin).toMatchObject({ actor: "ada@salt", reason: "wrong port" });
       expect(statusOf(site, "held").stale).toContain("brake");
       const history = site.read("history web1 port --config master.yml --data-dir data --format jsonl");
-      expect(history.map(({ change }) => change)).toContain("unknown");
+      // The runs of format 1 did not record what they changed.
+      expect(history.map(({ change }) => change)).toContain(format === "format-1" ? "unknown" : "changed");
     });
   },
 );

@@ -9,6 +9,9 @@ import { startPrivateRedis } from "../../dist/src/pipeline/private-redis/server.
 import { saveCommands } from "./commands.mjs";
 import { STORE_KEYS, StoredSite } from "./site.mjs";
 
+/** A release's mark covers the config's digest, which differs wherever the dump is opened. */
+const withoutMark = (key, value) => (key === "release" ? undefined : value);
+
 const READINGS = [
   "get * --format jsonl",
   "get web1 --pillarenv pinned --format jsonl",
@@ -60,7 +63,9 @@ for (const [name, storeKey] of Object.entries(STORE_KEYS)) {
     cpSync(site.dataDir, join(target, "data"), { recursive: true });
     writeFileSync(join(target, "repository.fast-import"), site.git(["fast-export", "--all"]));
     writeFileSync(join(target, "redis.jsonl"), await saveCommands(redis));
-    const printed = READINGS.map((command) => `${JSON.stringify([command, site.read(command)])}\n`);
+    const printed = READINGS.map(
+      (command) => `${JSON.stringify([command, site.read(command)], withoutMark)}\n`,
+    );
     writeFileSync(join(target, "printed.jsonl"), printed.join(""));
     console.log(`Wrote ${target}.`);
   } finally {
