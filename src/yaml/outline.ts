@@ -78,7 +78,6 @@ export class TextSeries {
 
   /** Whether to take the next text as the model. The 2nd, 16th, 256th and so on are, in case an early one was odd. */
   takesModel(): boolean {
-    const count = ++this.count;
-    return count === 2 || (count > 2 && (count & (count - 1)) === 0 && Math.log2(count) % 4 === 0);
+    return ++this.count === 2 || (this.count > 2 && Number.isInteger(Math.log2(this.count) / 4));
   }
 }

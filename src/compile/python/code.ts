@@ -51,7 +51,7 @@ export class PythonCode {
     private readonly config: CompileConfig,
     private readonly conversation: PythonConversation,
     private readonly host: PythonHost,
-    private readonly finders: ModuleFinders = {},
+    private readonly finders: ModuleFinders,
   ) {}
 
   has(name: string): boolean {
